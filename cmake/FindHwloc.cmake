@@ -1,0 +1,2 @@
+include(HpcprobesFind)
+hpcprobes_find_library(Hwloc hwloc.h hwloc)

@@ -1,0 +1,2 @@
+include(HpcprobesFind)
+hpcprobes_find_library(PAPI papi.h papi)

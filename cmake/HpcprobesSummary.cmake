@@ -1,0 +1,23 @@
+# The table that ends a configure run: what is on, what is off, and why.
+
+function(hpcprobes_summary feature state detail)
+  string(SUBSTRING "${feature}                              " 0 28 line)
+  if(state)
+    string(APPEND line "on   ${detail}")
+  else()
+    string(APPEND line "off  ${detail}")
+  endif()
+  set_property(GLOBAL APPEND_STRING PROPERTY hpcprobes_summary "\n     ${line}")
+endfunction()
+
+function(hpcprobes_print_summary)
+  get_property(lines GLOBAL PROPERTY hpcprobes_summary)
+  message(STATUS "hpcprobes ${HPCPROBES_VERSION}:${lines}")
+endfunction()
+
+# Stops the configure run over a dependency that a library cannot do without.
+function(hpcprobes_missing library dependency debian_packages)
+  string(TOUPPER "HPCPROBES_${library}" switch)
+  message(FATAL_ERROR "lib${library} needs ${dependency} (on Debian: ${debian_packages}). Install "
+    "it, name its prefix in CMAKE_PREFIX_PATH, or build the suite with -D${switch}=OFF.")
+endfunction()
