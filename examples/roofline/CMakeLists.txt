@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.20)
+project(roofline_examples LANGUAGES C)
+
+if(NOT TARGET roofline::roofline)
+  find_package(roofline REQUIRED)
+endif()
+find_package(OpenMP QUIET COMPONENTS C)
+
+add_executable(kernels kernels.c)
+target_link_libraries(kernels PRIVATE roofline::roofline $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
+
+if(TARGET roofline::fortran)
+  enable_language(Fortran)
+  add_executable(triad_fortran triad.f90)
+  target_link_libraries(triad_fortran PRIVATE roofline::fortran)
+endif()

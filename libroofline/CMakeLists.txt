@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.20)
+include(../cmake/Version.cmake)
+project(roofline VERSION ${HPCPROBES_VERSION} LANGUAGES C)
+include(../cmake/Suite.cmake)
+
+option(ROOFLINE_PAPI "Count with hardware counters where PAPI is installed" ON)
+
+find_package(Hwloc QUIET)
+if(NOT Hwloc_FOUND)
+  hpcprobes_missing(roofline "hwloc 2" libhwloc-dev)
+endif()
+hpcprobes_summary("libroofline" ON "${Hwloc_LIBRARY}")
+
+hpcprobes_add_library(roofline
+  PREFIX roofline_
+  DESCRIPTION "Counts the flops, bytes and time of regions of code"
+  SOURCES
+    src/companion.c src/errors.c src/fortran.c src/locations.c src/openmp.c src/output_name.c
+    src/region.c src/run.c src/sampling.c src/share.c src/table.c src/thread.c
+    src/counters/counters.c src/counters/manual.c
+  LINK Hwloc::Hwloc ${CMAKE_DL_LIBS})
+# Other threads call back into the library when they exit, which may be after a dlclose.
+target_link_options(roofline PRIVATE "LINKER:-z,nodelete")
+
+if(ROOFLINE_PAPI)
+  find_package(PAPI QUIET)
+endif()
+if(NOT ROOFLINE_PAPI)
+  hpcprobes_summary("  PAPI counters" OFF "ROOFLINE_PAPI is OFF")
+elseif(NOT PAPI_FOUND)
+  hpcprobes_summary("  PAPI counters" OFF "PAPI not found (libpapi-dev)")
+else()
+  hpcprobes_summary("  PAPI counters" ON "${PAPI_LIBRARY}")
+  target_sources(roofline PRIVATE
+    src/counters/papi.c src/counters/papi_families.c src/counters/event_list.c)
+  target_compile_definitions(roofline PRIVATE ROOFLINE_HAVE_PAPI)
+  target_link_libraries(roofline PRIVATE PAPI::PAPI)
+  set_target_properties(roofline PROPERTIES ROOFLINE_HAVE_PAPI ON)
+endif()
+
+# LARM's programs link -lrfsampling.
+add_custom_command(TARGET roofline POST_BUILD
+  COMMAND "${CMAKE_COMMAND}" -E create_symlink "$<TARGET_LINKER_FILE_NAME:roofline>"
+          "$<TARGET_FILE_DIR:roofline>/librfsampling.so"
+  VERBATIM)
+install(FILES "$<TARGET_FILE_DIR:roofline>/librfsampling.so" TYPE LIB)
+
+hpcprobes_enable_fortran()
+hpcprobes_add_fortran_module(roofline roofline_sampling)
+
+hpcprobes_finish()

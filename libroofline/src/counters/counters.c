@@ -1,0 +1,50 @@
+#include "counters.h"
+
+#include "errors.h"
+#include "setting.h"
+
+enum choice { AUTO, PAPI, EXACT, MANUAL, CHOICE_COUNT };
+
+static const char *const choice_names[CHOICE_COUNT] = {"auto", "papi", "exact", "manual"};
+
+/* NULL where this build lacks the back end. */
+static const struct counter_backend *const backends[CHOICE_COUNT] = {
+#ifdef ROOFLINE_HAVE_PAPI
+    [PAPI] = &papi_counters,
+#endif
+    [MANUAL] = &manual_counters,
+};
+
+static bool open_backend(size_t choice, struct reason *why_not)
+{
+    if (!backends[choice])
+        return FAIL(why_not, "this build of libroofline has no %s back end", choice_names[choice]);
+    return backends[choice]->open(why_not);
+}
+
+const struct counter_backend *counters_choose(struct reason *hint)
+{
+    struct reason why;
+    size_t choice = AUTO;
+    if (!setting_choice("ROOFLINE_COUNTERS", choice_names, CHOICE_COUNT, &choice, &why))
+        error_report("%s", why.text);
+
+    hint->text[0] = '\0';
+    size_t wanted = choice == AUTO ? PAPI : choice;
+    if (open_backend(wanted, &why))
+        return backends[wanted];
+
+    bool names_events = setting_text("ROOFLINE_PAPI_FLOPS") || setting_text("ROOFLINE_PAPI_BYTES");
+    if (choice == AUTO && !names_events)
+        *hint = why;
+    else
+        error_report("%s; using the caller's numbers", why.text);
+    return &manual_counters;
+}
+
+void counters_abandon_after_fork(void)
+{
+    for (size_t i = 0; i < CHOICE_COUNT; i++)
+        if (backends[i] && backends[i]->abandon_after_fork)
+            backends[i]->abandon_after_fork();
+}

@@ -1,0 +1,49 @@
+/* Ways of learning what a thread did. A back end knows nothing of teams, locations or the table. */
+#ifndef ROOFLINE_COUNTERS_H
+#define ROOFLINE_COUNTERS_H
+
+#include "diagnostic.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct work {
+    uint64_t flops;
+    uint64_t bytes;
+};
+
+enum { MAX_COUNTERS = 16 };
+
+/* A thread's running counts at the start of a region. Only the back end reads them. */
+struct counter_mark {
+    long long values[MAX_COUNTERS];
+};
+
+struct counter_backend {
+    /* The table's `type` column. */
+    const char *row_type;
+    bool takes_callers_numbers;
+    /* Once for each run. False where this back end would not really count. */
+    bool (*open)(struct reason *why_not);
+    /* The rest run in the thread that they count. NULL where this one can't be. */
+    void *(*open_thread)(struct reason *why_not);
+    /* Both report their own failures. `work` comes in holding the caller's numbers. */
+    bool (*begin)(void *thread, struct counter_mark *mark);
+    bool (*end)(void *thread, const struct counter_mark *mark, struct work *work);
+    void (*close_thread)(void *thread);
+    /* Optional. In a forked child, whose counters are still its parent's. */
+    void (*abandon_after_fork)(void);
+};
+
+extern const struct counter_backend manual_counters;
+extern const struct counter_backend papi_counters;
+
+/*
+ * Opens the back end that ROOFLINE_COUNTERS asks for, or else the manual one. If `auto` found no
+ * counters, *hint says why; otherwise it is empty.
+ */
+const struct counter_backend *counters_choose(struct reason *hint);
+
+void counters_abandon_after_fork(void);
+
+#endif

@@ -1,0 +1,47 @@
+/* Starts and stops regions, for one thread or a team, and hands their shares to the run. */
+#ifndef ROOFLINE_REGION_H
+#define ROOFLINE_REGION_H
+
+#include "run.h"
+#include "share.h"
+
+#include <stdatomic.h>
+
+/* A number and not an address, so that a stale or foreign one can be told apart. Never 0. */
+typedef uintptr_t region_id;
+
+enum region_kind {
+    REGION_ALONE,
+    /* Started in sequential code, on behalf of a team. */
+    REGION_FORCED,
+    /* Started by every thread of a team. Each has its own struct region. */
+    REGION_SHARED,
+};
+
+/* Freed by the last of its holders. */
+struct team {
+    atomic_int holders;
+    int size;
+    region_id id;
+    struct share shares[];
+};
+
+struct region {
+    region_id id;
+    enum region_kind kind;
+    run_number run;
+    int openmp_level;
+    /* The caller gave a count that no region can have. */
+    bool bad_numbers;
+    /* The calling thread's share. In a forced region it only keeps the time and the total. */
+    struct share own;
+    struct team *team;
+};
+
+/* 0 if nothing is being sampled. */
+region_id region_start(bool force_parallel, long flops, long bytes);
+
+/* 0 means the innermost region. */
+void region_stop(region_id id, const char *info);
+
+#endif

@@ -1,0 +1,27 @@
+/* A run is the time from init to fini. It owns the table, and sees it through fork and exit. */
+#ifndef ROOFLINE_RUN_H
+#define ROOFLINE_RUN_H
+
+#include "share.h"
+
+#include <roofline/sampling.h>
+
+/* Each run has a new number, by which threads notice that their counters are out of date. */
+typedef unsigned run_number;
+enum { NO_RUN = 0 };
+
+void run_begin(const char *output, bool append, enum roofline_location level);
+void run_end(void);
+
+run_number run_current(void);
+const struct counter_backend *run_counters(void);
+bool run_uses_barriers(void);
+bool run_is_in_forked_child(void);
+
+/* Says that `call` came outside a run, unless a failed init has explained that already. */
+void run_report_absent(const char *call);
+
+/* Writes the rows of one stop. */
+void run_write(run_number number, const struct share *shares, int count, const char *info);
+
+#endif

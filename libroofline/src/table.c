@@ -1,0 +1,202 @@
+#include "table.h"
+
+#include "clock.h"
+#include "errors.h"
+#include "file_io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    WIDE_COLUMN = 16,
+    NARROW_COLUMN = 10,
+    /* All of a row but its info, with every number at its longest. */
+    MAX_COLUMNS_LENGTH = 128,
+    ESCAPE_LENGTH = 4,
+    BUFFER_SIZE = 64 * 1024,
+};
+
+/* A kill loses only rows that ended within this long of the last write. */
+#define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
+
+/* Rows are put together by hand because printf alone costs more than all the rest of a region. */
+
+static char *put_column(char *out, const char *text, size_t length, size_t width)
+{
+    memset(out, ' ', WIDE_COLUMN);
+    out += length < width ? width - length : 0;
+    out = mempcpy(out, text, length);
+    *out = ' ';
+    return out + 1;
+}
+
+static char *put_number(char *out, uint64_t number, size_t width)
+{
+    memset(out, ' ', WIDE_COLUMN);
+    if (number >= UINT64_C(10000000000000000))
+        for (uint64_t beyond = number / UINT64_C(10000000000000000); beyond > 0; beyond /= 10)
+            width++;
+    char *digit = out + width;
+    *digit = ' ';
+    do
+        *--digit = (char)('0' + number % 10);
+    while ((number /= 10) > 0);
+    return out + width + 1;
+}
+
+static char *put_escaped(char *out, const char *text)
+{
+    static const char hex_digits[] = "0123456789abcdef";
+    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
+        if (*c >= ' ' && *c != '\x7f') {
+            *out++ = (char)*c;
+            continue;
+        }
+        *out++ = '\\';
+        *out++ = 'x';
+        *out++ = hex_digits[*c >> 4];
+        *out++ = hex_digits[*c & 0xf];
+    }
+    return out;
+}
+
+static char *put_row(char *out, const struct location_total *total, const char *type,
+                     const char *info, const char *suffix)
+{
+    out = put_column(out, total->name, strlen(total->name), WIDE_COLUMN);
+    out = put_number(out, total->nanoseconds, WIDE_COLUMN);
+    out = put_number(out, total->work.bytes, WIDE_COLUMN);
+    out = put_number(out, total->work.flops, WIDE_COLUMN);
+    out = put_number(out, (uint64_t)total->threads, NARROW_COLUMN);
+    out = put_column(out, type, strlen(type), NARROW_COLUMN);
+    out = put_escaped(out, info);
+    if (*info && *suffix)
+        *out++ = '_';
+    out = put_escaped(out, suffix);
+    *out = '\n';
+    return out + 1;
+}
+
+static void close_file(struct table *table)
+{
+    if (table->is_open && table->path && close(table->fd) != 0 && errno != EINTR)
+        error_report("can't write %s: %s; rows may be missing", table->path, strerror(errno));
+    table->is_open = false;
+}
+
+/* A row that is cut short could pass for one with another label. */
+static void remove_torn_row(const struct table *table, size_t written)
+{
+    const char *last_newline = memrchr(table->rows.data, '\n', written);
+    size_t whole = last_newline ? (size_t)(last_newline + 1 - table->rows.data) : 0;
+    if (!table->is_regular_file || whole == written)
+        return;
+    if (ftruncate(table->fd, lseek(table->fd, 0, SEEK_CUR) - (off_t)(written - whole)) != 0)
+        error_report("the last row of %s is cut short", table->path);
+}
+
+void table_flush(struct table *table)
+{
+    size_t length = table->rows.length;
+    if (!table->is_open || length == 0)
+        return;
+    /* Emptied first, so that an exit from a signal handler can't write these rows again. */
+    table->rows.length = 0;
+    size_t written = write_fully(table->fd, table->rows.data, length, AT_FILE_POSITION);
+    if (written == length)
+        return;
+    error_report("can't write %s: %s; no more rows are written",
+                 table->path ? table->path : "stdout", strerror(errno));
+    remove_torn_row(table, written);
+    close_file(table);
+}
+
+void table_add(struct table *table, const struct table_stop *stop)
+{
+    if (!table->is_open)
+        return;
+    const char *info = stop->info ? stop->info : "";
+    const char *suffix = getenv("LARM_INFO");
+    suffix = suffix ? suffix : "";
+    size_t row_size = MAX_COLUMNS_LENGTH + ESCAPE_LENGTH * (strlen(info) + strlen(suffix));
+    char *out = text_reserve(&table->rows, (size_t)stop->count * row_size);
+    if (!out) {
+        error_report("out of memory; no more rows are written");
+        table_close(table);
+        return;
+    }
+
+    bool partial = false;
+    bool is_due = stop->write_at_once || stop->ended_ns >= table->flushed_ns + FLUSH_INTERVAL_NS;
+    for (int i = 0; i < stop->count; i++) {
+        partial |= stop->totals[i].partial;
+        is_due |= stop->totals[i].nanoseconds >= FLUSH_INTERVAL_NS;
+    }
+    for (int i = 0; i < stop->count; i++)
+        out = put_row(out, &stop->totals[i], partial ? "PARTIAL" : stop->type, info, suffix);
+    table->rows.length = (size_t)(out - table->rows.data);
+
+    if (is_due || table->rows.length >= BUFFER_SIZE) {
+        table_flush(table);
+        table->flushed_ns = stop->ended_ns;
+    }
+}
+
+void table_discard_buffered_rows(struct table *table)
+{
+    table->rows.length = 0;
+}
+
+static bool ends_with_newline(const char *path, off_t size)
+{
+    char last = '\n';
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        read_fully(fd, &last, 1, size - 1);
+        close(fd);
+    }
+    return last == '\n';
+}
+
+/* Gives the size that the file had. */
+static bool open_file(struct table *table, bool append, off_t *size, struct reason *why_not)
+{
+    /* Without O_NONBLOCK, opening a named pipe that nobody reads would hang. */
+    int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | (append ? 0 : O_TRUNC);
+    table->fd = open(table->path, flags, 0666);
+    if (table->fd < 0)
+        return FAIL(why_not, "can't open %s: %s. Name a writable file in ROOFLINE_OUTPUT",
+                    table->path, strerror(errno));
+    struct stat status;
+    table->is_regular_file = fstat(table->fd, &status) == 0 && S_ISREG(status.st_mode);
+    *size = table->is_regular_file ? status.st_size : 0;
+    return true;
+}
+
+bool table_open(struct table *table, const char *path, bool append, struct reason *why_not)
+{
+    off_t size = 0;
+    *table = (struct table){.fd = STDOUT_FILENO, .path = path};
+    if (path && !open_file(table, append, &size, why_not))
+        return false;
+    table->is_open = true;
+    if (size == 0)
+        text_printf(&table->rows, "%16s %16s %16s %16s %10s %10s %s\n", "Location", "Nanoseconds",
+                    "Bytes", "Flops", "n_threads", "type", "info");
+    else if (!ends_with_newline(path, size))
+        text_printf(&table->rows, "\n");
+    table->first_row_offset = size + (off_t)table->rows.length;
+    table_flush(table);
+    return true;
+}
+
+void table_close(struct table *table)
+{
+    table_flush(table);
+    close_file(table);
+    text_free(&table->rows);
+}

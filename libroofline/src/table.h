@@ -1,0 +1,39 @@
+/* The output table: the text of its rows, and when they reach the file. Callers do the locking. */
+#ifndef ROOFLINE_TABLE_H
+#define ROOFLINE_TABLE_H
+
+#include "locations.h"
+#include "text.h"
+
+#include <sys/types.h>
+
+/* A table that is {0}, closed or has failed takes rows and drops them. */
+struct table {
+    bool is_open;
+    bool is_regular_file;
+    int fd;
+    /* NULL for stdout. */
+    const char *path;
+    off_t first_row_offset;
+    uint64_t flushed_ns;
+    struct text rows;
+};
+
+/* The rows of one stop. */
+struct table_stop {
+    const struct location_total *totals;
+    int count;
+    const char *type;
+    const char *info;
+    uint64_t ended_ns;
+    bool write_at_once;
+};
+
+/* `path` must outlast the table. */
+bool table_open(struct table *table, const char *path, bool append, struct reason *why_not);
+void table_add(struct table *table, const struct table_stop *stop);
+void table_flush(struct table *table);
+void table_discard_buffered_rows(struct table *table);
+void table_close(struct table *table);
+
+#endif
