@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.20)
+include(../cmake/Version.cmake)
+project(pmmpi VERSION ${HPCPROBES_VERSION} LANGUAGES C)
+include(../cmake/Suite.cmake)
+
+hpcprobes_enable_fortran()
+hpcprobes_find_mpi()
+if(NOT MPI_C_FOUND)
+  hpcprobes_missing(pmmpi "MPI" "mpich libmpich-dev")
+endif()
+hpcprobes_summary("libpmmpi" ON "${MPI_C_COMPILER}")
+
+list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND "-I" OUTPUT_VARIABLE mpi_cflags)
+hpcprobes_add_library(pmmpi
+  PREFIX pm_mpi_
+  DESCRIPTION "Logs the power and energy of each node through an MPI job"
+  SOURCES
+    src/claim.c src/companion.c src/fortran.c src/journal.c src/locks.c src/log_files.c
+    src/log_state.c src/log_store.c src/log_writer.c src/logger.c src/merge.c src/monitor.c src/pm_mpi_lib.c
+    src/recovery.c src/sources/cray.c src/sources/source.c
+  PC_CFLAGS ${mpi_cflags}
+  PC_LIBS ${MPI_C_LIBRARIES})
+hpcprobes_carry_mpi(pmmpi PUBLIC C)
+# Open MPI's mpi.h would pull its C++ bindings, and their library, into every C++ program.
+target_compile_definitions(pmmpi INTERFACE OMPI_SKIP_MPICXX)
+# MPI_Finalize calls back into the library, which may be after a dlclose.
+target_link_options(pmmpi PRIVATE "LINKER:-z,nodelete")
+
+hpcprobes_add_fortran_module(pmmpi pm_mpi_lib)
+if(TARGET pmmpi_fortran AND MPI_Fortran_FOUND)
+  hpcprobes_carry_mpi(pmmpi_fortran INTERFACE Fortran)
+endif()
+
+hpcprobes_finish()

@@ -1,0 +1,24 @@
+/* The C side of fortran/pm_mpi_lib.f90. */
+#include "fortran_string.h"
+
+#include <pmmpi/pm_mpi_lib.h>
+
+#include <limits.h>
+
+void pm_mpi_fortran_initialise(const struct fortran_string *out_fn);
+void pm_mpi_fortran_initialise_comm(const struct fortran_string *out_fn, int comm);
+
+void pm_mpi_fortran_initialise(const struct fortran_string *out_fn)
+{
+    char name[PATH_MAX + 1];
+    pm_mpi_initialise(fortran_string_to_c(out_fn, name, sizeof name));
+}
+
+void pm_mpi_fortran_initialise_comm(const struct fortran_string *out_fn, int comm)
+{
+    char name[PATH_MAX + 1];
+    int mpi_started = 0;
+    MPI_Initialized(&mpi_started);
+    pm_mpi_initialise_comm(fortran_string_to_c(out_fn, name, sizeof name),
+                           mpi_started ? MPI_Comm_f2c(comm) : MPI_COMM_NULL);
+}

@@ -1,0 +1,55 @@
+#include "log_files.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+const char *log_file(struct path *path, const char *log, const char *suffix_format, ...)
+{
+    int length = snprintf(path->text, sizeof path->text, "%s", log);
+    va_list arguments;
+    va_start(arguments, suffix_format);
+    vsnprintf(path->text + length, sizeof path->text - (size_t)length, suffix_format, arguments);
+    va_end(arguments);
+    return path->text;
+}
+
+/* `folder` ends with a slash. */
+static bool make_folders(char *folder, struct reason *why_not)
+{
+    for (char *slash = strchr(folder + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        struct stat status;
+        *slash = '\0';
+        if (stat(folder, &status) != 0 && mkdir(folder, 0777) != 0 && errno != EEXIST)
+            return FAIL(why_not, "can't make the folder %s: %s", folder, strerror(errno));
+        *slash = '/';
+    }
+    return true;
+}
+
+bool log_resolve(const char *name, char log[LOG_PATH_SIZE], struct reason *why_not)
+{
+    if (strlen(name) >= LOG_PATH_SIZE)
+        return FAIL(why_not, "the log's name is too long: %.60s...", name);
+    const char *last_slash = strrchr(name, '/');
+    const char *base = last_slash ? last_slash + 1 : name;
+    struct path folder, resolved;
+    snprintf(folder.text, sizeof folder.text, "%.*s./", (int)(base - name), name);
+    if (!make_folders(folder.text, why_not))
+        return false;
+
+    int length;
+    struct stat status;
+    if (realpath(name, resolved.text) && stat(resolved.text, &status) == 0) {
+        if (!S_ISREG(status.st_mode))
+            return FAIL(why_not, "%s is not a regular file", name);
+        length = snprintf(log, LOG_PATH_SIZE, "%s", resolved.text);
+    } else if (realpath(folder.text, resolved.text)) {
+        length = snprintf(log, LOG_PATH_SIZE, "%s/%s", resolved.text, base);
+    } else {
+        return FAIL(why_not, "can't reach the folder of %s: %s", name, strerror(errno));
+    }
+    return length < LOG_PATH_SIZE || FAIL(why_not, "the log's path is too long: %.60s...", log);
+}

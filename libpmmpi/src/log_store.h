@@ -1,0 +1,32 @@
+/* The first monitor's hold on a log: its claim and its state. Knows nothing of MPI. */
+#ifndef PMMPI_LOG_STORE_H
+#define PMMPI_LOG_STORE_H
+
+#include "claim.h"
+#include "companion.h"
+#include "log_files.h"
+#include "log_state.h"
+
+struct log_store {
+    char log[LOG_PATH_SIZE];
+    struct claim claim;
+    struct log_state state;
+};
+
+/* Readies the named log for a run of these nodes, or a log beside it if that one can't be had. */
+bool log_store_open(struct log_store *store, const char *name, const struct node_description *nodes,
+                    int node_count, struct reason *why_not);
+
+/* Takes off what a failed merge left. False if the log has lost records or can't be written. */
+bool log_store_prepare_merge(const struct log_store *store, struct reason *why_not);
+
+/* True if a small file can be made, written and locked beside the log. */
+bool log_store_has_room_for_pointer(const struct log_store *store);
+
+/* Notes that `added[i]` more records of journal i are in the log. On failure none count. */
+bool log_store_commit(struct log_store *store, const uint64_t added[], struct reason *why_not);
+
+/* The journals go only if all was merged; otherwise readers and the next run find them. */
+void log_store_close(struct log_store *store, bool all_merged);
+
+#endif

@@ -1,0 +1,120 @@
+#include "logger.h"
+
+#include "message.h"
+
+enum { BASELINE_STEP = -1, EDGE_SUBSTEP = 1 };
+
+static bool is_lowest_on_node(const struct logger *logger)
+{
+    MPI_Comm node;
+    int rank_on_node = -1;
+    if (MPI_Comm_split_type(logger->everyone, MPI_COMM_TYPE_SHARED, logger->rank, MPI_INFO_NULL,
+                            &node) == MPI_SUCCESS) {
+        MPI_Comm_rank(node, &rank_on_node);
+        MPI_Comm_free(&node);
+    }
+    return rank_on_node == 0;
+}
+
+/* Lets the lowest of the ranks that have something to say speak for them all. */
+static bool is_spokesman(const struct logger *logger, bool has_news, int *how_many)
+{
+    int one = has_news, candidate = has_news ? logger->rank : INT_MAX, lowest;
+    MPI_Allreduce(&one, how_many, 1, MPI_INT, MPI_SUM, logger->everyone);
+    MPI_Allreduce(&candidate, &lowest, 1, MPI_INT, MPI_MIN, logger->everyone);
+    return lowest == logger->rank;
+}
+
+static void choose_monitors(struct logger *logger)
+{
+    struct reason why;
+    int count;
+    const struct energy_source *source;
+    if (is_spokesman(logger, !source_from_settings(&source, &why), &count))
+        SAY("%s.", why.text);
+
+    bool leads_node = is_lowest_on_node(logger);
+    logger->is_monitor = leads_node && monitor_open(&logger->monitor, logger->rank, source, &why);
+    if (is_spokesman(logger, leads_node && !logger->is_monitor, &count))
+        SAY("%d node(s) have no energy counters and log nothing. On %s: %s. Use nodes that have "
+            "them, such as water-cooled Cray nodes, or try the library under pmmpi-simulate-cray.",
+            count, logger->monitor.node.name, why.text);
+}
+
+static bool start_logging(struct logger *logger, const char *log_name)
+{
+    MPI_Comm monitors;
+    MPI_Comm_split(logger->everyone, logger->is_monitor ? 0 : MPI_UNDEFINED, logger->rank,
+                   &monitors);
+    if (!logger->is_monitor)
+        return true;
+    struct monitor *monitor = &logger->monitor;
+    if (!merger_open(&logger->merger, monitors, log_name, &monitor->node)) {
+        monitor_close(monitor);
+        return false;
+    }
+    monitor_start(monitor, logger->merger.log);
+    return true;
+}
+
+/* A restart outranks a failed read, since it is told only once. */
+static enum pm_mpi_result graver(enum pm_mpi_result first, enum pm_mpi_result second)
+{
+    return first == PM_MPI_RESTARTED || second == PM_MPI_DONE ? first : second;
+}
+
+static enum pm_mpi_result record(struct logger *logger, int step, int substep, bool synchronise,
+                                 bool record_before_barrier)
+{
+    enum pm_mpi_result result = PM_MPI_DONE;
+    if (logger->is_monitor && synchronise && record_before_barrier)
+        result = monitor_record(&logger->monitor, step, substep);
+    if (synchronise)
+        MPI_Barrier(logger->everyone);
+    if (logger->is_monitor)
+        result = graver(result, monitor_record(&logger->monitor, step, substep));
+    return result;
+}
+
+bool logger_open(struct logger *logger, const char *log_name, MPI_Comm comm)
+{
+    *logger = (struct logger){0};
+    /* Not MPI_Comm_dup, which would run the copy callbacks of the program's attributes. */
+    if (MPI_Comm_split(comm, 0, 0, &logger->everyone) != MPI_SUCCESS)
+        return false;
+    MPI_Comm_rank(logger->everyone, &logger->rank);
+    choose_monitors(logger);
+
+    int started = start_logging(logger, log_name), all_started;
+    MPI_Allreduce(&started, &all_started, 1, MPI_INT, MPI_LAND, logger->everyone);
+    if (!all_started) {
+        MPI_Comm_free(&logger->everyone);
+        return false;
+    }
+    logger_record(logger, BASELINE_STEP, EDGE_SUBSTEP, true, true);
+    logger->last_step = 0;
+    return true;
+}
+
+enum pm_mpi_result logger_record(struct logger *logger, int step, int substep, bool synchronise,
+                                 bool record_before_barrier)
+{
+    logger->last_step = step;
+    enum pm_mpi_result result = record(logger, step, substep, synchronise, record_before_barrier);
+    if (logger->is_monitor && synchronise)
+        merger_merge_if_due(&logger->merger, &logger->monitor.journal);
+    return result;
+}
+
+void logger_close(struct logger *logger)
+{
+    record(logger, logger->last_step, EDGE_SUBSTEP, true, false);
+    if (logger->is_monitor) {
+        merger_merge_all(&logger->merger, &logger->monitor.journal);
+        monitor_close(&logger->monitor);
+        merger_close(&logger->merger);
+    }
+    /* The log is whole and free on every rank's return, and any of them may start the next run. */
+    MPI_Barrier(logger->everyone);
+    MPI_Comm_free(&logger->everyone);
+}

@@ -1,0 +1,195 @@
+#include "merge.h"
+
+#include "clock.h"
+#include "locks.h"
+#include "log_writer.h"
+#include "message.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LEADER = 0,
+    CHUNK_RECORDS = 4096,
+    /* Half of the 1% that is promised, since the next merge may be slower than any so far. */
+    RUN_TIME_PER_MERGE_TIME = 200,
+};
+#define MIN_MERGE_INTERVAL_NS NS_PER_SECOND
+
+/* What the leader tells the others before a merge. */
+struct plan {
+    bool go;
+    bool has_room_for_pointer;
+    uint64_t first_record;
+};
+
+static bool leader_says(const struct merger *merger, bool answer)
+{
+    int value = answer;
+    MPI_Bcast(&value, 1, MPI_INT, LEADER, merger->monitors);
+    return value;
+}
+
+static bool all_agree(const struct merger *merger, bool answer)
+{
+    int mine = answer, all;
+    MPI_Allreduce(&mine, &all, 1, MPI_INT, MPI_LAND, merger->monitors);
+    return all;
+}
+
+static bool open_store(struct merger *merger, const char *log_name,
+                       const struct node_description *node, struct reason *why_not)
+{
+    struct node_description *nodes = NULL;
+    if (merger->leads) {
+        nodes = calloc((size_t)merger->monitor_count, sizeof *nodes);
+        merger->added = calloc((size_t)merger->monitor_count, sizeof *merger->added);
+    }
+    reason_set(why_not, "out of memory");
+    bool opened = leader_says(merger, nodes && merger->added);
+    if (opened) {
+        MPI_Gather(node, sizeof *node, MPI_BYTE, nodes, sizeof *node, MPI_BYTE, LEADER,
+                   merger->monitors);
+        opened =
+            leader_says(merger, merger->leads && log_store_open(&merger->store, log_name, nodes,
+                                                                merger->monitor_count, why_not));
+    }
+    free(nodes);
+    return opened;
+}
+
+static void let_go(struct merger *merger)
+{
+    free(merger->added);
+    MPI_Comm_free(&merger->monitors);
+}
+
+bool merger_open(struct merger *merger, MPI_Comm monitors, const char *log_name,
+                 const struct node_description *node)
+{
+    int rank;
+    struct reason why;
+    MPI_Comm_rank(monitors, &rank);
+    *merger = (struct merger){.monitors = monitors, .leads = rank == LEADER};
+    MPI_Comm_size(monitors, &merger->monitor_count);
+    if (!open_store(merger, log_name, node, &why)) {
+        if (merger->leads)
+            SAY("nothing is logged: %s. Name a log in a folder that you can write.", why.text);
+        let_go(merger);
+        return false;
+    }
+    memcpy(merger->log, merger->store.log, sizeof merger->log);
+    MPI_Bcast(merger->log, sizeof merger->log, MPI_CHAR, LEADER, monitors);
+    merger->opened_ns = monotonic_ns();
+    return true;
+}
+
+static struct plan agree_on_plan(const struct merger *merger, struct reason *why_not)
+{
+    struct plan plan = {0};
+    if (merger->leads) {
+        plan.go = log_store_prepare_merge(&merger->store, why_not);
+        plan.has_room_for_pointer = log_store_has_room_for_pointer(&merger->store);
+        plan.first_record = merger->store.state.valid;
+    }
+    MPI_Bcast(&plan, sizeof plan, MPI_BYTE, LEADER, merger->monitors);
+    return plan;
+}
+
+/* Returns how many of this monitor's `wanted` records it handed to the writer. */
+static uint64_t write_chunks(const struct merger *merger, struct log_writer *writer,
+                             const struct journal *journal, uint64_t wanted)
+{
+    uint64_t most, taken = 0;
+    MPI_Allreduce(&wanted, &most, 1, MPI_UINT64_T, MPI_MAX, merger->monitors);
+    struct record *chunk = malloc(CHUNK_RECORDS * sizeof *chunk);
+    for (uint64_t round = 0; round * CHUNK_RECORDS < most; round++) {
+        size_t count = wanted - taken < CHUNK_RECORDS ? wanted - taken : CHUNK_RECORDS;
+        if (!chunk || !journal_read(journal, merger->merged + taken, count, chunk))
+            count = 0;
+        log_writer_add(writer, chunk, (int)count);
+        taken += count;
+    }
+    free(chunk);
+    return taken;
+}
+
+static bool merge(struct merger *merger, const struct journal *journal, uint64_t limit,
+                  struct reason *why_not)
+{
+    struct plan plan = agree_on_plan(merger, why_not);
+    if (!plan.go)
+        return false;
+    /* With no locks MPI_File_write_ordered aborts, and with no room for its pointer it hangs. */
+    bool ordered =
+        all_agree(merger, plan.has_room_for_pointer && (journal->fd < 0 || lock_file(journal->fd)));
+    struct log_writer writer;
+    if (!log_writer_open(&writer, merger->monitors, merger->log, plan.first_record, ordered,
+                         why_not))
+        return false;
+    uint64_t pending = journal->records - merger->merged;
+    uint64_t taken = write_chunks(merger, &writer, journal, pending < limit ? pending : limit);
+    if (!log_writer_close(&writer, why_not))
+        return false;
+
+    MPI_Gather(&taken, 1, MPI_UINT64_T, merger->added, 1, MPI_UINT64_T, LEADER, merger->monitors);
+    if (!leader_says(merger,
+                     merger->leads && log_store_commit(&merger->store, merger->added, why_not)))
+        return false;
+    merger->merged += taken;
+    return true;
+}
+
+static void report_failure(struct merger *merger, struct reason *why)
+{
+    if (!merger->leads)
+        return;
+    if (!merger->has_failed)
+        SAY("can't add to %s: %s. Keep the folder %s.d with it: the records are safe there, and "
+            "the tools and the next run read them.",
+            merger->log, why->text, merger->log);
+    merger->has_failed = true;
+    /* For readers that know nothing of the state. */
+    log_store_prepare_merge(&merger->store, why);
+}
+
+static void schedule_next(struct merger *merger, uint64_t started_ns)
+{
+    uint64_t now_ns = monotonic_ns(), cost_ns = now_ns - started_ns;
+    merger->spent_ns += cost_ns;
+    if (cost_ns > merger->slowest_ns)
+        merger->slowest_ns = cost_ns;
+    uint64_t affordable_ns =
+        merger->opened_ns + RUN_TIME_PER_MERGE_TIME * (merger->spent_ns + merger->slowest_ns);
+    uint64_t earliest_ns = now_ns + MIN_MERGE_INTERVAL_NS;
+    merger->next_due_ns = affordable_ns > earliest_ns ? affordable_ns : earliest_ns;
+}
+
+void merger_merge_if_due(struct merger *merger, const struct journal *journal)
+{
+    struct reason why;
+    uint64_t started_ns = monotonic_ns();
+    if (!leader_says(merger, !merger->has_failed && started_ns >= merger->next_due_ns))
+        return;
+    if (!merge(merger, journal, CHUNK_RECORDS, &why))
+        report_failure(merger, &why);
+    schedule_next(merger, started_ns);
+}
+
+void merger_merge_all(struct merger *merger, const struct journal *journal)
+{
+    struct reason why;
+    if (merge(merger, journal, UINT64_MAX, &why))
+        reason_set(&why, "a node can't read its journal back");
+    merger->all_merged = all_agree(merger, merger->merged == journal->records);
+    if (!merger->all_merged)
+        report_failure(merger, &why);
+}
+
+void merger_close(struct merger *merger)
+{
+    MPI_Barrier(merger->monitors);
+    if (merger->leads)
+        log_store_close(&merger->store, merger->all_merged);
+    let_go(merger);
+}

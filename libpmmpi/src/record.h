@@ -1,0 +1,33 @@
+/* The log's record, which the journals hold too. */
+#ifndef PMMPI_RECORD_H
+#define PMMPI_RECORD_H
+
+enum field {
+    NODE_POWER,
+    CPU_POWER,
+    MEMORY_POWER,
+    NODE_ENERGY,
+    CPU_ENERGY,
+    MEMORY_ENERGY,
+    SOCKET0_TEMPERATURE,
+    SOCKET1_TEMPERATURE,
+    FIELD_COUNT
+};
+
+/* Watts, joules and degrees Celsius. NaN for what wasn't measured. */
+struct reading {
+    double fields[FIELD_COUNT];
+};
+
+struct record {
+    double rank;
+    double time;
+    double step;
+    double substep;
+    struct reading reading;
+};
+
+enum { RECORD_DOUBLES = 12, RECORD_SIZE = 96 };
+_Static_assert(sizeof(struct record) == RECORD_SIZE, "the log's format is fixed");
+
+#endif

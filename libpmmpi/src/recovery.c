@@ -1,0 +1,179 @@
+#include "recovery.h"
+
+#include "file_io.h"
+#include "journal.h"
+#include "log_files.h"
+#include "log_state.h"
+#include "message.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { COPY_RECORDS = 128 };
+
+struct open_log {
+    const char *path;
+    int fd;
+    uint64_t size;
+};
+
+static bool write_failed(const struct open_log *log, struct reason *why_not)
+{
+    return FAIL(why_not, "can't write %s: %s", log->path, strerror(errno));
+}
+
+static bool is_label(double value)
+{
+    return fabs(value) <= (double)INT_MAX + 1 && value == trunc(value);
+}
+
+/* So that a slip in the name doesn't append records to the job's input. */
+static bool looks_like_log(const struct open_log *log)
+{
+    struct record first;
+    if (log->size < RECORD_SIZE)
+        return true;
+    return read_fully(log->fd, &first, sizeof first, 0) && is_label(first.rank) &&
+           first.rank >= 0 && is_label(first.step) && is_label(first.substep);
+}
+
+static bool set_aside_torn_record(const struct open_log *log, struct reason *why_not)
+{
+    char piece[RECORD_SIZE];
+    size_t length = log->size % RECORD_SIZE;
+    off_t whole = (off_t)(log->size - length);
+    if (length == 0)
+        return true;
+
+    struct path path;
+    int fd = open(log_file(&path, log->path, ".torn"),
+                  O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
+    bool saved = fd >= 0 && read_fully(log->fd, piece, length, whole) &&
+                 write_fully(fd, piece, length, AT_FILE_POSITION) == length;
+    if (!saved)
+        reason_set(why_not, "can't save a torn record in %s: %s", path.text, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    if (!saved)
+        return false;
+    SAY("%s ended with %zu bytes of a torn record, which are moved to %s.", log->path, length,
+        path.text);
+    return ftruncate(log->fd, whole) == 0 || write_failed(log, why_not);
+}
+
+static bool copy_unmerged(const struct open_log *log, const struct journal *journal,
+                          uint64_t *merged, uint64_t *valid, struct reason *why_not)
+{
+    struct record records[COPY_RECORDS];
+    while (*merged < journal->records) {
+        uint64_t left = journal->records - *merged;
+        size_t count = left < COPY_RECORDS ? left : COPY_RECORDS;
+        if (!journal_read(journal, *merged, count, records))
+            return FAIL(why_not, "can't read a journal in %s.d: %s", log->path, strerror(errno));
+        size_t size = count * RECORD_SIZE;
+        if (write_fully(log->fd, records, size, (off_t)(*valid * RECORD_SIZE)) < size)
+            return write_failed(log, why_not);
+        *merged += count;
+        *valid += count;
+    }
+    return true;
+}
+
+/* If the log has been cut or removed since, the journals still hold the whole run. */
+static bool start_over_if_log_shrank(const struct open_log *log, struct log_state *state,
+                                     struct reason *why_not)
+{
+    uint64_t present = log->size / RECORD_SIZE;
+    if (present >= state->valid)
+        return true;
+    if (present < state->run_start)
+        state->run_start = present;
+    state->valid = state->run_start;
+    for (int i = 0; i < state->journal_count; i++)
+        state->journals[i].merged = 0;
+    return log_state_write(state, log->path, why_not);
+}
+
+static bool merge_dead_run(const struct open_log *log, struct log_state *state,
+                           struct reason *why_not)
+{
+    if (!start_over_if_log_shrank(log, state, why_not))
+        return false;
+    uint64_t before = state->valid;
+    if (ftruncate(log->fd, (off_t)(before * RECORD_SIZE)) != 0)
+        return write_failed(log, why_not);
+    for (int i = 0; i < state->journal_count; i++) {
+        struct journal journal;
+        struct journal_state *entry = &state->journals[i];
+        bool copied = journal_open_old(&journal, log->path, entry->rank, why_not) &&
+                      copy_unmerged(log, &journal, &entry->merged, &state->valid, why_not);
+        journal_close(&journal);
+        if (!copied)
+            return false;
+    }
+    if (fsync(log->fd) != 0)
+        return write_failed(log, why_not);
+    if (!log_state_write(state, log->path, why_not))
+        return false;
+    log_state_retire(state, log->path);
+    if (state->valid > before)
+        SAY("recovered %" PRIu64 " record(s) of an unfinished run into %s.", state->valid - before,
+            log->path);
+    return true;
+}
+
+static enum recovery_result trim_finished_log(const struct open_log *log, struct reason *why_not)
+{
+    if (journal_any_exists(log->path)) {
+        reason_set(why_not, "%s.d holds journals but no state to say which records were merged",
+                   log->path);
+        return RECOVERY_REFUSED;
+    }
+    return set_aside_torn_record(log, why_not) ? RECOVERED : RECOVERY_FAILED;
+}
+
+static enum recovery_result recover(const struct open_log *log, uint64_t *records,
+                                    struct reason *why_not)
+{
+    if (!looks_like_log(log)) {
+        reason_set(why_not, "%s holds something other than a log", log->path);
+        return RECOVERY_REFUSED;
+    }
+    struct log_state state;
+    enum recovery_result result = RECOVERY_REFUSED;
+    switch (log_state_read(&state, log->path, why_not)) {
+    case STATE_READ:
+        result = merge_dead_run(log, &state, why_not) ? RECOVERED : RECOVERY_FAILED;
+        *records = state.valid;
+        break;
+    case STATE_ABSENT:
+        result = trim_finished_log(log, why_not);
+        *records = log->size / RECORD_SIZE;
+        break;
+    case STATE_UNUSABLE:
+        break;
+    }
+    log_state_free(&state);
+    return result;
+}
+
+enum recovery_result recover_log(const char *log, uint64_t *records, struct reason *why_not)
+{
+    struct stat status;
+    struct open_log opened = {log, open(log, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666), 0};
+    enum recovery_result result = RECOVERY_FAILED;
+    if (opened.fd >= 0 && fstat(opened.fd, &status) == 0) {
+        opened.size = (uint64_t)status.st_size;
+        result = recover(&opened, records, why_not);
+    } else {
+        write_failed(&opened, why_not);
+    }
+    if (opened.fd >= 0)
+        close(opened.fd);
+    return result;
+}

@@ -1,0 +1,124 @@
+"""Reads a log, with the journals of a killed or running job, as one array."""
+
+import os
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Dict, List, Optional, Tuple, Union
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hpcprobes.pmmpi.companion import any_simulated, read_companion
+from hpcprobes.pmmpi.state import LogError, State, read_state
+
+FIELDS = (
+    "rank", "time", "step", "substep",
+    "node_w", "cpu_w", "memory_w", "node_j", "cpu_j", "memory_j", "cpu0_c", "cpu1_c",
+)
+RECORD = np.dtype([(name, np.float64) for name in FIELDS])
+Records = NDArray[np.void]
+
+# A running job replaces its state at most once a second, and a reading of it takes far less.
+_MAX_ATTEMPTS = 20
+
+
+@dataclass
+class Log:
+    """`records` has the fields of FIELDS. Each rank's records are in the order they were taken."""
+
+    records: Records
+    companion: List[Dict[str, Any]]
+    # A job is still writing the log, or was killed.
+    unfinished: bool
+    warnings: List[str]
+
+    @property
+    def simulated(self) -> bool:
+        return any_simulated(self.companion)
+
+    def by_rank(self) -> Records:
+        return self.records[np.argsort(self.records["rank"], kind="stable")]
+
+
+def _size_of(path: Path) -> Optional[int]:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        raise LogError(f"{path} is not a log: it is a folder, a pipe or a device")
+    return status.st_size
+
+
+def _read_unmerged(journal: Path, merged: int) -> Records:
+    """A journal's torn last record was still being written, so nobody has been promised it."""
+    count = (_size_of(journal) or 0) // RECORD.itemsize - merged
+    try:
+        if count > 0:
+            return np.fromfile(journal, RECORD, count, offset=merged * RECORD.itemsize)
+    except FileNotFoundError:
+        pass
+    return np.empty(0, RECORD)
+
+
+def _snapshot(path: Path) -> Tuple[Optional[State], Optional[int], List[Records]]:
+    """The state, the log's size and the journals' unmerged records, all as of one moment."""
+    folder = Path(f"{path}.d")
+    for _ in range(_MAX_ATTEMPTS):
+        state = read_state(folder)
+        size = _size_of(path)
+        current = state.for_log_of((size or 0) // RECORD.itemsize) if state else None
+        merged = current.merged_by_rank.items() if current else ()
+        tails = [_read_unmerged(folder / f"{rank}.journal", count) for rank, count in merged]
+        if read_state(folder) == state and (state or _size_of(path) == size):
+            return current, size, tails
+    raise LogError(f"{path} keeps changing; try again")
+
+
+def _is_label(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    with np.errstate(invalid="ignore"):
+        return np.asarray((np.abs(values) <= 2**31) & (values == np.trunc(values)))
+
+
+def _check(path: Path, records: Records, warnings: List[str]) -> Records:
+    labelled = _is_label(records["rank"]) & _is_label(records["step"])
+    labelled &= _is_label(records["substep"])
+    wrong = np.flatnonzero(~labelled | np.signbit(records["rank"]))
+    if len(wrong):
+        problem = "is damaged" if wrong[0] else "is not a log of twelve-field records"
+        raise LogError(f"{path} {problem}: record {wrong[0] + 1} has no whole rank, step and "
+                       "sub-step")
+    at_time_zero = np.flatnonzero(records["time"] == 0)
+    blank = [index for index in at_time_zero if not any(records[index].tobytes())]
+    if not blank:
+        return records
+    if len(blank) == len(records):
+        raise LogError(f"{path} is not a log: it holds only zeros")
+    warnings.append(f"{path} has {len(blank)} record(s) of zeros, as a kill during a merge leaves; "
+                    f"they are left out. The folder {path.name}.d held the real ones")
+    return np.delete(records, blank)
+
+
+def read_log(name: Union[str, "os.PathLike[str]"]) -> Log:
+    """Raises LogError for a file that is no log, and OSError for one that can't be read."""
+    path = Path(os.path.realpath(name) if os.path.islink(name) else name)
+    state, size, tails = _snapshot(path)
+    warnings = []
+    count, torn = (state.valid, 0) if state else divmod(size or 0, RECORD.itemsize)
+    if torn and not count:
+        raise LogError(f"{path} is not a log: it is shorter than one record")
+    if torn:
+        warnings.append(f"{path} ends with a torn record of {torn} bytes, which is left out")
+    if not state and any(Path(f"{path}.d").glob("*.journal")):
+        warnings.append(f"{path}.d holds journals but no state, so they are left out")
+
+    # Read in place, so that a large log is in memory once.
+    records = np.empty(count + sum(map(len, tails)), RECORD)
+    if count or not state:
+        with open(path, "rb") as file:
+            if file.readinto(records[:count].view(np.uint8).data) != count * RECORD.itemsize:
+                raise LogError(f"{path} was cut short while it was being read")
+    if tails:
+        np.concatenate(tails, out=records[count:])
+    return Log(_check(path, records, warnings), read_companion(path), bool(state), warnings)
