@@ -1,0 +1,16 @@
+cmake_minimum_required(VERSION 3.20)
+project(mpidbg_examples LANGUAGES C)
+
+if(NOT TARGET mpidbg::mpidbg)
+  find_package(mpidbg REQUIRED)
+endif()
+
+add_executable(type_sizes type_sizes.c)
+target_link_libraries(type_sizes PRIVATE mpidbg::mpidbg)
+
+# The program to look at. It knows nothing of libmpidbg.
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND)
+  add_executable(particles particles.c)
+  target_link_libraries(particles PRIVATE MPI::MPI_C)
+endif()

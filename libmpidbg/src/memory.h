@@ -1,0 +1,23 @@
+/* Every read of the target goes through here, and through a cache of its pages. */
+#ifndef MPIDBG_MEMORY_H
+#define MPIDBG_MEMORY_H
+
+#include "targets/target.h"
+
+#include <stdbool.h>
+
+struct memory {
+    const struct target *target;
+    /* NULL with the cache off. */
+    struct cached_page **pages;
+};
+
+/* MPIDBG_CACHE=off, or a lack of memory, leaves the cache off. */
+void memory_open(struct memory *memory, const struct target *target);
+void memory_drop_cache(struct memory *memory);
+void memory_close(struct memory *memory);
+
+/* All of the bytes, or false. A large read, such as a scan's, passes the cache by. */
+bool memory_read(struct memory *memory, mpid_address_t address, void *buffer, size_t length);
+
+#endif

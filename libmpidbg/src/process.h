@@ -1,0 +1,24 @@
+/* A target, its cached memory, and the back end for the MPI that it runs. */
+#ifndef MPIDBG_PROCESS_H
+#define MPIDBG_PROCESS_H
+
+#include "backends/backend.h"
+
+struct mpid_process_handle {
+    struct target target;
+    struct memory memory;
+    /* NULL until a query has found the MPI. */
+    const struct mpi_backend *backend;
+    void *mpi;
+    /* Goes up whenever what was read before can no longer be trusted. */
+    uint64_t generation;
+    /* The caller, and each of its types. */
+    size_t holders;
+};
+
+/* Sets the back end if it isn't set yet. Returns an error code. */
+int process_find_mpi(mpid_process_handle_t *process);
+
+void process_release(mpid_process_handle_t *process);
+
+#endif

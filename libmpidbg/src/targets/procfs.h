@@ -1,0 +1,21 @@
+/* What /proc says about a process's threads, and about who may look at them. */
+#ifndef MPIDBG_PROCFS_H
+#define MPIDBG_PROCFS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Returns whether to go on. */
+typedef bool thread_visitor(void *data, pid_t thread);
+
+/* Visits each thread that hasn't ended. False if the process is gone. */
+bool procfs_visit_threads(pid_t pid, thread_visitor *visit, void *data);
+
+/* The letter that ps shows, or 'X' for a thread that is gone. */
+char procfs_thread_state(pid_t thread);
+bool procfs_thread_has_ended(pid_t thread);
+
+/* Sets the sentence for an attach that the kernel refused, and returns MPID_ERR_DENIED. */
+int procfs_explain_denial(pid_t thread, pid_t pid);
+
+#endif

@@ -1,0 +1,22 @@
+/* Somewhere to read from. A live process and a core serve the same callbacks as a debugger. */
+#ifndef MPIDBG_TARGET_H
+#define MPIDBG_TARGET_H
+
+#include <mpidbg/mpidbg.h>
+
+#include <stdbool.h>
+
+struct target {
+    mpid_callbacks_t callbacks;
+    void *context;
+    /* NULL where the context is a debugger's. */
+    void (*close)(void *context);
+    /* The subject of a sentence: "process 12". */
+    char name[256];
+};
+
+/* Both return error codes. */
+int live_open(int pid, bool stop, struct target *target);
+int core_open(const char *path, struct target *target);
+
+#endif

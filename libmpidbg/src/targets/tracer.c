@@ -1,0 +1,154 @@
+#include "tracer.h"
+
+#include "array.h"
+#include "clock.h"
+#include "error.h"
+#include "procfs.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+
+enum { DEADLINE_SECONDS = 3, FIRST_PAUSE_NS = 20000, LONGEST_PAUSE_NS = 5000000 };
+
+struct tracee {
+    pid_t thread;
+    /* One that it was about to take when it stopped, or 0. */
+    int signal_number;
+};
+
+struct tracer {
+    pid_t pid;
+    struct tracee *items;
+    size_t count, capacity;
+    pthread_t thread;
+    sem_t attached, may_detach;
+    int error;
+    struct reason why;
+};
+
+static bool seize_if_new(void *data, pid_t thread)
+{
+    struct tracer *tracer = data;
+    for (size_t i = 0; i < tracer->count; i++)
+        if (tracer->items[i].thread == thread)
+            return true;
+    if (!ARRAY_MAKE_ROOM(tracer)) {
+        tracer->error = OUT_OF_MEMORY();
+    } else if (ptrace(PTRACE_SEIZE, thread, NULL, NULL) == 0) {
+        tracer->items[tracer->count++] = (struct tracee){thread, 0};
+        ptrace(PTRACE_INTERRUPT, thread, NULL, NULL);
+    } else if (errno != ESRCH && !procfs_thread_has_ended(thread)) {
+        tracer->error = procfs_explain_denial(thread, tracer->pid);
+    }
+    return !tracer->error;
+}
+
+/* This request succeeds only for a thread that has stopped. */
+static bool has_stopped(struct tracee *tracee)
+{
+    siginfo_t stop;
+    if (ptrace(PTRACE_GETSIGINFO, tracee->thread, NULL, &stop) != 0)
+        return false;
+    tracee->signal_number = stop.si_code >> 8 == PTRACE_EVENT_STOP ? 0 : stop.si_signo;
+    return true;
+}
+
+static int await_stop(const struct tracer *tracer, struct tracee *tracee, uint64_t deadline_ns)
+{
+    struct timespec pause = {.tv_nsec = FIRST_PAUSE_NS};
+    while (!has_stopped(tracee) && !procfs_thread_has_ended(tracee->thread)) {
+        if (monotonic_ns() > deadline_ns)
+            return ERROR(
+                MPID_ERR_TIMEOUT,
+                "thread %d of process %d (state %c) did not stop within %d s; read without "
+                "stopping (--no-stop)",
+                tracee->thread, tracer->pid, procfs_thread_state(tracee->thread), DEADLINE_SECONDS);
+        nanosleep(&pause, NULL);
+        if (pause.tv_nsec < LONGEST_PAUSE_NS)
+            pause.tv_nsec += pause.tv_nsec / 2;
+    }
+    return MPID_SUCCESS;
+}
+
+/* A thread may start another before it stops, so look again until there is no new one. */
+static void stop_all(struct tracer *tracer)
+{
+    uint64_t deadline_ns = monotonic_ns() + DEADLINE_SECONDS * NS_PER_SECOND;
+    size_t known;
+    do {
+        known = tracer->count;
+        procfs_visit_threads(tracer->pid, seize_if_new, tracer);
+        for (size_t i = known; i < tracer->count && !tracer->error; i++)
+            tracer->error = await_stop(tracer, &tracer->items[i], deadline_ns);
+    } while (!tracer->error && tracer->count > known);
+}
+
+static void wait_for(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0)
+        continue;
+}
+
+static void *trace(void *data)
+{
+    struct tracer *tracer = data;
+    stop_all(tracer);
+    tracer->why = *last_error();
+    sem_post(&tracer->attached);
+    wait_for(&tracer->may_detach);
+    for (size_t i = 0; i < tracer->count; i++)
+        if (has_stopped(&tracer->items[i]))
+            ptrace(PTRACE_DETACH, tracer->items[i].thread, NULL,
+                   (long)tracer->items[i].signal_number);
+    return NULL;
+}
+
+static int start_thread(struct tracer *tracer)
+{
+    sigset_t all, callers;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &callers);
+    int error = pthread_create(&tracer->thread, NULL, trace, tracer);
+    pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    return error;
+}
+
+int tracer_stop_process(pid_t pid, struct tracer **result)
+{
+    struct tracer *tracer = calloc(1, sizeof *tracer);
+    if (!tracer)
+        return OUT_OF_MEMORY();
+    tracer->pid = pid;
+    sem_init(&tracer->attached, 0, 0);
+    sem_init(&tracer->may_detach, 0, 0);
+    int error = start_thread(tracer);
+    if (error) {
+        free(tracer);
+        return ERROR(MPID_ERR_NO_MEMORY, "can't start a thread to attach from: %s",
+                     strerror(error));
+    }
+    wait_for(&tracer->attached);
+    error = tracer->error;
+    if (error) {
+        *last_error() = tracer->why;
+        tracer_release(tracer);
+    } else {
+        *result = tracer;
+    }
+    return error;
+}
+
+void tracer_release(struct tracer *tracer)
+{
+    if (!tracer)
+        return;
+    sem_post(&tracer->may_detach);
+    pthread_join(tracer->thread, NULL);
+    sem_destroy(&tracer->attached);
+    sem_destroy(&tracer->may_detach);
+    free(tracer->items);
+    free(tracer);
+}

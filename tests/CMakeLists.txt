@@ -1,0 +1,5 @@
+foreach(library IN ITEMS roofline pmmpi mpidbg)
+  if(TARGET ${library})
+    add_subdirectory("${HPCPROBES_ROOT}/examples/${library}" examples/${library})
+  endif()
+endforeach()

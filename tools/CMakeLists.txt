@@ -1,0 +1,6 @@
+if(TARGET mpidbg)
+  add_subdirectory(mpidbg)
+endif()
+if(TARGET pmmpi)
+  add_subdirectory(python)
+endif()
