@@ -27,6 +27,16 @@ static long status_number(pid_t thread, const char *key)
     return value ? strtol(value, NULL, 10) : -1;
 }
 
+long procfs_thread_count(pid_t pid)
+{
+    return status_number(pid, "\nThreads:");
+}
+
+pid_t procfs_first_thread(pid_t pid)
+{
+    return (pid_t)status_number(pid, "\nTgid:");
+}
+
 char procfs_thread_state(pid_t thread)
 {
     char status[STATUS_SIZE];

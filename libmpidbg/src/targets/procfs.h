@@ -11,6 +11,10 @@ typedef bool thread_visitor(void *data, pid_t thread);
 /* Visits each thread that hasn't ended. False if the process is gone. */
 bool procfs_visit_threads(pid_t pid, thread_visitor *visit, void *data);
 
+/* Counts in one step, unlike a visit. The first thread counts until the last has ended. */
+long procfs_thread_count(pid_t pid);
+pid_t procfs_first_thread(pid_t pid);
+
 /* The letter that ps shows, or 'X' for a thread that is gone. */
 char procfs_thread_state(pid_t thread);
 bool procfs_thread_has_ended(pid_t thread);

@@ -29,12 +29,19 @@ struct tracer {
     struct reason why;
 };
 
-static bool seize_if_new(void *data, pid_t thread)
+static bool is_seized(const struct tracer *tracer, pid_t thread)
 {
-    struct tracer *tracer = data;
     for (size_t i = 0; i < tracer->count; i++)
         if (tracer->items[i].thread == thread)
             return true;
+    return false;
+}
+
+static bool seize_if_new(void *data, pid_t thread)
+{
+    struct tracer *tracer = data;
+    if (is_seized(tracer, thread))
+        return true;
     if (!ARRAY_MAKE_ROOM(tracer)) {
         tracer->error = OUT_OF_MEMORY();
     } else if (ptrace(PTRACE_SEIZE, thread, NULL, NULL) == 0) {
@@ -73,17 +80,27 @@ static int await_stop(const struct tracer *tracer, struct tracee *tracee, uint64
     return MPID_SUCCESS;
 }
 
-/* A thread may start another before it stops, so look again until there is no new one. */
+/* A listing can miss a thread whose creator ends meanwhile, so the count has the last word. */
+static bool holds_every_thread(const struct tracer *tracer)
+{
+    pid_t first = procfs_first_thread(tracer->pid);
+    bool first_has_ended = !is_seized(tracer, first) && procfs_thread_has_ended(first);
+    return procfs_thread_count(tracer->pid) <= (long)tracer->count + first_has_ended;
+}
+
 static void stop_all(struct tracer *tracer)
 {
     uint64_t deadline_ns = monotonic_ns() + DEADLINE_SECONDS * NS_PER_SECOND;
-    size_t known;
-    do {
-        known = tracer->count;
+    while (!tracer->error && !holds_every_thread(tracer)) {
+        size_t known = tracer->count;
         procfs_visit_threads(tracer->pid, seize_if_new, tracer);
         for (size_t i = known; i < tracer->count && !tracer->error; i++)
             tracer->error = await_stop(tracer, &tracer->items[i], deadline_ns);
-    } while (!tracer->error && tracer->count > known);
+        if (!tracer->error && monotonic_ns() > deadline_ns)
+            tracer->error =
+                ERROR(MPID_ERR_TIMEOUT, "the threads of process %d did not all stop within %d s",
+                      tracer->pid, DEADLINE_SECONDS);
+    }
 }
 
 static void wait_for(sem_t *semaphore)

@@ -1,0 +1,32 @@
+add_library(mpidbg_targets STATIC targets.c)
+target_link_libraries(mpidbg_targets PUBLIC test_harness mpidbg::mpidbg)
+target_compile_definitions(mpidbg_targets PRIVATE TEST_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+add_cmocka_test(mpidbg.attach test_attach.c mpidbg_targets)
+
+set(targets "${HPCPROBES_ROOT}/libmpidbg/src/targets")
+add_cmocka_test(mpidbg.symbols test_symbols.c mpidbg::mpidbg)
+find_package(LibElf QUIET)
+target_sources(test_mpidbg_symbols PRIVATE "${targets}/elf_symbols.c")
+target_include_directories(test_mpidbg_symbols PRIVATE "${targets}")
+target_link_libraries(test_mpidbg_symbols PRIVATE LibElf::LibElf)
+
+if(MPI_C_FOUND)
+  include(CheckSymbolExists)
+  set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_symbol_exists(MPICH_VERSION mpi.h HPCPROBES_MPI_IS_MPICH)
+endif()
+if(NOT HPCPROBES_MPI_IS_MPICH)
+  add_skipped_test(mpidbg.types "needs MPICH")
+  return()
+endif()
+
+add_executable(type_zoo zoo/main.c zoo/answers.c zoo/odd_types.c zoo/random_types.c)
+target_include_directories(type_zoo PRIVATE . ../support)
+target_link_libraries(type_zoo PRIVATE MPI::MPI_C)
+add_dependencies(mpidbg_targets type_zoo)
+
+add_cmocka_test(mpidbg.types test_types.c mpidbg_targets)
+add_cmocka_test(mpidbg.queries test_queries.c mpidbg_targets)
+add_cmocka_test(mpidbg.damage test_damage.c mpidbg_targets)

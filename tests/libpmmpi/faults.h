@@ -1,0 +1,25 @@
+/* Stands between the libraries and the system, to watch their calls and to make them fail. */
+#ifndef TESTS_FAULTS_H
+#define TESTS_FAULTS_H
+
+#include <stdbool.h>
+
+extern struct faults {
+    /* The process is killed at this call that changes a file, halfway through it if it writes. */
+    int changes_until_kill;
+    /* As on Lustre without flock. */
+    bool no_locks;
+    bool no_links;
+    /* `freshness` gives a new number this many times. */
+    int unsettled_reads;
+    /* Writes fail for files whose path holds this. */
+    const char *full_for;
+} faults;
+
+/* How often MPI-IO has been asked to write. */
+extern int log_writes;
+
+void open_notes(int rank);
+void take_note(const char *key, long value);
+
+#endif

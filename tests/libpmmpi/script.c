@@ -1,0 +1,250 @@
+/*
+ * An MPI program that does what its arguments say, so that each test is a short script.
+ * Each rank notes what happens in the file notes.RANK, which outlasts a kill.
+ */
+#include "faults.h"
+
+#include <pmmpi/pm_mpi_lib.h>
+
+#include <errno.h>
+#include <fenv.h>
+#include <linux/capability.h>
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static int rank;
+static char **word;
+
+static int number(void)
+{
+    return (int)strtol(*word++, NULL, 10);
+}
+
+static void require(bool condition, const char *what)
+{
+    if (!condition) {
+        fprintf(stderr, "script: %s\n", what);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static void initialise(void)
+{
+    const char *name = *word++;
+    pm_mpi_initialise(strcmp(name, "NULL") == 0 ? NULL : name);
+}
+
+/* Even and odd ranks get a log each. */
+static void initialise_halves(void)
+{
+    MPI_Comm half;
+    MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &half);
+    pm_mpi_initialise_comm(rank % 2 ? "odd" : "even", half);
+    MPI_Comm_free(&half);
+}
+
+static void record(void)
+{
+    int step = number(), substep = number(), sync = number(), before = number();
+    errno = EDOM;
+    feclearexcept(FE_ALL_EXCEPT);
+    unsigned result = pm_mpi_record(step, substep, sync, before);
+    require(errno == EDOM && fetestexcept(FE_ALL_EXCEPT) == 0, "the host's state changed");
+    take_note("result", result);
+    take_note("step", step);
+}
+
+/* Steps 1 to N, with no synchronisation. */
+static void record_many(void)
+{
+    for (int step = 1, count = number(); step <= count; step++)
+        pm_mpi_record(step, 0, 0, 0);
+}
+
+/* Synchronised records, a millisecond apart, until one of them merges. */
+static void record_until_merged(void)
+{
+    int merged = 0;
+    for (int step = 1, before = log_writes; !merged; step++) {
+        usleep(1000);
+        pm_mpi_record(step, 0, 1, 0);
+        merged = log_writes > before;
+        MPI_Bcast(&merged, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    }
+}
+
+/* Rewrites a file in place, as sysfs does. */
+static void put(void)
+{
+    FILE *file = fopen(*word++, "w");
+    require(file != NULL, "can't write a file");
+    fputs(*word++, file);
+    fclose(file);
+}
+
+static void await_file(void)
+{
+    for (int waited_ms = 0; access(*word, F_OK) != 0; waited_ms++) {
+        require(waited_ms < 60000, "a file never came");
+        usleep(1000);
+    }
+    word++;
+}
+
+static void sleep_ms(void)
+{
+    usleep(1000 * (useconds_t)number());
+}
+
+static void remove_file(void)
+{
+    require(remove(*word++) == 0, "can't remove a file");
+}
+
+static void change_folder(void)
+{
+    require(chdir(*word++) == 0, "can't change folder");
+}
+
+static void barrier(void)
+{
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void die(void)
+{
+    raise(SIGKILL);
+}
+
+static void finalize_mpi(void)
+{
+    MPI_Finalize();
+}
+
+static void make_file_errors_fatal(void)
+{
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+}
+
+static void trap_floating_point(void)
+{
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+}
+
+static void use_locale(void)
+{
+    require(setlocale(LC_ALL, "") && *localeconv()->decimal_point == ',',
+            "the locale has no decimal comma");
+}
+
+static void limit_file_size(void)
+{
+    rlim_t bytes = (rlim_t)number();
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, bytes});
+}
+
+/* Root reads and writes any file until it gives up its capabilities. */
+static void obey_permissions(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    require(syscall(SYS_capset, &header, none) == 0, "can't give up capabilities");
+}
+
+static void kill_at_change(void)
+{
+    faults.changes_until_kill = number();
+}
+
+static void break_locks(void)
+{
+    faults.no_locks = true;
+}
+
+static void break_links(void)
+{
+    faults.no_links = true;
+}
+
+static void unsettle_freshness(void)
+{
+    faults.unsettled_reads = number();
+}
+
+static void fill_disk(void)
+{
+    faults.full_for = *word++;
+}
+
+static const struct command {
+    const char *name;
+    int arguments;
+    void (*run)(void);
+} commands[] = {
+    {"init", 1, initialise},
+    {"init-halves", 0, initialise_halves},
+    {"record", 4, record},
+    {"record-many", 1, record_many},
+    {"record-until-merged", 0, record_until_merged},
+    {"finalise", 0, pm_mpi_finalise},
+    {"put", 2, put},
+    {"await", 1, await_file},
+    {"sleep", 1, sleep_ms},
+    {"remove", 1, remove_file},
+    {"chdir", 1, change_folder},
+    {"barrier", 0, barrier},
+    {"die", 0, die},
+    {"finalize-mpi", 0, finalize_mpi},
+    {"fatal-file-errors", 0, make_file_errors_fatal},
+    {"traps", 0, trap_floating_point},
+    {"locale", 0, use_locale},
+    {"limit-file-size", 1, limit_file_size},
+    {"obey-permissions", 0, obey_permissions},
+    {"kill-at-change", 1, kill_at_change},
+    {"no-locks", 0, break_locks},
+    {"no-links", 0, break_links},
+    {"unsettle", 1, unsettle_freshness},
+    {"fill-disk", 1, fill_disk},
+    {0},
+};
+
+/* "on R" before a command gives it to that rank alone. */
+static void run_next_command(void)
+{
+    int only = -1;
+    if (strcmp(*word, "on") == 0) {
+        word++;
+        only = number();
+    }
+    const struct command *command = commands;
+    while (command->name && strcmp(command->name, *word) != 0)
+        command++;
+    require(command->name != NULL, *word++);
+    if (only < 0 || only == rank)
+        command->run();
+    else
+        word += command->arguments;
+}
+
+int main(int argc, char **argv)
+{
+    word = argv + 1;
+    if (strcmp(*word, "before-mpi") == 0) {
+        word++;
+        run_next_command();
+    }
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    open_notes(rank);
+    while (word < argv + argc)
+        run_next_command();
+    int finalized;
+    MPI_Finalized(&finalized);
+    return finalized ? EXIT_SUCCESS : MPI_Finalize();
+}

@@ -1,0 +1,170 @@
+"""The log file: its name, earlier contents, other jobs, and file systems that fail."""
+
+import os
+import re
+import time
+from pathlib import Path
+
+import pytest
+
+import build
+from hpcprobes.pmmpi.log import read_log
+from jobs import BASELINE, Node, complaints, job, labels, noted, records, run_job, two_nodes
+
+EMPTY_RUN = BASELINE + [(0, 1)]
+
+
+def await_file(name):
+    deadline = time.monotonic() + 60
+    while not Path(name).exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+@pytest.mark.parametrize("name, path", [
+    ("NULL", "pm_log.out"), ("''", "pm_log.out"), ("a/b/c/log", "a/b/c/log"),
+    ("'run 12:30/100%s'", "run 12:30/100%s"),
+])
+def test_names(name, path):
+    assert not complaints(run_job(two_nodes(), f"init {name} chdir / finalise"))
+    assert labels(path, 1) == EMPTY_RUN
+    beside = {file.name for file in Path(path).parent.iterdir() if Path(path).name in file.name}
+    assert beside == {Path(path).name, Path(path).name + ".meta"}
+
+
+@pytest.mark.parametrize("kept, torn", [(3, 40), (0, 95)])
+def test_a_torn_record_does_not_shift_the_next_run(kept, torn):
+    nodes = [Node()]
+    run_job(nodes, "init first record-many 5")
+    old = Path("first").read_bytes()[:96 * kept + torn]
+    Path("log").write_bytes(old)
+    (message,) = complaints(run_job(nodes, "init log"))
+    assert "torn record" in message
+    assert records()[:kept] == records("first")[:kept] and labels()[kept:] == EMPTY_RUN
+    assert Path("log.torn").read_bytes() == old[96 * kept:]
+
+
+def test_a_file_that_is_no_log_is_left_alone():
+    text = "&GLOBAL\n  PROJECT water\n&END GLOBAL\n" * 9
+    Path("log").write_text(text)
+    (message,) = complaints(run_job([Node()], "init log"))
+    assert "log.1 instead" in message and "other than a log" in message
+    assert Path("log").read_text() == text and labels("log.1") == EMPTY_RUN
+
+
+@pytest.mark.parametrize("fault", ["", "no-locks", "no-links"])
+def test_a_second_job_writes_beside_the_first(fault):
+    nodes = [Node()]
+    os.symlink("log", "alias")
+    with job(nodes, f"{fault} init log put ready x await go record 1 1 0 0") as first:
+        await_file("ready")
+        (message,) = complaints(run_job(nodes, f"{fault} init alias record 2 1 0 0"))
+        assert read_log("alias").unfinished
+        Path("go").touch()
+        build.finish(first)
+    assert "log.1 instead" in message and "held by process" in message
+    assert labels("log") == BASELINE + [(1, 1)] * 2
+    assert labels("log.1") == BASELINE + [(2, 1)] * 2
+
+
+def test_jobs_that_start_together_lose_nothing():
+    nodes = [Node()]
+    run_job(nodes, "init log die", status=None)
+    script = "await go init log record-many 50 sleep 300"
+    with job(nodes, script) as one, job(nodes, script) as two, job(nodes, script) as three:
+        time.sleep(0.5)
+        Path("go").touch()
+        for process in one, two, three:
+            build.finish(process)
+    logs = [path for path in Path().iterdir() if re.fullmatch(r"log(\.\d)?", path.name)]
+    assert sum(len(records(path)) for path in logs) == 2 + 3 * 53
+
+
+@pytest.mark.parametrize("edits, is_dead", [
+    ({"host": "elsewhere", "boot": "another"}, False),
+    ({"boot": "before-a-reboot"}, True),
+    ({"pid": os.getpid()}, True),
+    ({"pid_namespace": 1}, True),
+    ({"pid_namespace": 1, "lock": "none"}, False),
+    ({"pmmpi-owner": 2}, False),
+])
+def test_only_a_provably_dead_owner_is_replaced(edits, is_dead):
+    nodes = [Node()]
+    run_job(nodes, "init log record 1 1 0 0 die", status=None)
+    owner = Path("log.d/owner.0")
+    fields = dict(line.split() for line in owner.read_text().splitlines())
+    owner.write_text("".join(f"{key} {value}\n" for key, value in {**fields, **edits}.items()))
+    run_job(nodes, "init log")
+    assert Path("log.1").exists() != is_dead
+    assert len(read_log("log").records) == (6 if is_dead else 3)
+
+
+@pytest.mark.parametrize("who", ["", "on 0", "on 1"])
+def test_without_file_locks_offsets_are_computed(who):
+    nodes = two_nodes()
+    run_job(nodes, "init log")
+    assert not complaints(run_job(nodes, f"{who} no-locks init log on 1 record-many 5000"))
+    assert noted("write_at_all") and not noted("write_ordered")
+    assert labels(rank=0) == EMPTY_RUN * 2
+    assert [step for step, _ in labels(rank=1)[5:-1]] == list(range(1, 5001))
+
+
+def test_journals_are_merged_now_and_then():
+    run_job(two_nodes(), "init log record-until-merged barrier die", status=None)
+    assert len(noted("write_ordered")) == 2
+    assert len(labels(rank=1)) > 100, "a merge waits until it is a small part of the run"
+
+
+@pytest.mark.parametrize("name", ["file/log", "folder", "read-only/log", "x" * 5000, "planted"])
+def test_a_log_that_cannot_be_written_does_not_harm_the_job(name):
+    Path("file").touch()
+    Path("folder").mkdir()
+    os.symlink("folder", "planted.d")
+    Path("read-only").mkdir(0o555)
+    (message,) = run_job(two_nodes(), f"obey-permissions init {name} record 1 1 1 1 finalise")
+    assert "nothing is logged" in message
+    assert noted("result", 0) == noted("result", 1) == [1]
+    assert not list(Path("folder").iterdir())
+
+
+def test_a_monitor_that_cannot_write_still_joins_the_merges():
+    lines = run_job(two_nodes(), "on 1 fill-disk .journal init log record 1 1 1 1 record 2 1 1 0")
+    (message,) = complaints(lines)
+    assert "nid000002 is losing records" in message and "No space left" in message
+    assert noted("result", 1) == [3, 3]
+    assert len(records()) == len(records(rank=0)) == 6
+
+
+def assert_next_run_has_it_all(nodes, count):
+    assert len(read_log("log").records) == count
+    run_job(nodes, "init log")
+    assert len(records()) == count + 3 * len(nodes) and not Path("log.d").exists()
+
+
+# A rank that can't write its journal has no last record.
+@pytest.mark.parametrize("fault, count", [
+    ("fill-disk /", 24), ("on 0 fill-disk state", 26), ("no-locks on 1 fill-disk /log", 25),
+    ("on 0 remove log", 26),
+])
+def test_records_outlast_a_merge_that_fails(fault, count):
+    nodes = two_nodes()
+    run_job(nodes, f"fatal-file-errors init log record-many 10 barrier {fault} finalise")
+    assert_next_run_has_it_all(nodes, count)
+
+
+def test_a_file_size_limit_does_not_kill_the_job():
+    nodes = two_nodes()
+    lines = run_job(nodes, "init log limit-file-size 10000 record-many 80 finalise")
+    (message,) = complaints(lines)
+    assert "can't add to" in message and "records are safe" in message
+    assert len(records()) == 4
+    assert_next_run_has_it_all(nodes, 2 * 83)
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda state: state.write_text("pmmpi-state 9\n")])
+def test_journals_without_a_usable_state_are_kept(damage):
+    nodes = [Node()]
+    run_job(nodes, "init log record-many 3 die", status=None)
+    damage(Path("log.d/state"))
+    run_job(nodes, "init log")
+    assert len(records("log.d/0.journal")) == 5 and labels("log.1") == EMPTY_RUN

@@ -1,0 +1,65 @@
+add_library(roofline_rows STATIC rows.c)
+target_link_libraries(roofline_rows PUBLIC test_harness roofline::roofline)
+
+add_cmocka_test(roofline.regions test_regions.c roofline_rows)
+add_cmocka_test(roofline.output test_output.c roofline_rows)
+add_cmocka_test(roofline.topology test_topology.c roofline_rows)
+
+# The runtime reads these as it loads, which is before main.
+function(pin_openmp_threads group)
+  set_tests_properties(${group}.a_pinned_parallel_region_may_come_before_init PROPERTIES
+    ENVIRONMENT "OMP_PROC_BIND=true;OMP_PLACES=threads")
+endfunction()
+
+find_package(OpenMP QUIET COMPONENTS C)
+if(OpenMP_C_FOUND)
+  add_cmocka_test(roofline.openmp test_openmp.c roofline_rows OpenMP::OpenMP_C)
+  pin_openmp_threads(roofline.openmp)
+else()
+  add_skipped_test(roofline.openmp "the compiler has no OpenMP")
+endif()
+
+# The same tests in a program whose OpenMP runtime is LLVM's.
+find_program(HPCPROBES_TEST_CLANG clang)
+execute_process(COMMAND "${HPCPROBES_TEST_CLANG}" -fopenmp=libomp -include omp.h -shared -x c /dev/null
+  -o "${CMAKE_CURRENT_BINARY_DIR}/probe.so" RESULT_VARIABLE no_libomp OUTPUT_QUIET ERROR_QUIET)
+if(no_libomp)
+  add_skipped_test(roofline.libomp "needs clang and libomp-dev")
+else()
+  set(program "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/test_roofline_libomp")
+  add_custom_command(OUTPUT "${program}"
+    COMMAND "${HPCPROBES_TEST_CLANG}" -fopenmp=libomp -O1 -D_GNU_SOURCE -o "${program}"
+            "-I${HPCPROBES_ROOT}/tests/support" "-I${HPCPROBES_ROOT}/libroofline/include"
+            "-I${CMocka_INCLUDE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}/test_openmp.c"
+            $<TARGET_FILE:roofline_rows> $<TARGET_FILE:test_harness> $<TARGET_FILE:roofline>
+            "${CMocka_LIBRARY}" "-Wl,-rpath,$<TARGET_FILE_DIR:roofline>"
+    DEPENDS test_openmp.c roofline_rows test_harness roofline
+    VERBATIM)
+  add_custom_target(roofline_libomp_test ALL DEPENDS "${program}")
+  add_cmocka_cases(roofline.libomp test_openmp.c "${program}")
+  pin_openmp_threads(roofline.libomp)
+endif()
+
+set(counters "${HPCPROBES_ROOT}/libroofline/src/counters")
+add_cmocka_test(roofline.weights test_weights.c hpcprobes_common)
+target_sources(test_roofline_weights PRIVATE "${counters}/event_list.c" "${counters}/papi_families.c")
+target_include_directories(test_roofline_weights PRIVATE "${counters}")
+
+get_target_property(has_papi roofline ROOFLINE_HAVE_PAPI)
+if(has_papi AND OpenMP_C_FOUND)
+  find_package(PAPI QUIET)
+  add_cmocka_test(roofline.papi test_papi.c roofline_rows OpenMP::OpenMP_C PAPI::PAPI)
+  add_cmocka_test(roofline.families test_families.c roofline_rows PAPI::PAPI)
+else()
+  add_skipped_test(roofline.papi "needs PAPI and OpenMP")
+endif()
+
+if(TARGET roofline::fortran)
+  add_executable(test_roofline_fortran test_module.f90)
+  target_link_libraries(test_roofline_fortran PRIVATE roofline::fortran)
+  target_compile_options(test_roofline_fortran PRIVATE
+    $<$<Fortran_COMPILER_ID:GNU>:-ffpe-trap=invalid,zero,overflow>)
+  add_test(NAME roofline.fortran COMMAND test_roofline_fortran)
+else()
+  add_skipped_test(roofline.fortran "the Fortran module was not built")
+endif()

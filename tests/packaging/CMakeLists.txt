@@ -1,0 +1,6 @@
+if(TARGET roofline AND TARGET pmmpi AND TARGET mpidbg)
+  add_pytest(packaging.installed test_installed.py)
+  add_pytest(packaging.configure test_configure.py)
+else()
+  add_skipped_test(packaging "needs all three libraries")
+endif()

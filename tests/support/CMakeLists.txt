@@ -1,0 +1,70 @@
+add_library(test_harness STATIC harness.c)
+target_include_directories(test_harness PUBLIC .)
+target_link_libraries(test_harness PUBLIC CMocka::CMocka Threads::Threads m)
+
+# Registers each cmocka_unit_test() in `source` as the test <group>.<name>, run by `program`.
+function(add_cmocka_cases group source program)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+  file(STRINGS "${source}" lines REGEX "cmocka_unit_test")
+  string(REGEX MATCHALL "cmocka_unit_test\\([a-z0-9_]+" cases "${lines}")
+  list(TRANSFORM cases REPLACE ".*\\(" "")
+  foreach(case IN LISTS cases)
+    add_test(NAME ${group}.${case} COMMAND ${program} ${case})
+    set_tests_properties(${group}.${case} PROPERTIES
+      TIMEOUT 300 SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+  endforeach()
+endfunction()
+
+# Builds `source` and registers its cases. The other arguments are what it links.
+function(add_cmocka_test group source)
+  string(REPLACE "." "_" program "test_${group}")
+  add_executable(${program} "${source}")
+  target_link_libraries(${program} PRIVATE test_harness ${ARGN})
+  add_cmocka_cases(${group} "${source}" ${program})
+endfunction()
+
+function(add_skipped_test name reason)
+  add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -E echo "SKIPPED: ${name}: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
+endfunction()
+
+# The first python3 on PATH may lack what the system's has.
+if(NOT HPCPROBES_TEST_PYTHON)
+  string(REPLACE ":" ";" folders "$ENV{PATH}:/usr/bin")
+  foreach(folder IN LISTS folders)
+    execute_process(COMMAND "${folder}/python3" -c "import numpy, pytest"
+      RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+    if(NOT failed)
+      set(HPCPROBES_TEST_PYTHON "${folder}/python3" CACHE FILEPATH "Python for the tests" FORCE)
+      break()
+    endif()
+  endforeach()
+endif()
+if(HPCPROBES_TEST_PYTHON)
+  hpcprobes_summary("  Python tests" ON "${HPCPROBES_TEST_PYTHON}")
+else()
+  hpcprobes_summary("  Python tests" OFF "no python3 has numpy and pytest")
+endif()
+
+file(GENERATE OUTPUT "${HPCPROBES_ROOT_BINARY_DIR}/tests/build.json" CONTENT "{
+  \"root\": \"${HPCPROBES_ROOT_BINARY_DIR}\",
+  \"version\": \"${HPCPROBES_VERSION}\",
+  \"libdir\": \"${CMAKE_INSTALL_LIBDIR}\",
+  \"cmake\": \"${CMAKE_COMMAND}\",
+  \"cc\": \"${CMAKE_C_COMPILER}\",
+  \"fortran\": \"$<$<BOOL:${HPCPROBES_HAVE_FORTRAN}>:${CMAKE_Fortran_COMPILER}>\",
+  \"mpicc\": \"${MPI_C_COMPILER}\",
+  \"mpiexec\": \"${MPIEXEC_EXECUTABLE}\"
+}
+")
+
+function(add_pytest name file)
+  if(NOT HPCPROBES_TEST_PYTHON)
+    add_skipped_test(${name} "no python3 has numpy and pytest")
+    return()
+  endif()
+  add_test(NAME ${name} COMMAND "${HPCPROBES_TEST_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider
+    "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 SKIP_RETURN_CODE 77
+    ENVIRONMENT "HPCPROBES_BUILD_DIR=${HPCPROBES_ROOT_BINARY_DIR}")
+endfunction()

@@ -1,0 +1,8 @@
+add_pytest(tools.conventions test_conventions.py)
+if(TARGET mpidbg)
+  add_pytest(tools.mpidbg test_mpidbg.py)
+endif()
+if(TARGET pmmpi)
+  add_pytest(tools.ascii_log test_ascii_log.py)
+  add_pytest(tools.simulator test_simulator.py)
+endif()

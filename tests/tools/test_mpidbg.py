@@ -1,0 +1,172 @@
+"""The mpidbg program, on running MPI programs and their cores."""
+
+import json
+import shutil
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+import build
+
+PARTICLE = """\
+particle  struct  size 252  extent 49016  committed
+├─ 1 × at 0      halo  subarray sizes [10 20 30] subsizes [2 3 4] starts [1 2 3] order C
+│                └─ MPI_DOUBLE
+├─ 2 × at 48000  vector count 3 blocklength 2 stride -5
+│                └─ MPI_INT
+└─ 1 × at 49000  MPI_DOUBLE_INT
+"""
+
+
+def mpidbg(*arguments, status=0):
+    return build.run(build.program("mpidbg"), *arguments, status=status)
+
+
+@contextmanager
+def zoo(*commands):
+    with build.started(build.program("type_zoo"), *commands, stdin=subprocess.PIPE) as process:
+        assert process.stdout.readline() == "ready\n"
+        yield process.pid
+
+
+@contextmanager
+def particles(*command):
+    build.program("type_zoo")  # Skips where the MPI isn't MPICH.
+    with build.started(*command) as process:
+        yield int(process.stdout.readline().split()[-1])
+
+
+@pytest.fixture
+def rank():
+    with particles(build.CONFIG["mpiexec"], "-n", 2, build.program("particles")) as pid:
+        yield pid
+
+
+@pytest.fixture
+def odd():
+    with zoo("init", "odd", "wait") as pid:
+        yield lambda *arguments: mpidbg(*arguments, "--pid", pid).stdout
+
+
+def test_the_tree_of_a_running_rank_is_the_one_in_the_manual(rank):
+    result = mpidbg("type", "particle", "--pid", rank)
+    assert (result.stdout, result.stderr) == (PARTICLE, "")
+    for page in "README.md", "docs/mpidbg.md":
+        assert PARTICLE in (build.SOURCE / page).read_text(encoding="utf-8")
+
+
+def test_a_core(rank):
+    if not shutil.which("gcore"):
+        pytest.skip("needs gdb")
+    build.run("gcore", rank, env={"DEBUGINFOD_URLS": ""})
+    assert mpidbg("type", "particle", f"--core=core.{rank}").stdout == PARTICLE
+
+
+def test_no_stop_says_so(rank):
+    result = mpidbg("--no-stop", "--pid", rank, "type", "particle")
+    assert result.stdout == PARTICLE and "without stopping" in result.stderr
+
+
+def test_listed_handles_work_in_every_spelling(rank):
+    lines = mpidbg("types", "--pid", rank).stdout.splitlines()
+    assert sorted(line.split()[1] for line in lines) == ["halo", "particle", "vector"]
+    handle = int(next(line for line in lines if "particle" in line).split()[0], 16)
+    for spelling in hex(handle), handle, handle - 2**32, hex(2**64 + handle - 2**32):
+        assert mpidbg("type", spelling, "--pid", rank).stdout == PARTICLE
+
+
+def test_json_has_every_part(rank):
+    root = json.loads(mpidbg("type", "particle", "--pid", rank, "--json").stdout)
+    parts = {part["handle"]: part for part in root["parts"]}
+    assert (root["size"], root["extent"], root["committed"]) == (252, 49016, True)
+    assert root["arguments"]["displacements"] == [0, 48000, 49000]
+    halo = parts[root["arguments"]["types"][0]["handle"]]
+    assert halo["arguments"]["subsizes"] == [2, 3, 4] and halo["arguments"]["order"] == "C"
+    assert parts[halo["arguments"]["oldtype"]["handle"]]["name"] == "MPI_DOUBLE"
+    assert halo in json.loads(mpidbg("types", "--pid", rank, "--json").stdout)
+
+
+@pytest.mark.parametrize("strip", [False, True])
+def test_a_statically_linked_mpich(strip):
+    linked = build.run(build.CONFIG["mpicc"], build.SOURCE / "examples/mpidbg/particles.c", "-o",
+                       "static", "-l:libmpich.a", "-Wl,--as-needed", "-lucp", "-lucs", "-lhwloc",
+                       "-lm", *["-s"] * strip, status=None)
+    if linked.returncode != 0:
+        pytest.skip("needs Debian's libmpich.a")
+    with particles("./static") as pid:
+        assert "libmpich" not in Path(f"/proc/{pid}/maps").read_text()
+        assert mpidbg("type", "particle", "--pid", pid).stdout == PARTICLE
+
+
+def test_odd_types_read_well(odd):
+    assert odd("type", "darray").startswith(
+        "darray  darray size 4 rank 1 gsizes [8 6] distribs [block cyclic] dargs [default 2] "
+        "psizes [2 2] order Fortran  size 64  extent 384")
+    assert "f90_real precision 10 range undefined" in odd("type", "undefined range")
+    assert "size 12  lb -12  extent 9  not committed" in odd("type", "negative extent")
+    assert "42 45 … 99984 more]" in odd("type", "wide")
+    assert odd("type", "MPI_SHORT_INT").endswith("└─ 1 × at 4  MPI_INT\n")
+
+
+def test_output_grows_only_with_the_number_of_types(odd):
+    deep = odd("type", "deep").splitlines()
+    assert 5000 < len(deep) < 6000 and max(map(len, deep)) < 150
+    assert deep[-1].endswith("└─ MPI_INT")
+    assert len(odd("type", "doubling").splitlines()) < 100
+    assert len(json.loads(odd("type", "deep", "--json"))["parts"]) == 5000
+
+
+def test_names_stay_text(odd):
+    listing = odd("types")
+    assert 'é "q" \\ \\x0a\\x1b[2J\\xff\\xc2\\x9b  contiguous' in listing
+    types = json.loads(odd("types", "--json"))
+    assert len(types) == listing.count("\n")
+    assert 'é "q" \\ \n\x1b[2J\xff\xc2\x9b' in [item["name"] for item in types]
+
+
+def test_a_cycle_in_a_core_is_shown_where_it_is():
+    if not shutil.which("gdb"):
+        pytest.skip("needs gdb")
+    with zoo("init", "make", "wait") as pid:
+        (latest,) = json.loads(mpidbg("types", "--pid", pid, "--json").stdout)
+        build.run("gcore", pid, env={"DEBUGINFOD_URLS": ""})
+    # MPI_INT, its padding, and the vector's count, block length and stride.
+    core = bytearray(Path(f"core.{pid}").read_bytes())
+    at = core.index(b"\3\0\0\0\2\0\0\0\7\0\0\0") - 16
+    assert core[at:at + 4] == (0x4c000405).to_bytes(4, "little")
+    core[at:at + 4] = int(latest["handle"], 16).to_bytes(4, "little")
+    Path("cycle").write_bytes(core)
+    for form in [], ["--json"]:
+        result = mpidbg("type", "latest", "--core", "cycle", *form, status=1)
+        assert "contains itself" in result.stdout and "incomplete" in result.stderr
+
+
+@pytest.mark.parametrize("commands, words", [
+    (["wait"], "has not called MPI_Init yet"),
+    (["init", "finalize", "wait"], "has called MPI_Finalize"),
+    (["init", "wait"], 'no datatype named "halo"'),
+])
+def test_a_process_without_the_type_says_why(commands, words):
+    with zoo(*commands) as pid:
+        result = mpidbg("type", "halo", "--pid", pid, status=1)
+    assert result.stdout == "" and words in result.stderr
+
+
+def test_no_types_is_an_empty_list():
+    with zoo("init", "wait") as pid:
+        assert json.loads(mpidbg("types", "--pid", pid, "--json").stdout) == []
+        assert "no derived datatypes" in mpidbg("types", "--pid", pid).stderr
+
+
+def test_a_file_that_is_no_core():
+    assert "is not a core file" in mpidbg("types", "--core", __file__, status=1).stderr
+
+
+@pytest.mark.parametrize("arguments", [
+    "types", "type --core c", "types x --core c", "comm --core c", "types --pid", "types --pid 1x",
+    "types --pid=0", "types --core a --core b", "types --core c --no-stop",
+])
+def test_bad_usage(arguments):
+    assert "usage:" in mpidbg(*arguments.split(), status=2).stderr

@@ -1,0 +1,69 @@
+# shellcheck shell=bash
+# What the project's scripts share: installing packages, and building. To be sourced.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD=$ROOT/build
+
+# Debian 12's packages for a purpose.
+packages_for() {
+    case $1 in
+    build) echo cmake make gcc libc6-dev gfortran libhwloc-dev libpapi-dev mpich libmpich-dev \
+        libelf-dev python3 python3-numpy ;;
+    test) echo libcmocka-dev python3-pytest gdb g++ clang libomp-dev pkgconf locales python3-pip \
+        python3-setuptools python3-wheel ;;
+    lint) echo git clang-format clang-tidy flake8 mypy shellcheck ;;
+    esac
+}
+
+is_debian() {
+    grep -qsx 'ID=debian' /etc/os-release
+}
+
+is_installed() {
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "There is no sudo here. Have root run: $*" >&2
+        return 1
+    fi
+}
+
+# need_packages PURPOSE...: installs what is missing on Debian, and lists what is needed elsewhere.
+need_packages() {
+    local purpose package needed=() missing=()
+    for purpose in "$@"; do
+        for package in $(packages_for "$purpose"); do
+            needed+=("$package")
+            is_installed "$package" || missing+=("$package")
+        done
+    done
+    if ((${#missing[@]} == 0)); then
+        return
+    elif ! is_debian; then
+        echo "This isn't Debian, so nothing is installed. You need what Debian calls:" >&2
+        echo "  ${needed[*]}" >&2
+        return
+    fi
+    echo "Installing ${missing[*]}" >&2
+    as_root apt-get update -qq >&2
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# build_suite [CMAKE_OPTION...]: configures and builds everything in $BUILD.
+# shellcheck disable=SC2120
+build_suite() {
+    (cd "$ROOT" && cmake --preset default "$@")
+    cmake --build "$BUILD" --parallel "$(nproc)"
+}
+
+# cmake_setting BUILD_FOLDER NAME: a value from CMake's cache.
+cmake_setting() {
+    sed -n "s/^$2:[A-Z]*=//p" "$1/CMakeCache.txt"
+}

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Installs missing packages, builds the suite in build/, and runs its tests.
+# Arguments go to CMake, as in: tools/test.sh -DMPI_C_COMPILER=/opt/mpich/bin/mpicc
+set -euo pipefail
+# shellcheck source=tools/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+need_packages build test
+build_suite "$@"
+cd "$ROOT"
+ctest --preset default
+# ctest shows neither the reason for a skip, nor the skips inside a pytest file.
+grep '^SKIPPED' "$BUILD/Testing/Temporary/LastTest.log" || echo "No test was skipped."
