@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,7 +21,10 @@ static const char *journal_path(struct path *path, const char *log, int rank)
 bool journal_create(struct journal *journal, const char *log, int rank, struct reason *why_not)
 {
     struct path path;
+    struct rlimit limit;
     journal->records = 0;
+    journal->size_is_limited =
+        getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
     journal->fd = open(journal_path(&path, log, rank), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return journal->fd >= 0 || FAIL(why_not, "can't make %s: %s", path.text, strerror(errno));
 }
@@ -42,7 +46,10 @@ bool journal_append(struct journal *journal, const struct record *record, struct
 {
     /* At a computed offset, so that a record which was cut short is overwritten by the next. */
     off_t offset = (off_t)(journal->records * RECORD_SIZE);
-    if (write_fully(journal->fd, record, RECORD_SIZE, offset) < RECORD_SIZE)
+    /* Holding signals off would double the cost, so a plain write goes first where it is safe. */
+    bool written = !journal->size_is_limited &&
+                   pwrite(journal->fd, record, RECORD_SIZE, offset) == RECORD_SIZE;
+    if (!written && write_fully(journal->fd, record, RECORD_SIZE, offset) < RECORD_SIZE)
         return FAIL(why_not, "can't write its journal: %s", strerror(errno));
     journal->records++;
     return true;

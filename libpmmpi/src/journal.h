@@ -12,6 +12,8 @@ struct journal {
     /* -1 for a journal that could not be made, which is empty. */
     int fd;
     uint64_t records;
+    /* Writing past `ulimit -f` raises a signal. */
+    bool size_is_limited;
 };
 
 bool journal_create(struct journal *journal, const char *log, int rank, struct reason *why_not);

@@ -82,7 +82,7 @@ static bool write_new_file(const struct log_state *state, const char *path)
     for (int i = 0; i < state->journal_count; i++)
         text_printf(&text, "journal %d %" PRIu64 "\n", state->journals[i].rank,
                     state->journals[i].merged);
-    bool written = text_write(&text, fd) && fsync(fd) == 0;
+    bool written = text_write(&text, fd);
     text_free(&text);
     return close(fd) == 0 && written;
 }

@@ -89,9 +89,10 @@ void log_writer_add(struct log_writer *writer, const struct record *records, int
         note(writer, MPI_ERR_IO);
 }
 
-bool log_writer_close(struct log_writer *writer, struct reason *why_not)
+bool log_writer_close(struct log_writer *writer, bool sync, struct reason *why_not)
 {
-    note(writer, MPI_File_sync(writer->file));
+    if (sync)
+        note(writer, MPI_File_sync(writer->file));
     note(writer, MPI_File_close(&writer->file));
     write_signals_release(&writer->host_signals, writer->error != MPI_SUCCESS);
     return all_succeeded(writer, why_not);

@@ -27,6 +27,7 @@ bool log_writer_open(struct log_writer *writer, MPI_Comm monitors, const char *l
 /* Adds each monitor's records, in the order of the monitors. Close reports any failure. */
 void log_writer_add(struct log_writer *writer, const struct record *records, int count);
 
-bool log_writer_close(struct log_writer *writer, struct reason *why_not);
+/* A sync may wait behind all the program's own output, so it is for when the journals will go. */
+bool log_writer_close(struct log_writer *writer, bool sync, struct reason *why_not);
 
 #endif

@@ -11,8 +11,8 @@
 enum {
     LEADER = 0,
     CHUNK_RECORDS = 4096,
-    /* Half of the 1% that is promised, since the next merge may be slower than any so far. */
-    RUN_TIME_PER_MERGE_TIME = 200,
+    /* A quarter of the 1% that is promised, since the next merge may be the slowest so far. */
+    RUN_TIME_PER_MERGE_TIME = 400,
 };
 #define MIN_MERGE_INTERVAL_NS NS_PER_SECOND
 
@@ -114,7 +114,7 @@ static uint64_t write_chunks(const struct merger *merger, struct log_writer *wri
     return taken;
 }
 
-static bool merge(struct merger *merger, const struct journal *journal, uint64_t limit,
+static bool merge(struct merger *merger, const struct journal *journal, bool is_last,
                   struct reason *why_not)
 {
     struct plan plan = agree_on_plan(merger, why_not);
@@ -128,8 +128,9 @@ static bool merge(struct merger *merger, const struct journal *journal, uint64_t
                          why_not))
         return false;
     uint64_t pending = journal->records - merger->merged;
-    uint64_t taken = write_chunks(merger, &writer, journal, pending < limit ? pending : limit);
-    if (!log_writer_close(&writer, why_not))
+    uint64_t wanted = is_last || pending < CHUNK_RECORDS ? pending : CHUNK_RECORDS;
+    uint64_t taken = write_chunks(merger, &writer, journal, wanted);
+    if (!log_writer_close(&writer, is_last, why_not))
         return false;
 
     MPI_Gather(&taken, 1, MPI_UINT64_T, merger->added, 1, MPI_UINT64_T, LEADER, merger->monitors);
@@ -171,7 +172,7 @@ void merger_merge_if_due(struct merger *merger, const struct journal *journal)
     uint64_t started_ns = monotonic_ns();
     if (!leader_says(merger, !merger->has_failed && started_ns >= merger->next_due_ns))
         return;
-    if (!merge(merger, journal, CHUNK_RECORDS, &why))
+    if (!merge(merger, journal, false, &why))
         report_failure(merger, &why);
     schedule_next(merger, started_ns);
 }
@@ -179,7 +180,7 @@ void merger_merge_if_due(struct merger *merger, const struct journal *journal)
 void merger_merge_all(struct merger *merger, const struct journal *journal)
 {
     struct reason why;
-    if (merge(merger, journal, UINT64_MAX, &why))
+    if (merge(merger, journal, true, &why))
         reason_set(&why, "a node can't read its journal back");
     merger->all_merged = all_agree(merger, merger->merged == journal->records);
     if (!merger->all_merged)

@@ -185,19 +185,19 @@ region_id region_start(bool force_parallel, long flops, long bytes)
 
 static struct region *find_open_region(struct thread *thread, region_id id)
 {
-    struct region *innermost = thread->open_count ? &thread->open[thread->open_count - 1] : NULL;
-    if (innermost && (id == 0 || id == innermost->id))
-        return innermost;
-    for (size_t i = 0; i < thread->open_count; i++) {
-        if (thread->open[i].id == id) {
+    for (size_t depth = thread->open_count; depth > 0; depth--) {
+        struct region *region = &thread->open[depth - 1];
+        if (id != 0 && id != region->id)
+            continue;
+        if (depth < thread->open_count)
             ERROR_REPORT_ONCE("a region was stopped before one that started inside it" MISMATCH);
-            return &thread->open[i];
-        }
+        return region;
     }
     if (run_current() == NO_RUN)
         run_report_absent("stop");
     else
         ERROR_REPORT_ONCE("stop was given no region that is open in this thread" MISMATCH);
+    struct region *innermost = thread->open_count ? &thread->open[thread->open_count - 1] : NULL;
     /* The rest of the team is heading for the barrier, and must not be left there. */
     if (innermost && innermost->kind == REGION_SHARED && innermost->openmp_level == openmp_level())
         return innermost;

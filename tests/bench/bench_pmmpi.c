@@ -1,6 +1,6 @@
 /*
  * An unsynchronised record, against eleven counter reads and one MPI_File_write_ordered.
- * Each rank must be a node, under pmmpi-simulate-cray.
+ * Each rank must be a node, under its own pmmpi-simulate-cray.
  */
 #include "timing.h"
 

@@ -11,6 +11,6 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 "$BUILD/tests/bin/bench_roofline"
-MPIR_CVAR_NUM_CLIQUES=2 "$BUILD/bin/pmmpi-simulate-cray" -- \
-    "$(cmake_setting "$BUILD" MPIEXEC_EXECUTABLE)" -n 2 "$BUILD/tests/bin/bench_pmmpi"
+MPIR_CVAR_NUM_CLIQUES=2 "$(cmake_setting "$BUILD" MPIEXEC_EXECUTABLE)" -n 2 \
+    "$BUILD/bin/pmmpi-simulate-cray" "$BUILD/tests/bin/bench_pmmpi"
 "$BUILD/tests/bin/bench_mpidbg"

@@ -139,7 +139,7 @@ TEST(a_cycle_of_any_length_is_an_error)
     mpid_process_handle_t *process = start_debugging("init odd wait");
     mpid_type_handle_t *chain[300] = {type_named(process, "deep")};
     mpid_address_t handles[300], contents[300];
-    for (size_t i = 0; i < COUNT_OF(chain); i++) {
+    for (size_t i = 0; i < COUNT_OF(handles); i++) {
         if (i > 0)
             assert_success(
                 mpid_type_query_combiner(chain[i - 1], 0, 0, 1, NULL, NULL, NULL, &chain[i]));

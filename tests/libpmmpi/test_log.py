@@ -154,11 +154,11 @@ def test_records_outlast_a_merge_that_fails(fault, count):
 
 def test_a_file_size_limit_does_not_kill_the_job():
     nodes = two_nodes()
-    lines = run_job(nodes, "init log limit-file-size 10000 record-many 80 finalise")
-    (message,) = complaints(lines)
-    assert "can't add to" in message and "records are safe" in message
+    lines = run_job(nodes, "limit-file-size 9650 init log on 0 record-many 200 finalise")
+    assert sorted(("losing records" in line, "records are safe" in line)
+                  for line in complaints(lines)) == [(False, True), (True, False)]
     assert len(records()) == 4
-    assert_next_run_has_it_all(nodes, 2 * 83)
+    assert_next_run_has_it_all(nodes, 100 + 3)
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, lambda state: state.write_text("pmmpi-state 9\n")])

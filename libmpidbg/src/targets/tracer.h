@@ -13,7 +13,7 @@
 struct tracer;
 
 /* Returns an error code. On failure the process runs on. */
-int tracer_stop_process(pid_t pid, struct tracer **tracer);
+int tracer_stop_process(pid_t pid, struct tracer **result);
 
 /* Lets the process go on, and frees the tracer. NULL is fine. */
 void tracer_release(struct tracer *tracer);
