@@ -90,7 +90,8 @@ static void look_at(struct search *search, const unsigned char *bytes, mpid_addr
     memcpy(&raw, bytes, sizeof raw);
     if (object.handle == HANDLE_CHAR && object.size == 1)
         add_candidate(&search->chars, address);
-    else if (object.handle == datatype_handle(PLACE_DIRECT, 0) && object.size == 8)
+    else if (object.handle == datatype_handle(PLACE_DIRECT, 0) && object.size == 8 &&
+             object.references > 0)
         add_candidate(&search->pairs, address);
     else if (decode_allocator(&raw, &allocator))
         add_candidate(&search->allocators, address);
@@ -201,18 +202,37 @@ static bool find_builtins(const struct search *search, struct mpich_tables *tabl
     return false;
 }
 
+static bool is_shut_down(const struct allocator *allocator)
+{
+    return !allocator->is_initialised && (allocator->direct != 0 || allocator->allocated != 0);
+}
+
+/* From 5.0.2 the allocator knows nothing of the direct table, which is filled from its start. */
+static int64_t count_direct(const struct search *search, const struct allocator *allocator)
+{
+    const struct mpich_tables *tables = &allocator->tables;
+    if (allocator->direct != 0)
+        return allocator->allocated - (int64_t)tables->block_count * tables->block_objects;
+    uint32_t count = 0, handle;
+    while (count < MAX_DIRECT_OBJECTS &&
+           memory_read(search->memory, tables->direct + (uint64_t)count * tables->stride, &handle,
+                       sizeof handle) &&
+           handle == datatype_handle(PLACE_DIRECT, count))
+        count++;
+    return count;
+}
+
 static bool find_direct(const struct search *search, struct allocator *allocator)
 {
     struct mpich_tables *tables = &allocator->tables;
-    int64_t count = allocator->allocated - (int64_t)tables->block_count * tables->block_objects;
-    if (!allocator->is_initialised || count < PAIR_TYPE_COUNT || count > MAX_DIRECT_OBJECTS)
-        return false;
-    tables->direct_count = (uint32_t)count;
-    for (int i = 0; i < search->pairs.count; i++) {
+    for (int i = 0; i < search->pairs.count && !is_shut_down(allocator); i++) {
         tables->direct = search->pairs.addresses[i];
-        if ((allocator->direct == 0 || allocator->direct == tables->direct) &&
-            table_holds(search, tables->direct, tables->stride, known_pairs))
-            return true;
+        if ((allocator->direct != 0 && allocator->direct != tables->direct) ||
+            !table_holds(search, tables->direct, tables->stride, known_pairs))
+            continue;
+        int64_t count = count_direct(search, allocator);
+        tables->direct_count = (uint32_t)count;
+        return count >= PAIR_TYPE_COUNT && count <= MAX_DIRECT_OBJECTS;
     }
     return false;
 }
@@ -234,7 +254,7 @@ static enum finding judge_allocator(const struct search *search, struct allocato
     if (search->missed_memory)
         return MEMORY_MISSING;
     /* The builtins outlast MPI_Finalize, and the pair types don't. */
-    return search->pairs.count == 0 || !allocator->is_initialised ? OUTSIDE_INIT : UNKNOWN_LAYOUT;
+    return search->pairs.count == 0 || is_shut_down(allocator) ? OUTSIDE_INIT : UNKNOWN_LAYOUT;
 }
 
 static enum finding judge(const struct search *search, struct mpich_tables *tables)
