@@ -37,7 +37,8 @@ function(_hpcprobes_choose_mpi_programs)
     get_filename_component(suffix "${alternative}" LAST_EXT)
   endif()
 
-  set(MPI_C_COMPILER "${wrapper}" CACHE FILEPATH "MPI compiler for C")
+  # Forced, or CMake would take a bare "mpicc" from the command line for a file in this folder.
+  set(MPI_C_COMPILER "${wrapper}" CACHE FILEPATH "MPI compiler for C" FORCE)
   if(EXISTS "${folder}/mpif90${suffix}")
     set(MPI_Fortran_COMPILER "${folder}/mpif90${suffix}" CACHE FILEPATH "MPI compiler for Fortran")
   endif()

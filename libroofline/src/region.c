@@ -41,7 +41,6 @@ static void end_forced_share(void *argument)
         struct share *share = &team->shares[(openmp_thread_number() + i) % team->size];
         if (share->thread_serial == thread->serial) {
             share_end(share, thread);
-            share->thread_serial = 0;
             return;
         }
     }
@@ -87,7 +86,7 @@ static void read_team_counters(struct team *team)
 {
     openmp_parallel(end_forced_share, team, team->size);
     for (int i = 0; i < team->size; i++) {
-        if (team->shares[i].thread_serial != 0) {
+        if (!team->shares[i].has_ended) {
             team->shares[i].partial = true;
             ERROR_REPORT_ONCE("OpenMP replaced a thread inside a forced region, so its rows are "
                               "PARTIAL; keep the team's size the same there");

@@ -9,6 +9,7 @@ void share_begin(struct share *share, struct thread *thread)
 {
     share->pu = sched_getcpu();
     share->thread_serial = thread->serial;
+    share->has_ended = false;
     share->partial = !thread->counters || !thread->backend->begin(thread->counters, &share->mark);
     share->started_ns = monotonic_ns();
 }
@@ -16,6 +17,7 @@ void share_begin(struct share *share, struct thread *thread)
 void share_end(struct share *share, struct thread *thread)
 {
     share->elapsed_ns = monotonic_ns() - share->started_ns;
+    share->has_ended = true;
     if (share->partial || !thread->backend->end(thread->counters, &share->mark, &share->work)) {
         share->partial = true;
         share->work = (struct work){0};

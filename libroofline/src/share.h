@@ -11,6 +11,7 @@ struct share {
     int pu;
     /* Some of the work is unknown. */
     bool partial;
+    bool has_ended;
     uint64_t thread_serial;
     uint64_t started_ns;
     uint64_t elapsed_ns;

@@ -25,6 +25,9 @@ endif()
 add_executable(type_zoo zoo/main.c zoo/answers.c zoo/odd_types.c zoo/random_types.c)
 target_include_directories(type_zoo PRIVATE . ../support)
 target_link_libraries(type_zoo PRIVATE MPI::MPI_C)
+# A sanitizer's shadow memory would make each of its cores terabytes long.
+target_compile_options(type_zoo PRIVATE -fno-sanitize=all)
+target_link_options(type_zoo PRIVATE -fno-sanitize=all)
 add_dependencies(mpidbg_targets type_zoo)
 
 add_cmocka_test(mpidbg.types test_types.c mpidbg_targets)

@@ -107,11 +107,16 @@ TEST(a_forced_region_that_loses_a_thread_is_partial)
 {
     init_with_software_events();
     omp_set_num_threads(4);
-    void *forced = roofline_sampling_start(1, 0, 0);
-    /* This ends the runtime's threads, as libgomp does when a team shrinks. */
-    assert_int_equal(omp_pause_resource_all(omp_pause_hard), 0);
-    roofline_sampling_stop(forced, "forced");
-    assert_string_equal(finish_with_rows(1)->type, "PARTIAL");
+    /* Often, since the new threads race with the old one at stop. */
+    for (int i = 0; i < 30; i++) {
+        void *forced = roofline_sampling_start(1, 0, 0);
+        /* This ends the runtime's threads, as libgomp does when a team shrinks. */
+        assert_int_equal(omp_pause_resource_all(omp_pause_hard), 0);
+        roofline_sampling_stop(forced, "forced");
+    }
+    const struct row *rows = finish_with_rows(30);
+    for (int i = 0; i < 30; i++)
+        assert_string_equal(rows[i].type, "PARTIAL");
     assert_int_equal(times_said("replaced a thread"), 1);
 }
 
@@ -156,6 +161,8 @@ TEST(a_thread_that_cannot_be_counted_is_partial)
 {
     struct rlimit limit;
     init_with_software_events();
+    /* An OpenMP runtime may need files to start. */
+    omp_get_max_threads();
     getrlimit(RLIMIT_NOFILE, &limit);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max});
     sample_in_new_thread();

@@ -1,5 +1,6 @@
 """Other ways to build: one library alone, without the optional parts, or inside another project."""
 
+import os
 import re
 from pathlib import Path
 
@@ -37,6 +38,14 @@ def test_optional_parts_may_be_missing_and_the_summary_says_why():
                        env={"LD_PRELOAD": "b/lib/libroofline.so", "ROOFLINE_COUNTERS": "papi"},
                        status=1)
     assert "has no papi back end" in result.stderr and "APP triad" in result.stdout
+
+
+def test_the_mpi_wrapper_may_be_named_without_its_folder():
+    wrapper = Path(build.CONFIG["mpicc"])
+    cmake("-S", build.SOURCE / "libpmmpi", "-B", "b", "-DBUILD_TESTING=OFF",
+          f"-DMPI_C_COMPILER={wrapper.name}", env={"PATH": f"{wrapper.parent}:{os.environ['PATH']}"})
+    launcher = f"MPIEXEC_EXECUTABLE:FILEPATH={build.CONFIG['mpiexec']}\n"
+    assert launcher in Path("b/CMakeCache.txt").read_text()
 
 
 def test_a_missing_dependency_is_named_with_its_package():
