@@ -6,6 +6,7 @@
 #include "thread.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define MISMATCH "; call start and stop from one scope and thread"
 
@@ -56,7 +57,14 @@ static bool can_force_team(void)
     return openmp_require_runtime();
 }
 
-static bool start_forced(struct region *region)
+/* The folder has a link for each thread. Only changes in this number mean anything. */
+static long count_threads(void)
+{
+    struct stat status;
+    return stat("/proc/self/task", &status) == 0 ? (long)status.st_nlink : 0;
+}
+
+static bool start_forced(struct region *region, const struct thread *thread)
 {
     if (!can_force_team())
         return false;
@@ -65,6 +73,8 @@ static bool start_forced(struct region *region)
         return false;
     region->kind = REGION_FORCED;
     openmp_parallel(begin_forced_share, region, region->team->size);
+    if (!thread->backend->takes_callers_numbers)
+        region->team->threads_at_start = count_threads();
     region->own.started_ns = monotonic_ns();
     return true;
 }
@@ -84,14 +94,15 @@ static void spread_over_team(struct team *team, struct work total)
 
 static void read_team_counters(struct team *team)
 {
+    bool missed_thread = count_threads() > team->threads_at_start;
     openmp_parallel(end_forced_share, team, team->size);
-    for (int i = 0; i < team->size; i++) {
-        if (!team->shares[i].has_ended) {
-            team->shares[i].partial = true;
-            ERROR_REPORT_ONCE("OpenMP replaced a thread inside a forced region, so its rows are "
-                              "PARTIAL; keep the team's size the same there");
-        }
-    }
+    for (int i = 0; i < team->size; i++)
+        missed_thread |= !team->shares[i].has_ended;
+    if (!missed_thread)
+        return;
+    team->shares[0].partial = true;
+    ERROR_REPORT_ONCE("a thread was started or replaced inside a forced region and not counted, so "
+                      "its rows are PARTIAL; keep to one team of omp_get_max_threads() there");
 }
 
 static void stop_forced(struct region *region, const struct thread *thread, const char *info)
@@ -172,7 +183,7 @@ region_id region_start(bool force_parallel, long flops, long bytes)
     if (thread->backend->takes_callers_numbers)
         take_callers_numbers(region, flops, bytes);
 
-    if (region->openmp_level == 0 && force_parallel && start_forced(region))
+    if (region->openmp_level == 0 && force_parallel && start_forced(region, thread))
         return region->id;
     if (region->openmp_level > 0 && run_uses_barriers())
         join_team(region);

@@ -23,6 +23,8 @@ struct team {
     atomic_int holders;
     int size;
     region_id id;
+    /* In the whole process, for a counted forced region. */
+    long threads_at_start;
     struct share shares[];
 };
 

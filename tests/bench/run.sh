@@ -11,6 +11,9 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 "$BUILD/tests/bin/bench_roofline"
+# Its tables are hundreds of megabytes, whose writing back would be timed in what follows.
+rm ./*
+sync
 MPIR_CVAR_NUM_CLIQUES=2 "$(cmake_setting "$BUILD" MPIEXEC_EXECUTABLE)" -n 2 \
     "$BUILD/bin/pmmpi-simulate-cray" "$BUILD/tests/bin/bench_pmmpi"
 "$BUILD/tests/bin/bench_mpidbg"

@@ -63,7 +63,8 @@ def test_the_calls_may_be_used_again():
 
 @pytest.mark.parametrize("first_run", ["", "init first finalise"])
 def test_mpi_finalize_finishes_a_run(first_run):
-    run_job(two_nodes(), f"{first_run} init log record 3 2 0 0 finalize-mpi record 4 1 1 1 finalise")
+    run_job(two_nodes(),
+            f"{first_run} init log record 3 2 0 0 finalize-mpi record 4 1 1 1 finalise")
     assert labels(rank=0) == labels(rank=1) == BASELINE + [(3, 2), (3, 1)]
     assert noted("result") == [0, 1]
     assert not Path("log.d").exists()

@@ -117,7 +117,18 @@ TEST(a_forced_region_that_loses_a_thread_is_partial)
     const struct row *rows = finish_with_rows(30);
     for (int i = 0; i < 30; i++)
         assert_string_equal(rows[i].type, "PARTIAL");
-    assert_int_equal(times_said("replaced a thread"), 1);
+    assert_int_equal(times_said("started or replaced"), 1);
+}
+
+TEST(a_forced_region_around_a_larger_team_is_partial)
+{
+    init_with_software_events();
+    omp_set_num_threads(2);
+    void *forced = roofline_sampling_start(1, 0, 0);
+#pragma omp parallel num_threads(4)
+    touch_pages(PAGES);
+    roofline_sampling_stop(forced, "forced");
+    assert_string_equal(finish_with_rows(1)->type, "PARTIAL");
 }
 
 static void *sample_pages(void *unused)
@@ -241,6 +252,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_outer_region_includes_its_inner_ones),
         cmocka_unit_test(each_kind_of_region_counts_its_own_threads),
         cmocka_unit_test(a_forced_region_that_loses_a_thread_is_partial),
+        cmocka_unit_test(a_forced_region_around_a_larger_team_is_partial),
         cmocka_unit_test(threads_that_come_and_go_leave_no_counters_open),
         cmocka_unit_test(a_thread_that_cannot_be_counted_is_partial),
         cmocka_unit_test(a_second_run_may_count_other_events),

@@ -71,7 +71,8 @@ def write_program(library, language):
 
 def write_project(language, preamble):
     """Makes a program for each library, named use_<library>."""
-    lines = ["cmake_minimum_required(VERSION 3.20)", f"project(user LANGUAGES {language})", preamble]
+    lines = ["cmake_minimum_required(VERSION 3.20)", f"project(user LANGUAGES {language})",
+             preamble]
     for library in LIBRARIES:
         target = "fortran" if language == "Fortran" and library != "mpidbg" else library
         lines += [f"add_executable(use_{library} {write_program(library, language)})",

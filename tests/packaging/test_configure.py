@@ -43,7 +43,8 @@ def test_optional_parts_may_be_missing_and_the_summary_says_why():
 def test_the_mpi_wrapper_may_be_named_without_its_folder():
     wrapper = Path(build.CONFIG["mpicc"])
     cmake("-S", build.SOURCE / "libpmmpi", "-B", "b", "-DBUILD_TESTING=OFF",
-          f"-DMPI_C_COMPILER={wrapper.name}", env={"PATH": f"{wrapper.parent}:{os.environ['PATH']}"})
+          f"-DMPI_C_COMPILER={wrapper.name}",
+          env={"PATH": f"{wrapper.parent}:{os.environ['PATH']}"})
     launcher = f"MPIEXEC_EXECUTABLE:FILEPATH={build.CONFIG['mpiexec']}\n"
     assert launcher in Path("b/CMakeCache.txt").read_text()
 

@@ -71,7 +71,7 @@ def test_what_a_package_lacks_is_not_found(prefix, request_):
     Path("CMakeLists.txt").write_text(
         f"cmake_minimum_required(VERSION 3.20)\nproject(user C)\nfind_package({request_} REQUIRED)")
     error = cmake("-S", ".", "-B", "b", f"-DCMAKE_PREFIX_PATH={prefix}", status=1).stderr
-    assert f"{request_.split()[0]}-config.cmake" in error.replace("\n  ", " ").split("moved here")[1]
+    assert f"/cmake/{request_.split()[0]}/" in error, "the package was there, and said no"
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
