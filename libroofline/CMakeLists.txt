@@ -15,9 +15,9 @@ hpcprobes_add_library(roofline
   PREFIX roofline_
   DESCRIPTION "Counts the flops, bytes and time of regions of code"
   SOURCES
-    src/companion.c src/errors.c src/fortran.c src/locations.c src/openmp.c src/output_name.c
-    src/region.c src/run.c src/sampling.c src/share.c src/table.c src/thread.c
-    src/counters/counters.c src/counters/manual.c
+    src/companion.c src/errors.c src/forced.c src/fortran.c src/locations.c src/openmp.c
+    src/output_name.c src/region.c src/run.c src/sampling.c src/share.c src/shared.c src/table.c
+    src/thread.c src/counters/counters.c src/counters/manual.c
   LINK Hwloc::Hwloc ${CMAKE_DL_LIBS})
 # Other threads call back into the library when they exit, which may be after a dlclose.
 target_link_options(roofline PRIVATE "LINKER:-z,nodelete")

@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -32,9 +31,6 @@ static void describe_run(struct text *line, off_t offset, const struct locations
 void companion_write(const char *table_path, off_t first_row_offset, bool append,
                      const struct locations *locations)
 {
-    /* /dev/stdout is a regular file when the shell redirects it to one. */
-    if (strncmp(table_path, "/dev/std", strlen("/dev/std")) == 0)
-        return;
     char path[PATH_MAX + sizeof ".meta"];
     snprintf(path, sizeof path, "%s.meta", table_path);
     int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;

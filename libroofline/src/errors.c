@@ -7,12 +7,15 @@ static struct reason last;
 
 PRINTF_LIKE(2, 0) static void report(bool *printed, const char *format, va_list arguments)
 {
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&lock);
     reason_vset(&last, format, arguments);
     if (!*printed)
         diagnostic_print(LIBRARY_NAME, "%s", last.text);
     *printed = true;
     pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(cancel_state, NULL);
 }
 
 void error_report(const char *format, ...)

@@ -1,11 +1,15 @@
 #include "openmp.h"
 
+#include "errors.h"
 #include "host_state.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct runtime {
     int (*get_level)(void);
@@ -14,12 +18,17 @@ struct runtime {
     int (*get_max_threads)(void);
     void (*barrier)(void);
     void (*parallel)(void (*task)(void *), void *argument, unsigned size, unsigned flags);
-    void *(*single_copy_start)(void);
-    void (*single_copy_end)(void *value);
+    void (*taskwait)(void);
 };
 
 static struct runtime runtime;
 static atomic_bool have_runtime;
+/* The program brought none, so the runtime's threads are ours. */
+static bool runtime_is_ours;
+static atomic_bool forking_with_threads;
+static bool team_was_lost_in_fork;
+/* Held by one team at a time, and only while all of its threads are in openmp_on_shared(). */
+static pthread_mutex_t handover_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool find_function(void *library, const char *name, void *function_pointer)
 {
@@ -36,8 +45,7 @@ static bool adopt(void *library)
            find_function(library, "omp_get_max_threads", &runtime.get_max_threads) &&
            find_function(library, "GOMP_barrier", &runtime.barrier) &&
            find_function(library, "GOMP_parallel", &runtime.parallel) &&
-           find_function(library, "GOMP_single_copy_start", &runtime.single_copy_start) &&
-           find_function(library, "GOMP_single_copy_end", &runtime.single_copy_end);
+           find_function(library, "GOMP_taskwait", &runtime.taskwait);
 }
 
 static bool adopt_by_name(int load_flags)
@@ -51,34 +59,60 @@ static bool adopt_by_name(int load_flags)
     return false;
 }
 
-static void search(bool may_load)
-{
-    if (have_runtime)
-        return;
-    /* A plug-in's runtime is loaded but not global, so it has to be asked for by name. */
-    have_runtime =
-        adopt(RTLD_DEFAULT) || adopt_by_name(RTLD_NOLOAD) || (may_load && adopt_by_name(0));
-    dlerror();
-}
-
 void openmp_find_runtime(void)
 {
-    search(false);
+    /* A plug-in's runtime is loaded but not global, so it has to be asked for by name. */
+    if (!have_runtime)
+        have_runtime = adopt(RTLD_DEFAULT) || adopt_by_name(RTLD_NOLOAD);
+    dlerror();
 }
 
 static void load_runtime(void)
 {
     struct host_state host;
     host_state_save(&host);
-    search(true);
+    openmp_find_runtime();
+    if (!have_runtime) {
+        /* Under OMP_PROC_BIND, libgomp pins the thread that loads it. */
+        cpu_set_t binding[64];
+        bool knows_binding = sched_getaffinity(0, sizeof binding, binding) == 0;
+        runtime_is_ours = adopt_by_name(0);
+        have_runtime = runtime_is_ours;
+        if (knows_binding)
+            sched_setaffinity(0, sizeof binding, binding);
+        dlerror();
+    }
     host_state_restore(&host);
 }
 
-bool openmp_require_runtime(void)
+bool openmp_can_start_team(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (team_was_lost_in_fork) {
+        ERROR_REPORT_ONCE("an OpenMP team does not survive fork, so forced regions in this child "
+                          "cover one thread");
+        return false;
+    }
     pthread_once(&once, load_runtime);
     return have_runtime;
+}
+
+long process_thread_count(void)
+{
+    /* The folder has a link for each thread, and two of its own. */
+    struct stat status;
+    return stat("/proc/self/task", &status) == 0 ? (long)status.st_nlink - 2 : 0;
+}
+
+void openmp_before_fork(void)
+{
+    forking_with_threads = process_thread_count() != 1;
+}
+
+void openmp_after_fork_in_child(void)
+{
+    team_was_lost_in_fork |= forking_with_threads;
+    pthread_mutex_init(&handover_lock, NULL);
 }
 
 int openmp_level(void)
@@ -106,20 +140,34 @@ void openmp_barrier(void)
     runtime.barrier();
 }
 
-void openmp_parallel(void (*task)(void *), void *argument, int size)
+void openmp_wait_for_tasks(void)
 {
-    runtime.parallel(task, argument, (unsigned)size, 0);
+    runtime.taskwait();
 }
 
-void *openmp_make_once(void *(*make)(void))
+void openmp_parallel(void (*task)(void *), void *argument, int size)
 {
-    /* The runtime answers NULL to the chosen thread, so a NULL result has to travel in disguise. */
-    static char nothing;
-    void *value = runtime.single_copy_start();
-    if (!value) {
-        value = make();
-        value = value ? value : &nothing;
-        runtime.single_copy_end(value);
+    /* Threads that the program never asked for must not take its signals. They inherit this. */
+    sigset_t all, hosts;
+    bool hides_signals =
+        runtime_is_ours && sigfillset(&all) == 0 && pthread_sigmask(SIG_SETMASK, &all, &hosts) == 0;
+    runtime.parallel(task, argument, (unsigned)size, 0);
+    if (hides_signals)
+        pthread_sigmask(SIG_SETMASK, &hosts, NULL);
+}
+
+void openmp_on_shared(void (*task)(void *shared, void *own), void *shared, void *own)
+{
+    static void *_Atomic handed_over;
+    bool is_first = runtime.get_thread_num() == 0;
+    runtime.barrier();
+    if (is_first) {
+        pthread_mutex_lock(&handover_lock);
+        handed_over = shared;
     }
-    return value == &nothing ? NULL : value;
+    runtime.barrier();
+    task(handed_over, own);
+    runtime.barrier();
+    if (is_first)
+        pthread_mutex_unlock(&handover_lock);
 }

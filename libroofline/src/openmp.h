@@ -13,8 +13,15 @@
 /* Looks for a runtime that is already loaded. Without one, all code is sequential. */
 void openmp_find_runtime(void);
 
-/* For a forced region in a program that brings no runtime. False if the system has none. */
-bool openmp_require_runtime(void);
+/* Loads the system's runtime into a program that has none. False if no team can be had. */
+bool openmp_can_start_team(void);
+
+/* Around a fork. A child has none of the runtime's threads, and would wait for them for ever. */
+void openmp_before_fork(void);
+void openmp_after_fork_in_child(void);
+
+/* In the whole process, OpenMP's or not. */
+long process_thread_count(void);
 
 /* The number of parallel regions around the caller. */
 int openmp_level(void);
@@ -24,11 +31,15 @@ int openmp_thread_number(void);
 int openmp_team_size(void);
 int openmp_max_team_size(void);
 void openmp_barrier(void);
+void openmp_wait_for_tasks(void);
 
 /* Runs `task` in every thread of a team of at most `size`. */
 void openmp_parallel(void (*task)(void *), void *argument, int size);
 
-/* One thread of the team runs `make`, and all get its result. Holds a barrier. */
-void *openmp_make_once(void *(*make)(void));
+/*
+ * Every thread of the team runs `task`, between barriers, with the first thread's `shared`.
+ * Not `single copyprivate`, which would wreck a worksharing loop that the caller stands in.
+ */
+void openmp_on_shared(void (*task)(void *shared, void *own), void *shared, void *own);
 
 #endif

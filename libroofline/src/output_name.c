@@ -59,11 +59,11 @@ static bool job_may_have_other_ranks(void)
     return launcher && number_in(launcher->size) != 1;
 }
 
-/* Ranks can share /dev/null, /dev/stdout or a pipe. */
+/* Ranks can share /dev/null, /dev/stderr or a pipe. */
 static bool is_device_or_pipe(const char *path)
 {
     struct stat status;
-    if (strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0)
+    if (strcmp(path, "/dev/stderr") == 0)
         return true;
     return stat(path, &status) == 0 && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode));
 }

@@ -1,11 +1,9 @@
-/* Starts and stops regions, for one thread or a team, and hands their shares to the run. */
+/* Starts and stops regions. A lone thread's are done here; forced.c and shared.c do a team's. */
 #ifndef ROOFLINE_REGION_H
 #define ROOFLINE_REGION_H
 
 #include "run.h"
 #include "share.h"
-
-#include <stdatomic.h>
 
 /* A number and not an address, so that a stale or foreign one can be told apart. Never 0. */
 typedef uintptr_t region_id;
@@ -18,16 +16,6 @@ enum region_kind {
     REGION_SHARED,
 };
 
-/* Freed by the last of its holders. */
-struct team {
-    atomic_int holders;
-    int size;
-    region_id id;
-    /* In the whole process, for a counted forced region. */
-    long threads_at_start;
-    struct share shares[];
-};
-
 struct region {
     region_id id;
     enum region_kind kind;
@@ -37,7 +25,8 @@ struct region {
     bool bad_numbers;
     /* The calling thread's share. In a forced region it only keeps the time and the total. */
     struct share own;
-    struct team *team;
+    /* For a forced region, which owns it. */
+    struct forced_team *team;
 };
 
 /* 0 if nothing is being sampled. */

@@ -8,6 +8,7 @@
 #include "setting.h"
 #include "table.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -20,14 +21,17 @@ static struct {
     _Atomic run_number current;
     const struct counter_backend *_Atomic counters;
     atomic_bool uses_barriers;
-    atomic_bool in_forked_child;
     atomic_bool to_stdout;
     /* Init failed, and said why. */
     atomic_bool failed;
 
     run_number latest;
-    /* The program may end without another word, so rows can't wait in the buffer. */
-    bool write_at_once;
+    int holders_cancel_state;
+    /* Either way the program may end without another word, so rows can't wait in the buffer. */
+    bool is_inherited;
+    bool is_exiting;
+    /* The file that ROOFLINE_OUTPUT last named. */
+    char overridden[PATH_MAX];
     /* Why `auto` found no counters. Empty once the user has been told. */
     struct reason counters_hint;
     struct output_name name;
@@ -51,11 +55,6 @@ bool run_uses_barriers(void)
     return run.uses_barriers;
 }
 
-bool run_is_in_forked_child(void)
-{
-    return run.in_forked_child;
-}
-
 void run_report_absent(const char *call)
 {
     if (!run.failed)
@@ -66,22 +65,35 @@ void run_report_absent(const char *call)
 
 /* Fork and exit */
 
+/* A thread that was cancelled in a write would keep the lock for ever. */
 static void lock_run(void)
 {
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&lock);
+    run.holders_cancel_state = cancel_state;
 }
 
 static void unlock_run(void)
 {
+    int cancel_state = run.holders_cancel_state;
     pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+static void prepare_for_fork(void)
+{
+    int host_errno = errno;
+    lock_run();
+    openmp_before_fork();
+    errno = host_errno;
 }
 
 static void continue_in_child(void)
 {
     error_reset_after_fork();
-    run.in_forked_child = true;
-    /* Children usually leave through _exit or exec. */
-    run.write_at_once = true;
+    openmp_after_fork_in_child();
+    run.is_inherited = true;
     table_discard_buffered_rows(&run.table);
     counters_abandon_after_fork();
     if (run.current != NO_RUN && !run.counters->takes_callers_numbers) {
@@ -92,9 +104,10 @@ static void continue_in_child(void)
     unlock_run();
 }
 
-static void register_fork_handlers(void)
+/* Before init, since a child may be the first to call it. */
+__attribute__((constructor)) static void register_fork_handlers(void)
 {
-    pthread_atfork(lock_run, unlock_run, continue_in_child);
+    pthread_atfork(prepare_for_fork, unlock_run, continue_in_child);
 }
 
 __attribute__((destructor)) static void flush_at_exit(void)
@@ -104,13 +117,25 @@ __attribute__((destructor)) static void flush_at_exit(void)
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++;
     bool locked = pthread_mutex_timedlock(&lock, &deadline) == 0;
-    run.write_at_once = true;
+    run.is_exiting = true;
     table_flush(&run.table);
     if (locked)
-        unlock_run();
+        pthread_mutex_unlock(&lock);
 }
 
 /* Init and fini */
+
+static const char *pattern_for(const char *output)
+{
+    const char *override = setting_text("ROOFLINE_OUTPUT");
+    return override ? override : output;
+}
+
+/* Opening it anew would truncate a file that the shell had redirected it to. */
+static bool is_stdout(const char *pattern)
+{
+    return !pattern || strcmp(pattern, "/dev/stdout") == 0;
+}
 
 static bool open_table(struct reason *why_not)
 {
@@ -125,13 +150,16 @@ static bool open_table(struct reason *why_not)
 static bool open_output(const char *output, bool append, enum roofline_location level,
                         struct reason *why_not)
 {
-    const char *override = setting_text("ROOFLINE_OUTPUT");
-    const char *pattern = override ? override : output;
-    run.append = append;
-    run.to_stdout = !pattern;
+    const char *pattern = pattern_for(output);
+    run.to_stdout = is_stdout(pattern);
+    run.is_inherited = false;
     run.name = (struct output_name){0};
-    if (pattern && !output_name_set(&run.name, pattern, why_not))
+    if (!run.to_stdout && !output_name_set(&run.name, pattern, why_not))
         return false;
+    /* A program that gives each of its runs a name doesn't expect one to erase another. */
+    run.append = append || (pattern != output && strcmp(run.name.path, run.overridden) == 0);
+    if (pattern != output)
+        memcpy(run.overridden, run.name.path, sizeof run.overridden);
     if (!locations_open(&run.locations, level, why_not))
         return false;
     if (open_table(why_not))
@@ -166,9 +194,7 @@ static void flush_programs_stdout(void)
 
 void run_begin(const char *output, bool append, enum roofline_location level)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_fork_handlers);
-    if (!output)
+    if (is_stdout(pattern_for(output)))
         flush_programs_stdout();
     lock_run();
     if (run.current == NO_RUN)
@@ -220,7 +246,7 @@ static void hint_at_counters(const struct share *shares, int count)
 
 static void write_rows(const struct share *shares, int count, const char *info)
 {
-    if (run.in_forked_child)
+    if (run.is_inherited)
         follow_process_id();
     if (run.counters_hint.text[0])
         hint_at_counters(shares, count);
@@ -231,7 +257,7 @@ static void write_rows(const struct share *shares, int count, const char *info)
         .type = run.counters->row_type,
         .info = info,
         .ended_ns = shares[0].started_ns + shares[0].elapsed_ns,
-        .write_at_once = run.write_at_once || run.to_stdout,
+        .write_at_once = run.is_inherited || run.is_exiting || run.to_stdout,
     };
     table_add(&run.table, &stop);
 }

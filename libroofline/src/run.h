@@ -16,7 +16,6 @@ void run_end(void);
 run_number run_current(void);
 const struct counter_backend *run_counters(void);
 bool run_uses_barriers(void);
-bool run_is_in_forked_child(void);
 
 /* Says that `call` came outside a run, unless a failed init has explained that already. */
 void run_report_absent(const char *call);

@@ -165,6 +165,11 @@ static bool ends_with_newline(const char *path, off_t size)
 /* Gives the size that the file had. */
 static bool open_file(struct table *table, bool append, off_t *size, struct reason *why_not)
 {
+    /* Opening it anew would truncate a file that the shell had redirected it to. */
+    if (strcmp(table->path, "/dev/stderr") == 0) {
+        table->fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+        return table->fd >= 0 || FAIL(why_not, "stderr is closed");
+    }
     /* Without O_NONBLOCK, opening a named pipe that nobody reads would hang. */
     int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | (append ? 0 : O_TRUNC);
     table->fd = open(table->path, flags, 0666);

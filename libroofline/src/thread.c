@@ -4,6 +4,7 @@
 #include "host_state.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -110,8 +111,7 @@ struct region *thread_push_region(struct thread *thread)
 
 void thread_remove_region(struct thread *thread, struct region *region)
 {
-    if (region->team && --region->team->holders == 0)
-        free(region->team);
+    free(region->team);
     size_t inner = (size_t)(&thread->open[--thread->open_count] - region);
     if (inner > 0)
         memmove(region, region + 1, inner * sizeof *region);

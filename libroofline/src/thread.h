@@ -27,7 +27,7 @@ struct thread *thread_current(void);
 /* A new innermost region, with only its id set. NULL without memory. */
 struct region *thread_push_region(struct thread *thread);
 
-/* Removes one of the thread's regions, and lets go of its team. */
+/* Removes one of the thread's regions. */
 void thread_remove_region(struct thread *thread, struct region *region);
 
 /* Frees all that the calling thread holds, and returns how many regions were still open. */

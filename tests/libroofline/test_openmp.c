@@ -180,6 +180,55 @@ TEST(a_region_across_the_edge_of_a_parallel_region_is_reported)
     assert_int_equal(times_said("crossed the edge"), 1);
 }
 
+TEST(a_team_that_changed_between_start_and_stop_does_not_hang)
+{
+    init_manual(ROOFLINE_MACHINE);
+#pragma omp parallel num_threads(2)
+    roofline_sampling_start(0, 1, 1);
+#pragma omp parallel num_threads(4)
+    roofline_sampling_stop(NULL, "grown");
+    for (int i = 0; i < 100; i++) {
+#pragma omp parallel num_threads(4)
+        {
+            sample_once(1, 1, "fine");
+            roofline_sampling_stop(NULL, "stopped twice");
+        }
+    }
+    assert_int_equal(sum_rows((struct rows){finish_with_rows(100), 100}, "fine").flops, 400);
+    assert_int_equal(times_said("one scope and thread"), 1);
+}
+
+/* OpenMP forbids a barrier there, but with equal shares one works, and programs rely on it. */
+TEST(a_region_in_a_worksharing_loop_leaves_the_loop_alone)
+{
+    for (int team = 1; team <= 2; team++) {
+        long sum = 0;
+        omp_set_schedule(team == 1 ? omp_sched_dynamic : omp_sched_static, 1);
+        init_manual(ROOFLINE_MACHINE);
+#pragma omp parallel for num_threads(team) schedule(runtime) reduction(+ : sum)
+        for (int i = 0; i < 100; i++) {
+            sample_once(1, 1, "iteration");
+            sum += i;
+        }
+        assert_int_equal(sum, 4950);
+        finish_with_rows(100 / (size_t)team);
+    }
+}
+
+TEST(a_regions_time_includes_its_tasks)
+{
+    init_manual(ROOFLINE_MACHINE);
+#pragma omp parallel num_threads(2)
+    {
+        void *sample = roofline_sampling_start(0, 1, 1);
+#pragma omp single nowait
+#pragma omp task
+        sleep_ms(50);
+        roofline_sampling_stop(sample, "tasks");
+    }
+    assert_true(finish_with_rows(1)->nanoseconds >= 50000000);
+}
+
 TEST(one_wrong_sample_does_not_hang_the_team)
 {
     init_manual(ROOFLINE_MACHINE);
@@ -214,6 +263,21 @@ TEST(a_forced_region_in_a_forked_child_does_not_hang)
     roofline_sampling_stop(roofline_sampling_start(1, 1, 1), "parent");
     assert_int_equal(run_in_child(force_a_region), 0);
     assert_int_equal(sum_rows((struct rows){finish_with_rows(2), 2}, "child").flops, 1001);
+}
+
+static void init_and_force_a_region(void)
+{
+    init_manual(ROOFLINE_MACHINE);
+    force_a_region();
+}
+
+TEST(a_child_may_be_the_first_to_call_init)
+{
+    omp_set_num_threads(2);
+#pragma omp parallel
+    sleep_ms(1);
+    assert_int_equal(run_in_child(init_and_force_a_region), 0);
+    assert_int_equal(sum_rows(read_rows(TABLE), "child").flops, 1001);
 }
 
 TEST(a_pinned_parallel_region_may_come_before_init)
@@ -252,9 +316,13 @@ int main(int argc, char **argv)
         cmocka_unit_test(start_and_stop_hold_barriers),
         cmocka_unit_test(without_barriers_regions_may_stand_in_single_and_in_tasks),
         cmocka_unit_test(a_region_across_the_edge_of_a_parallel_region_is_reported),
+        cmocka_unit_test(a_team_that_changed_between_start_and_stop_does_not_hang),
+        cmocka_unit_test(a_region_in_a_worksharing_loop_leaves_the_loop_alone),
+        cmocka_unit_test(a_regions_time_includes_its_tasks),
         cmocka_unit_test(one_wrong_sample_does_not_hang_the_team),
         cmocka_unit_test(a_sum_past_64_bits_is_partial),
         cmocka_unit_test(a_forced_region_in_a_forked_child_does_not_hang),
+        cmocka_unit_test(a_child_may_be_the_first_to_call_init),
         cmocka_unit_test(a_pinned_parallel_region_may_come_before_init),
     };
     return RUN_TESTS(tests, argc, argv);

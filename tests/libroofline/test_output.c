@@ -101,6 +101,32 @@ TEST(stdout_keeps_its_order_and_stays_open)
     assert_contains(output, "second\nafter\n");
 }
 
+static void sample_to_standard_streams(void)
+{
+    dup2(open("log", O_WRONLY | O_APPEND), STDOUT_FILENO);
+    dup2(STDOUT_FILENO, STDERR_FILENO);
+    setenv("PMI_RANK", "3", 1);
+    write_one_run("/dev/stdout", 0);
+    write_one_run("/dev/stderr", 0);
+}
+
+TEST(naming_a_standard_stream_does_not_truncate_its_file)
+{
+    write_file("log", "earlier\n");
+    assert_int_equal(run_in_child(sample_to_standard_streams), 0);
+    assert_contains(file_text("log"), "earlier\n        Location");
+    assert_contains(file_text("log"), "row\n        Location");
+}
+
+TEST(runs_that_are_sent_to_one_file_keep_each_other)
+{
+    write_file(TABLE, "from another process\n");
+    setenv("ROOFLINE_OUTPUT", TABLE, 1);
+    write_one_run("first", 0);
+    write_one_run("second", 0);
+    assert_int_equal(read_rows(TABLE).count, 2);
+}
+
 TEST(the_name_may_hold_rank_host_and_process)
 {
     struct utsname host;
@@ -331,6 +357,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(info_is_joined_with_larm_info_at_every_stop),
         cmocka_unit_test(a_long_info_is_kept_whole),
         cmocka_unit_test(stdout_keeps_its_order_and_stays_open),
+        cmocka_unit_test(naming_a_standard_stream_does_not_truncate_its_file),
+        cmocka_unit_test(runs_that_are_sent_to_one_file_keep_each_other),
         cmocka_unit_test(the_name_may_hold_rank_host_and_process),
         cmocka_unit_test(ranks_never_share_a_file),
         cmocka_unit_test(the_companion_says_where_each_run_was),

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -192,6 +193,50 @@ TEST(a_forced_region_has_a_team_in_a_program_without_openmp)
     assert_int_equal(forced->flops, 1001);
 }
 
+TEST(a_team_of_our_own_takes_neither_signals_nor_the_programs_binding)
+{
+    cpu_set_t before, after;
+    sigset_t one;
+    setenv("OMP_NUM_THREADS", "3", 1);
+    setenv("OMP_PROC_BIND", "true", 1);
+    sched_getaffinity(0, sizeof before, &before);
+    init_manual(ROOFLINE_MACHINE);
+    roofline_sampling_stop(roofline_sampling_start(1, 1, 1), "forced");
+    sched_getaffinity(0, sizeof after, &after);
+    assert_true(CPU_EQUAL(&before, &after));
+
+    sigemptyset(&one);
+    sigaddset(&one, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &one, NULL);
+    kill(getpid(), SIGUSR1);
+    sleep_ms(20);
+    assert_int_equal(sigwaitinfo(&one, NULL), SIGUSR1);
+}
+
+static void *sample_until_cancelled(void *bad_count)
+{
+    pthread_cancel(pthread_self());
+    for (int i = 0; i < 2000; i++)
+        sample_once(bad_count ? -1 : 1, 1, "thread");
+    pthread_testcancel();
+    return NULL;
+}
+
+TEST(a_cancelled_thread_leaves_no_lock_held)
+{
+    pthread_t thread;
+    void *result;
+    alarm(20);
+    init_manual(ROOFLINE_MACHINE);
+    for (int with_message = 0; with_message < 2; with_message++) {
+        pthread_create(&thread, NULL, sample_until_cancelled, with_message ? &thread : NULL);
+        pthread_join(thread, &result);
+        assert_ptr_equal(result, PTHREAD_CANCELED);
+    }
+    finish_with_rows(4000);
+    assert_contains(roofline_sampling_last_error(), "negative");
+}
+
 static size_t heap_after(int regions, bool stop)
 {
     for (int i = 0; i < regions; i++) {
@@ -283,6 +328,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(negative_counts_give_partial_rows),
         cmocka_unit_test(plain_threads_have_regions_of_their_own),
         cmocka_unit_test(a_forced_region_has_a_team_in_a_program_without_openmp),
+        cmocka_unit_test(a_team_of_our_own_takes_neither_signals_nor_the_programs_binding),
+        cmocka_unit_test(a_cancelled_thread_leaves_no_lock_held),
         cmocka_unit_test(memory_does_not_grow_with_the_regions),
         cmocka_unit_test(errno_and_the_floating_point_flags_are_left_alone),
         cmocka_unit_test(zeros_without_counters_get_one_hint),

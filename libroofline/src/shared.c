@@ -1,0 +1,70 @@
+#include "shared.h"
+
+#include "errors.h"
+#include "openmp.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* Ids that no thread's own can equal, as serials start at 1. */
+enum { IDS_PER_LEVEL = 1 << 20 };
+
+/* Started and not yet stopped, in any team. It changes only while that whole team is in here. */
+static atomic_long open_regions;
+
+struct gathering {
+    /* NULL without memory. */
+    struct share *shares;
+    atomic_int count;
+};
+
+void shared_start(struct region *region, const struct thread *thread)
+{
+    /* One id for the whole team, since programs often keep it in a shared variable. */
+    const struct region *outer = thread->open_count > 1 ? region - 1 : NULL;
+    bool is_nested =
+        outer && outer->kind == REGION_SHARED && outer->openmp_level == region->openmp_level;
+    region->id = is_nested ? outer->id + 1 : (region_id)region->openmp_level * IDS_PER_LEVEL;
+    region->kind = REGION_SHARED;
+    openmp_barrier();
+    open_regions++;
+}
+
+bool shared_stop_is_expected(void)
+{
+    return open_regions > 0 && openmp_level() > 0 && openmp_team_size() > 1;
+}
+
+static void hand_in(void *shared, void *own)
+{
+    struct gathering *gathering = shared;
+    const struct region *region = own;
+    if (!region)
+        return;
+    open_regions--;
+    gathering->count++;
+    if (gathering->shares)
+        gathering->shares[openmp_thread_number()] = region->own;
+}
+
+void shared_stop(struct region *region, struct thread *thread, const char *info)
+{
+    int size = openmp_team_size();
+    bool is_first = openmp_thread_number() == 0;
+    if (region) {
+        /* The barrier would run them after the clock had stopped. */
+        openmp_wait_for_tasks();
+        share_end(&region->own, thread);
+        region->own.partial |= region->bad_numbers;
+    }
+    struct gathering gathering = {.shares = is_first ? malloc((size_t)size * sizeof(struct share))
+                                                     : NULL};
+    openmp_on_shared(hand_in, &gathering, region);
+    if (!is_first)
+        return;
+    if (!gathering.shares)
+        ERROR_REPORT_ONCE("out of memory: a region gets no rows");
+    else if (region && gathering.count == size)
+        run_write(region->run, gathering.shares, size, info);
+    free(gathering.shares);
+}
