@@ -16,9 +16,9 @@ hpcprobes_add_library(pmmpi
   DESCRIPTION "Logs the power and energy of each node through an MPI job"
   SOURCES
     src/claim.c src/companion.c src/fortran.c src/journal.c src/locks.c src/log_files.c
-    src/log_state.c src/log_store.c src/log_writer.c src/logger.c src/merge.c src/monitor.c src/pm_mpi_lib.c
-    src/recovery.c src/sources/cray.c src/sources/source.c
-  PC_CFLAGS ${mpi_cflags}
+    src/log_state.c src/log_store.c src/log_writer.c src/logger.c src/merge.c src/monitor.c
+    src/mpi_check.c src/pm_mpi_lib.c src/recovery.c src/sources/cray.c src/sources/source.c
+  PC_CFLAGS ${mpi_cflags} -DOMPI_SKIP_MPICXX
   PC_LIBS ${MPI_C_LIBRARIES})
 hpcprobes_carry_mpi(pmmpi PUBLIC C)
 # Open MPI's mpi.h would pull its C++ bindings, and their library, into every C++ program.

@@ -1,5 +1,6 @@
 /* The C side of fortran/pm_mpi_lib.f90. */
 #include "fortran_string.h"
+#include "mpi_check.h"
 
 #include <pmmpi/pm_mpi_lib.h>
 
@@ -17,8 +18,7 @@ void pm_mpi_fortran_initialise(const struct fortran_string *out_fn)
 void pm_mpi_fortran_initialise_comm(const struct fortran_string *out_fn, int comm)
 {
     char name[PATH_MAX + 1];
-    int mpi_started = 0;
-    MPI_Initialized(&mpi_started);
+    struct reason said_by_initialise;
     pm_mpi_initialise_comm(fortran_string_to_c(out_fn, name, sizeof name),
-                           mpi_started ? MPI_Comm_f2c(comm) : MPI_COMM_NULL);
+                           mpi_is_usable(&said_by_initialise) ? MPI_Comm_f2c(comm) : MPI_COMM_NULL);
 }

@@ -1,10 +1,12 @@
 #include "log_files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 const char *log_file(struct path *path, const char *log, const char *suffix_format, ...)
 {
@@ -42,6 +44,13 @@ bool log_resolve(const char *name, char log[LOG_PATH_SIZE], struct reason *why_n
 
     int length;
     struct stat status;
+    /* A link to a log that is still to be made can be resolved only once it is. */
+    if (lstat(name, &status) == 0 && stat(name, &status) != 0) {
+        int fd = open(name, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+        if (fd < 0)
+            return FAIL(why_not, "can't follow the link %s: %s", name, strerror(errno));
+        close(fd);
+    }
     if (realpath(name, resolved.text) && stat(resolved.text, &status) == 0) {
         if (!S_ISREG(status.st_mode))
             return FAIL(why_not, "%s is not a regular file", name);

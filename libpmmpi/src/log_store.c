@@ -104,7 +104,8 @@ bool log_store_has_room_for_pointer(const struct log_store *store)
 {
     struct path path;
     uint64_t pointer = 0;
-    unlink(log_file(&path, store->log, ".probe"));
+    /* At least as long as MPI-IO's name for it, which adds ".shfp" and two numbers. */
+    unlink(log_file(&path, store->log, ".probe-for-the-shared-pointer"));
     int fd = open(path.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return false;
@@ -133,6 +134,9 @@ static bool holds_valid_records(const struct log_store *store, struct reason *wh
 
 bool log_store_commit(struct log_store *store, const uint64_t added[], struct reason *why_not)
 {
+    /* If someone has removed the folder, the open journals can still be merged. */
+    struct path folder;
+    mkdir(log_file(&folder, store->log, ".d"), 0777);
     count_merged(&store->state, added, false);
     if (holds_valid_records(store, why_not) && log_state_write(&store->state, store->log, why_not))
         return true;

@@ -1,9 +1,12 @@
 #include "log_writer.h"
 
+#include "agreement.h"
 #include "file_io.h"
 #include "log_files.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 static void note(struct log_writer *writer, int result)
 {
@@ -38,6 +41,12 @@ static bool open_as(struct log_writer *writer, const char *prefix, const char *l
     return all_succeeded(writer, why_not);
 }
 
+static bool has_spare_descriptor(void)
+{
+    int fd = open("/", O_PATH | O_CLOEXEC);
+    return fd >= 0 && close(fd) == 0;
+}
+
 bool log_writer_open(struct log_writer *writer, MPI_Comm monitors, const char *log,
                      uint64_t first_record, bool ordered, struct reason *why_not)
 {
@@ -52,14 +61,11 @@ bool log_writer_open(struct log_writer *writer, MPI_Comm monitors, const char *l
         !open_as(writer, "", log, why_not))
         return false;
     write_signals_hold(&writer->host_signals);
-    if (ordered) {
-        int result = MPI_File_seek_shared(writer->file, (MPI_Offset)(first_record * RECORD_SIZE),
-                                          MPI_SEEK_SET);
-        /* Some file systems have no shared pointer at all. */
-        int works = result == MPI_SUCCESS, all_work;
-        MPI_Allreduce(&works, &all_work, 1, MPI_INT, MPI_LAND, monitors);
-        writer->ordered = all_work;
-    }
+    /* MPICH aborts if it can't open the pointer's file, and some file systems have no pointer. */
+    MPI_Offset start = (MPI_Offset)(first_record * RECORD_SIZE);
+    writer->ordered =
+        ordered && all_agree(monitors, has_spare_descriptor()) &&
+        all_agree(monitors, MPI_File_seek_shared(writer->file, start, MPI_SEEK_SET) == MPI_SUCCESS);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "logger.h"
 
+#include "agreement.h"
 #include "message.h"
 
 enum { BASELINE_STEP = -1, EDGE_SUBSTEP = 1 };
@@ -54,6 +55,7 @@ static bool start_logging(struct logger *logger, const char *log_name)
         return false;
     }
     monitor_start(monitor, logger->merger.log);
+    merger_start(&logger->merger, &monitor->journal);
     return true;
 }
 
@@ -85,9 +87,7 @@ bool logger_open(struct logger *logger, const char *log_name, MPI_Comm comm)
     MPI_Comm_rank(logger->everyone, &logger->rank);
     choose_monitors(logger);
 
-    int started = start_logging(logger, log_name), all_started;
-    MPI_Allreduce(&started, &all_started, 1, MPI_INT, MPI_LAND, logger->everyone);
-    if (!all_started) {
+    if (!all_agree(logger->everyone, start_logging(logger, log_name))) {
         MPI_Comm_free(&logger->everyone);
         return false;
     }

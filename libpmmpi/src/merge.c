@@ -1,5 +1,6 @@
 #include "merge.h"
 
+#include "agreement.h"
 #include "clock.h"
 #include "locks.h"
 #include "log_writer.h"
@@ -28,13 +29,6 @@ static bool leader_says(const struct merger *merger, bool answer)
     int value = answer;
     MPI_Bcast(&value, 1, MPI_INT, LEADER, merger->monitors);
     return value;
-}
-
-static bool all_agree(const struct merger *merger, bool answer)
-{
-    int mine = answer, all;
-    MPI_Allreduce(&mine, &all, 1, MPI_INT, MPI_LAND, merger->monitors);
-    return all;
 }
 
 static bool open_store(struct merger *merger, const char *log_name,
@@ -84,6 +78,11 @@ bool merger_open(struct merger *merger, MPI_Comm monitors, const char *log_name,
     return true;
 }
 
+void merger_start(struct merger *merger, const struct journal *journal)
+{
+    MPI_Comm_split(merger->monitors, journal->fd < 0 ? MPI_UNDEFINED : 0, 0, &merger->writers);
+}
+
 static struct plan agree_on_plan(const struct merger *merger, struct reason *why_not)
 {
     struct plan plan = {0};
@@ -101,7 +100,7 @@ static uint64_t write_chunks(const struct merger *merger, struct log_writer *wri
                              const struct journal *journal, uint64_t wanted)
 {
     uint64_t most, taken = 0;
-    MPI_Allreduce(&wanted, &most, 1, MPI_UINT64_T, MPI_MAX, merger->monitors);
+    MPI_Allreduce(&wanted, &most, 1, MPI_UINT64_T, MPI_MAX, merger->writers);
     struct record *chunk = malloc(CHUNK_RECORDS * sizeof *chunk);
     for (uint64_t round = 0; round * CHUNK_RECORDS < most; round++) {
         size_t count = wanted - taken < CHUNK_RECORDS ? wanted - taken : CHUNK_RECORDS;
@@ -114,23 +113,33 @@ static uint64_t write_chunks(const struct merger *merger, struct log_writer *wri
     return taken;
 }
 
-static bool merge(struct merger *merger, const struct journal *journal, bool is_last,
-                  struct reason *why_not)
+static bool write_log(const struct merger *merger, const struct plan *plan,
+                      const struct journal *journal, bool is_last, uint64_t *taken,
+                      struct reason *why_not)
 {
-    struct plan plan = agree_on_plan(merger, why_not);
-    if (!plan.go)
-        return false;
     /* With no locks MPI_File_write_ordered aborts, and with no room for its pointer it hangs. */
-    bool ordered =
-        all_agree(merger, plan.has_room_for_pointer && (journal->fd < 0 || lock_file(journal->fd)));
+    bool ordered = all_agree(merger->writers, plan->has_room_for_pointer && lock_file(journal->fd));
     struct log_writer writer;
-    if (!log_writer_open(&writer, merger->monitors, merger->log, plan.first_record, ordered,
+    if (!log_writer_open(&writer, merger->writers, merger->log, plan->first_record, ordered,
                          why_not))
         return false;
     uint64_t pending = journal->records - merger->merged;
     uint64_t wanted = is_last || pending < CHUNK_RECORDS ? pending : CHUNK_RECORDS;
-    uint64_t taken = write_chunks(merger, &writer, journal, wanted);
-    if (!log_writer_close(&writer, is_last, why_not))
+    *taken = write_chunks(merger, &writer, journal, wanted);
+    return log_writer_close(&writer, is_last, why_not);
+}
+
+static bool merge(struct merger *merger, const struct journal *journal, bool is_last,
+                  struct reason *why_not)
+{
+    reason_set(why_not, "another node can't write it");
+    struct plan plan = agree_on_plan(merger, why_not);
+    if (!plan.go)
+        return false;
+    uint64_t taken = 0;
+    bool written = merger->writers == MPI_COMM_NULL ||
+                   write_log(merger, &plan, journal, is_last, &taken, why_not);
+    if (!all_agree(merger->monitors, written))
         return false;
 
     MPI_Gather(&taken, 1, MPI_UINT64_T, merger->added, 1, MPI_UINT64_T, LEADER, merger->monitors);
@@ -145,7 +154,10 @@ static void report_failure(struct merger *merger, struct reason *why)
 {
     if (!merger->leads)
         return;
-    if (!merger->has_failed)
+    if (!merger->has_failed && !journal_any_exists(merger->log))
+        SAY("can't add to %s: %s. Its journals are gone too, so records are lost.", merger->log,
+            why->text);
+    else if (!merger->has_failed)
         SAY("can't add to %s: %s. Keep the folder %s.d with it: the records are safe there, and "
             "the tools and the next run read them.",
             merger->log, why->text, merger->log);
@@ -182,7 +194,7 @@ void merger_merge_all(struct merger *merger, const struct journal *journal)
     struct reason why;
     if (merge(merger, journal, true, &why))
         reason_set(&why, "a node can't read its journal back");
-    merger->all_merged = all_agree(merger, merger->merged == journal->records);
+    merger->all_merged = all_agree(merger->monitors, merger->merged == journal->records);
     if (!merger->all_merged)
         report_failure(merger, &why);
 }
@@ -190,6 +202,8 @@ void merger_merge_all(struct merger *merger, const struct journal *journal)
 void merger_close(struct merger *merger)
 {
     MPI_Barrier(merger->monitors);
+    if (merger->writers != MPI_COMM_NULL)
+        MPI_Comm_free(&merger->writers);
     if (merger->leads)
         log_store_close(&merger->store, merger->all_merged);
     let_go(merger);

@@ -14,6 +14,8 @@
 
 struct merger {
     MPI_Comm monitors;
+    /* Those that have a journal, and so can see the log. MPI_COMM_NULL for the others. */
+    MPI_Comm writers;
     int monitor_count;
     bool leads;
     char log[LOG_PATH_SIZE];
@@ -35,6 +37,9 @@ struct merger {
 /* Takes over `monitors`. On failure the leader has said why, and there is nothing to close. */
 bool merger_open(struct merger *merger, MPI_Comm monitors, const char *log_name,
                  const struct node_description *node);
+
+/* Once each monitor has tried to make its journal. */
+void merger_start(struct merger *merger, const struct journal *journal);
 
 /* Merges a bounded part of the journals, if that keeps merges under 1% of the run's time. */
 void merger_merge_if_due(struct merger *merger, const struct journal *journal);

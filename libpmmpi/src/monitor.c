@@ -53,7 +53,7 @@ static void announce(const struct monitor *monitor)
 {
     const struct node_description *node = &monitor->node;
     long number = cray_node_number(node->name);
-    if (monitor->source == &cray_source && number >= 0)
+    if (monitor->source == &cray_source && number >= 0 && !node->simulated)
         SAY("rank %d detected water-cooled node %ld.", node->rank, number);
     else
         SAY("rank %d monitors node %s through source %s%s.", node->rank, node->name, node->source,

@@ -4,6 +4,7 @@
 #include "host_state.h"
 #include "logger.h"
 #include "message.h"
+#include "mpi_check.h"
 
 static struct logger logger;
 static bool running;
@@ -34,11 +35,9 @@ static void finish_at_finalize(void)
 
 static bool can_start(MPI_Comm comm, struct reason *why_not)
 {
-    int started, finished, is_intercommunicator;
-    MPI_Initialized(&started);
-    MPI_Finalized(&finished);
-    if (!started || finished)
-        return FAIL(why_not, "call it between MPI_Init and MPI_Finalize");
+    int is_intercommunicator;
+    if (!mpi_is_usable(why_not))
+        return false;
     if (running)
         return FAIL(why_not, "a run is open; call pm_mpi_finalise first");
     if (comm == MPI_COMM_NULL)

@@ -32,14 +32,19 @@ static bool is_label(double value)
     return fabs(value) <= (double)INT_MAX + 1 && value == trunc(value);
 }
 
+static bool is_labelled(const struct record *record)
+{
+    return is_label(record->rank) && record->rank >= 0 && is_label(record->step) &&
+           is_label(record->substep);
+}
+
 /* So that a slip in the name doesn't append records to the job's input. */
 static bool looks_like_log(const struct open_log *log)
 {
-    struct record first;
-    if (log->size < RECORD_SIZE)
-        return true;
-    return read_fully(log->fd, &first, sizeof first, 0) && is_label(first.rank) &&
-           first.rank >= 0 && is_label(first.step) && is_label(first.substep);
+    struct record first = {0};
+    size_t whole_fields =
+        log->size < RECORD_SIZE ? log->size - log->size % sizeof(double) : RECORD_SIZE;
+    return read_fully(log->fd, &first, whole_fields, 0) && is_labelled(&first);
 }
 
 static bool set_aside_torn_record(const struct open_log *log, struct reason *why_not)
@@ -84,25 +89,49 @@ static bool copy_unmerged(const struct open_log *log, const struct journal *jour
     return true;
 }
 
-/* If the log has been cut or removed since, the journals still hold the whole run. */
-static bool start_over_if_log_shrank(const struct open_log *log, struct log_state *state,
-                                     struct reason *why_not)
+/* A merge that was cut off starts with zeros, or with the next record of one of the journals. */
+static bool tail_is_anothers(const struct open_log *log, const struct log_state *state)
+{
+    struct record first, next;
+    if (!read_fully(log->fd, &first, sizeof first, (off_t)(state->valid * RECORD_SIZE)) ||
+        !is_labelled(&first) || first.time == 0)
+        return false;
+    bool is_ours = false;
+    for (int i = 0; i < state->journal_count; i++) {
+        struct journal journal;
+        struct reason unused;
+        if (state->journals[i].rank != first.rank)
+            continue;
+        is_ours = journal_open_old(&journal, log->path, state->journals[i].rank, &unused) &&
+                  journal_read(&journal, state->journals[i].merged, 1, &next) &&
+                  next.time == first.time;
+        journal_close(&journal);
+    }
+    return !is_ours;
+}
+
+/* The log may have been cut, removed, replaced or added to since the run died. */
+static bool fit_state_to_log(const struct open_log *log, struct log_state *state,
+                             struct reason *why_not)
 {
     uint64_t present = log->size / RECORD_SIZE;
-    if (present >= state->valid)
-        return true;
-    if (present < state->run_start)
-        state->run_start = present;
-    state->valid = state->run_start;
-    for (int i = 0; i < state->journal_count; i++)
-        state->journals[i].merged = 0;
+    if (present < state->valid) {
+        /* The journals still hold the whole run. */
+        if (present < state->run_start)
+            state->run_start = present;
+        state->valid = state->run_start;
+        for (int i = 0; i < state->journal_count; i++)
+            state->journals[i].merged = 0;
+    }
+    if (tail_is_anothers(log, state))
+        state->valid = present;
     return log_state_write(state, log->path, why_not);
 }
 
 static bool merge_dead_run(const struct open_log *log, struct log_state *state,
                            struct reason *why_not)
 {
-    if (!start_over_if_log_shrank(log, state, why_not))
+    if (!fit_state_to_log(log, state, why_not))
         return false;
     uint64_t before = state->valid;
     if (ftruncate(log->fd, (off_t)(before * RECORD_SIZE)) != 0)

@@ -82,6 +82,19 @@ ssize_t pread(int fd, void *data, size_t size, off_t offset)
     return syscall(SYS_pread64, fd, data, size, offset);
 }
 
+int open(const char *path, int flags, ...)
+{
+    va_list arguments;
+    va_start(arguments, flags);
+    int mode = va_arg(arguments, int);
+    va_end(arguments);
+    if (faults.hidden && strstr(path, faults.hidden)) {
+        errno = ENOENT;
+        return -1;
+    }
+    return openat(AT_FDCWD, path, flags, mode);
+}
+
 int rename(const char *from, const char *to)
 {
     before_change();
@@ -118,6 +131,14 @@ int fcntl(int fd, int command, ...)
         return -1;
     }
     return (int)syscall(SYS_fcntl, fd, command, argument);
+}
+
+int MPI_Get_library_version(char *version, int *length)
+{
+    if (!faults.library_version)
+        return PMPI_Get_library_version(version, length);
+    *length = sprintf(version, "%s", faults.library_version);
+    return MPI_SUCCESS;
 }
 
 int MPI_File_write_ordered(MPI_File file, const void *data, int count, MPI_Datatype type,

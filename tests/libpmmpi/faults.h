@@ -14,6 +14,10 @@ extern struct faults {
     int unsettled_reads;
     /* Writes fail for files whose path holds this. */
     const char *full_for;
+    /* Files whose path holds this can't be opened, as on a node that lacks the mount. */
+    const char *hidden;
+    /* What MPI says that it is. */
+    const char *library_version;
 } faults;
 
 /* How often MPI-IO has been asked to write. */

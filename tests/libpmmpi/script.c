@@ -112,6 +112,11 @@ static void change_folder(void)
     require(chdir(*word++) == 0, "can't change folder");
 }
 
+static void pose_as_open_mpi(void)
+{
+    faults.library_version = "Open MPI v4.1.4, package: Debian";
+}
+
 static void barrier(void)
 {
     MPI_Barrier(MPI_COMM_WORLD);
@@ -157,6 +162,17 @@ static void obey_permissions(void)
     require(syscall(SYS_capset, &header, none) == 0, "can't give up capabilities");
 }
 
+/* Leaves the process this many free descriptors. */
+static void use_up_descriptors(void)
+{
+    int last = -1;
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){256, 256});
+    for (int fd; (fd = dup(STDERR_FILENO)) >= 0;)
+        last = fd;
+    for (int left = number(); left > 0; left--)
+        close(last--);
+}
+
 static void kill_at_change(void)
 {
     faults.changes_until_kill = number();
@@ -175,6 +191,11 @@ static void break_links(void)
 static void unsettle_freshness(void)
 {
     faults.unsettled_reads = number();
+}
+
+static void hide_folder(void)
+{
+    faults.hidden = *word++;
 }
 
 static void fill_disk(void)
@@ -199,6 +220,7 @@ static const struct command {
     {"remove", 1, remove_file},
     {"chdir", 1, change_folder},
     {"barrier", 0, barrier},
+    {"pose-as-open-mpi", 0, pose_as_open_mpi},
     {"die", 0, die},
     {"finalize-mpi", 0, finalize_mpi},
     {"fatal-file-errors", 0, make_file_errors_fatal},
@@ -209,6 +231,8 @@ static const struct command {
     {"kill-at-change", 1, kill_at_change},
     {"no-locks", 0, break_locks},
     {"no-links", 0, break_links},
+    {"descriptors", 1, use_up_descriptors},
+    {"hide", 1, hide_folder},
     {"unsettle", 1, unsettle_freshness},
     {"fill-disk", 1, fill_disk},
     {0},

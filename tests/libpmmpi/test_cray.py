@@ -125,5 +125,15 @@ def test_a_restart_behind_unreadable_counters_is_not_spanned():
               + node.change(energy="5 J", freshness=4) + RECORD
               + node.change(energy="15 J", freshness=5))
     run_job([node], "traps init log" + script + "finalise")
-    assert noted("result") == [3, 2, 0]
+    assert noted("result") == [3, 2, 3]
     assert [reading[3] for reading in readings()] == [None, None, None, VALUES[3] + 10]
+
+
+def test_a_counter_that_starts_again_after_startup_changed_never_goes_down():
+    node = Node()
+    script = (node.change(startup=9, freshness=2) + RECORD
+              + node.change(energy="20 J", freshness=3) + RECORD
+              + node.change(energy="50 J", freshness=4))
+    run_job([node], "traps init log" + script + "finalise")
+    assert noted("result") == [2, 3]
+    assert [reading[3] for reading in readings()] == [None, None, VALUES[3] + 30]

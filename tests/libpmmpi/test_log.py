@@ -44,8 +44,20 @@ def test_a_torn_record_does_not_shift_the_next_run(kept, torn):
     assert Path("log.torn").read_bytes() == old[96 * kept:]
 
 
-def test_a_file_that_is_no_log_is_left_alone():
-    text = "&GLOBAL\n  PROJECT water\n&END GLOBAL\n" * 9
+def test_a_link_to_a_log_that_is_still_to_be_made():
+    os.symlink("log", "link")
+    assert not complaints(run_job([Node()], "init link"))
+    assert labels() == EMPTY_RUN
+
+
+@pytest.mark.parametrize("length", [232, 236, 240, 245, 250])
+def test_a_name_too_long_for_the_shared_pointers_file(length):
+    run_job(two_nodes(), "init " + "x" * length)
+    assert labels("x" * length, 1) == EMPTY_RUN
+
+
+@pytest.mark.parametrize("text", ["nsteps=100\n", "&GLOBAL\n  PROJECT water\n&END GLOBAL\n" * 9])
+def test_a_file_that_is_no_log_is_left_alone(text):
     Path("log").write_text(text)
     (message,) = complaints(run_job([Node()], "init log"))
     assert "log.1 instead" in message and "other than a log" in message
@@ -135,6 +147,22 @@ def test_a_monitor_that_cannot_write_still_joins_the_merges():
     assert len(records()) == len(records(rank=0)) == 6
 
 
+def test_a_node_that_cannot_see_the_log_does_not_hold_up_the_others():
+    (message,) = complaints(run_job(two_nodes(), "on 1 hide shared/ init shared/log record 1 1 1 0"))
+    assert "nid000002 logs nothing" in message
+    assert len(records("shared/log")) == 4 and not Path("shared/log.d").exists()
+
+
+def test_journals_that_are_removed_in_mid_run_are_still_merged():
+    removal = "".join(f" on 0 remove log.d/{name}" for name in
+                      ("0.journal", "1.journal", "state", "owner.0", ""))
+    nodes = two_nodes()
+    assert not complaints(run_job(nodes, f"init log record-many 9 {removal} record-many 9"))
+    assert len(records()) == 2 * 21
+    (message,) = complaints(run_job(nodes, f"init log {removal} on 0 remove log"))
+    assert "records are lost" in message
+
+
 def assert_next_run_has_it_all(nodes, count):
     assert len(read_log("log").records) == count
     run_job(nodes, "init log")
@@ -149,6 +177,29 @@ def assert_next_run_has_it_all(nodes, count):
 def test_records_outlast_a_merge_that_fails(fault, count):
     nodes = two_nodes()
     run_job(nodes, f"fatal-file-errors init log record-many 10 barrier {fault} finalise")
+    assert_next_run_has_it_all(nodes, count)
+
+
+@pytest.mark.parametrize("rank", [0, 1])
+@pytest.mark.parametrize("free", [0, 1, 2])
+def test_a_job_that_is_short_of_descriptors(rank, free):
+    nodes = two_nodes()
+    run_job(nodes, f"init log record-many 10 on {rank} descriptors {free} finalise")
+    assert_next_run_has_it_all(nodes, 26)
+
+
+@pytest.mark.parametrize("change, count", [
+    (lambda ours, other: ours + other, 4 + 26 + 6),
+    (lambda ours, other: other, 26 + 6),
+    (lambda ours, other: other[:3 * 96], 3 + 10),
+    (lambda ours, other: ours + bytes(500) + other, 4 + 6),
+    (lambda ours, other: ours + b"\xff" * 500, 4 + 6),
+], ids=["added to", "replaced", "replaced by a shorter one", "zeros", "noise"])
+def test_a_log_that_changed_after_a_kill(change, count):
+    nodes = two_nodes()
+    run_job(nodes, "init other record-many 10")
+    run_job(nodes, "init log record-many 3 barrier die", status=None)
+    Path("log").write_bytes(change(Path("log").read_bytes(), Path("other").read_bytes()))
     assert_next_run_has_it_all(nodes, count)
 
 

@@ -79,6 +79,12 @@ def test_calls_out_of_order_do_no_harm():
     assert not Path("early").exists() and not Path("again").exists()
 
 
+def test_a_program_on_another_mpi_is_told_so():
+    (message,) = run_job([Node()], "pose-as-open-mpi init log record 1 1 1 1 finalise")
+    assert "uses Open MPI, and libpmmpi was built for MPICH" in message
+    assert noted("result") == [1]
+
+
 def test_another_communicator():
     run_job([Node(ranks=2)], "init-halves on 1 record 8 1 1 0 finalise")
     assert labels("even") == BASELINE + [(0, 1)]

@@ -127,24 +127,35 @@ static bool read_fields(const struct cray *cray, struct reading *out, struct rea
     return complete;
 }
 
-static void keep_energies_continuous(struct cray *cray, struct reading *reading, bool restarted)
+/* False if an energy that was read had to be left out. */
+static bool keep_energies_continuous(struct cray *cray, struct reading *reading, bool restarted,
+                                     struct reason *why_not)
 {
+    bool all_kept = true;
     for (int field = NODE_ENERGY; field <= MEMORY_ENERGY; field++) {
         struct continuity *energy = &cray->energies[field];
-        energy->must_rejoin |= restarted;
-        if (isnan(reading->fields[field]))
+        double *value = &reading->fields[field];
+        /* A counter may start again a moment before or after `startup` says so. */
+        energy->must_rejoin |= restarted || isless(*value + energy->offset, energy->last);
+        if (isnan(*value))
             continue;
         if (energy->must_rejoin && !isnan(energy->last))
-            energy->offset = energy->last - reading->fields[field];
-        energy->last = reading->fields[field] + energy->offset;
+            energy->offset = energy->last - *value;
+        else
+            energy->last = *value + energy->offset;
         /* The step from the last record to this one is unknown, not 0. */
-        reading->fields[field] = energy->must_rejoin ? NAN : energy->last;
+        *value = energy->must_rejoin ? NAN : energy->last;
+        if (energy->must_rejoin)
+            all_kept =
+                FAIL(why_not, "pm_counters/%s has started again", field_counters[field].file);
         energy->must_rejoin = false;
     }
+    return all_kept;
 }
 
 static enum read_status accept(struct cray *cray, struct reading *reading, bool complete,
-                               uint64_t freshness, const uint64_t *startup)
+                               uint64_t freshness, const uint64_t *startup,
+                               struct reason *why_failed)
 {
     bool restarted = startup && cray->knows_startup && *startup != cray->startup;
     if (startup) {
@@ -154,14 +165,14 @@ static enum read_status accept(struct cray *cray, struct reading *reading, bool 
     /* Without `startup`, nothing says whether the energies go on from the last ones. */
     for (int field = NODE_ENERGY; !startup && field <= MEMORY_ENERGY; field++)
         reading->fields[field] = NAN;
-    keep_energies_continuous(cray, reading, restarted);
+    bool continuous = keep_energies_continuous(cray, reading, restarted, why_failed);
 
     cray->holds_reading = complete && cray->freshness_fd != ABSENT;
     cray->held_freshness = freshness;
     cray->held = *reading;
     for (int field = NODE_ENERGY; field <= MEMORY_ENERGY; field++)
         cray->held.fields[field] = cray->energies[field].last;
-    return restarted ? READ_RESTARTED : complete ? READ_OK : READ_FAILED;
+    return restarted ? READ_RESTARTED : complete && continuous ? READ_OK : READ_FAILED;
 }
 
 static bool still_holds(const struct cray *cray, uint64_t freshness)
@@ -186,8 +197,8 @@ static enum read_status cray_read(void *state, struct reading *out, struct reaso
         bool has_startup = read_integer(cray->startup_fd, &startup) ||
                            FAIL(why_failed, "pm_counters/startup gives no number");
         if (read_integer(cray->freshness_fd, &after) && after == before)
-            return accept(cray, out, complete && has_startup, before,
-                          has_startup ? &startup : NULL);
+            return accept(cray, out, complete && has_startup, before, has_startup ? &startup : NULL,
+                          why_failed);
     }
     for (int field = 0; field < FIELD_COUNT; field++)
         out->fields[field] = NAN;

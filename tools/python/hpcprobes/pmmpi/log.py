@@ -2,7 +2,7 @@
 
 import os
 import stat
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Dict, List, Optional, Tuple, Union
 
@@ -62,29 +62,42 @@ def _read_unmerged(journal: Path, merged: int) -> Records:
     return np.empty(0, RECORD)
 
 
+def _is_labelled(records: Records) -> NDArray[np.bool_]:
+    with np.errstate(invalid="ignore"):
+        labelled = records["rank"] >= 0
+        for name in "rank", "step", "substep":
+            values = records[name]
+            labelled &= (np.abs(values) <= 2**31) & (values == np.trunc(values))
+    return np.asarray(labelled)
+
+
+def _tail_is_anothers(path: Path, valid: int, tails: List[Records]) -> bool:
+    """A merge that was cut off starts with zeros, or with the next record of a journal."""
+    first = np.fromfile(path, RECORD, 1, offset=valid * RECORD.itemsize)
+    if not len(first) or not _is_labelled(first)[0] or first["time"][0] == 0:
+        return False
+    return not any(tail[:1].tobytes()[:16] == first.tobytes()[:16] for tail in tails)
+
+
 def _snapshot(path: Path) -> Tuple[Optional[State], Optional[int], List[Records]]:
     """The state, the log's size and the journals' unmerged records, all as of one moment."""
     folder = Path(f"{path}.d")
     for _ in range(_MAX_ATTEMPTS):
         state = read_state(folder)
         size = _size_of(path)
-        current = state.for_log_of((size or 0) // RECORD.itemsize) if state else None
+        present = (size or 0) // RECORD.itemsize
+        current = state.for_log_of(present) if state else None
         merged = current.merged_by_rank.items() if current else ()
         tails = [_read_unmerged(folder / f"{rank}.journal", count) for rank, count in merged]
+        if current and present > current.valid and _tail_is_anothers(path, current.valid, tails):
+            current = replace(current, valid=present)
         if read_state(folder) == state and (state or _size_of(path) == size):
             return current, size, tails
     raise LogError(f"{path} keeps changing; try again")
 
 
-def _is_label(values: NDArray[np.float64]) -> NDArray[np.bool_]:
-    with np.errstate(invalid="ignore"):
-        return np.asarray((np.abs(values) <= 2**31) & (values == np.trunc(values)))
-
-
 def _check(path: Path, records: Records, warnings: List[str]) -> Records:
-    labelled = _is_label(records["rank"]) & _is_label(records["step"])
-    labelled &= _is_label(records["substep"])
-    wrong = np.flatnonzero(~labelled | np.signbit(records["rank"]))
+    wrong = np.flatnonzero(~_is_labelled(records))
     if len(wrong):
         problem = "is damaged" if wrong[0] else "is not a log of twelve-field records"
         raise LogError(f"{path} {problem}: record {wrong[0] + 1} has no whole rank, step and "
