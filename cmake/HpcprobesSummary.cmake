@@ -13,6 +13,7 @@ endfunction()
 function(hpcprobes_print_summary)
   get_property(lines GLOBAL PROPERTY hpcprobes_summary)
   message(STATUS "hpcprobes ${HPCPROBES_VERSION}:${lines}")
+  set_property(GLOBAL PROPERTY hpcprobes_summary "")
 endfunction()
 
 # Stops the configure run over a dependency that a library cannot do without.

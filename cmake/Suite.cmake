@@ -35,7 +35,10 @@ endif()
 add_compile_options("$<$<COMPILE_LANG_AND_ID:C,GNU,Clang>:${warnings}>")
 
 find_package(Threads REQUIRED)
-add_subdirectory("${HPCPROBES_ROOT}/common" common)
+# A project may add two of the libraries, each as a root of its own.
+if(NOT TARGET hpcprobes_common)
+  add_subdirectory("${HPCPROBES_ROOT}/common" common)
+endif()
 
 # The root calls this last, to add the tools and tests of the libraries that were configured.
 macro(hpcprobes_finish)

@@ -1,4 +1,4 @@
-if(TARGET mpidbg)
+if(TARGET mpidbg AND NOT TARGET mpidbg_program)
   add_subdirectory(mpidbg)
 endif()
 if(TARGET pmmpi)

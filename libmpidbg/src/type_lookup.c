@@ -41,10 +41,14 @@ struct name_search {
 static bool visit_until_named(void *data, const struct type_info *info)
 {
     struct name_search *search = data;
-    search->found = strcmp(info->name, search->name) == 0;
-    if (search->found)
+    if (strcmp(info->name, search->name) != 0)
+        return true;
+    /* A freed type lives on in its parents, and its name may have gone to one that is in use. */
+    bool is_committed = info->flags & MPID_TYPE_INFO_COMMITTED;
+    if (!search->found || is_committed)
         search->info = *info;
-    return !search->found;
+    search->found = true;
+    return !is_committed;
 }
 
 static bool read_predefined(mpid_process_handle_t *process, const struct predefined_type *type,

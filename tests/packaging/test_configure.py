@@ -54,6 +54,14 @@ def test_a_missing_dependency_is_named_with_its_package():
     assert "libhwloc-dev" in error and "-DHPCPROBES_ROOFLINE=OFF" in error
 
 
+def test_libraries_may_be_added_one_by_one():
+    write_project("C", "\n".join(f'add_subdirectory("{build.SOURCE}/lib{name}" {name})'
+                                 for name in reversed(LIBRARIES)))
+    configure_and_build(".")
+    for library in LIBRARIES:
+        assert_works(f"b/use_{library}")
+
+
 @pytest.mark.parametrize("language", ["C", "CXX", "Fortran"])
 def test_fetch_content(language):
     write_project(language, f"""include(FetchContent)

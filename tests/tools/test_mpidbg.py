@@ -126,6 +126,14 @@ def test_names_stay_text(odd):
     assert 'é "q" \\ \n\x1b[2J\xff\xc2\x9b' in [item["name"] for item in types]
 
 
+def test_names_that_could_mislead():
+    with zoo("init", "odd", "wait") as pid:
+        assert "└─ predefined 0x4c00041c" in mpidbg("type", 2024, "--pid", pid).stdout
+        assert "0x7e9 is not a datatype" in mpidbg("type", 2025, "--pid", pid, status=1).stderr
+        result = mpidbg("type", "namesake", "--pid", pid)
+    assert "count 6" in result.stdout and "2 more of that name" in result.stderr
+
+
 def test_a_cycle_in_a_core_is_shown_where_it_is():
     if not shutil.which("gdb"):
         pytest.skip("needs gdb")

@@ -32,16 +32,44 @@ static bool parse_handle(const char *text, langHandle *handle)
     return errno == 0 && end != text && *end == '\0';
 }
 
+static void mention_namesakes(mpid_process_handle_t *process, const char *name,
+                              mpid_address_t shown)
+{
+    mpid_address_t *handles = NULL;
+    int64_t count = 0, namesakes = 0;
+    mpid_type_list(process, &handles, &count);
+    for (int64_t i = 0; i < count; i++) {
+        mpid_type_handle_t *type = NULL;
+        char *its_name = NULL;
+        if (handles[i] != shown && !mpid_type_query(process, handles[i], MPID_TYPE_LANG_C, &type))
+            mpid_type_query_basic(type, &its_name, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+        namesakes += its_name && strcmp(its_name, name) == 0;
+        mpid_free(its_name);
+        mpid_type_handle_free(type);
+    }
+    mpid_free(handles);
+    if (namesakes > 0)
+        fprintf(stderr,
+                "mpidbg: showing %#" PRIx64 "; `mpidbg types` lists %" PRId64
+                " more of that name\n",
+                shown, namesakes);
+}
+
 static int find_type(mpid_process_handle_t *process, const char *text, mpid_address_t *c_handle)
 {
     langHandle handle;
     mpid_type_handle_t *type = NULL;
-    int error = parse_handle(text, &handle)
-                    ? mpid_type_query(process, handle, MPID_TYPE_LANG_C, &type)
-                    : mpid_type_query_by_name(process, text, &type);
+    bool is_handle = parse_handle(text, &handle);
+    /* A name may be a number too. If it is neither, the handle's error is the one to give. */
+    if (is_handle && mpid_type_query(process, handle, MPID_TYPE_LANG_C, NULL))
+        is_handle = mpid_type_query_by_name(process, text, NULL) != MPID_SUCCESS;
+    int error = is_handle ? mpid_type_query(process, handle, MPID_TYPE_LANG_C, &type)
+                          : mpid_type_query_by_name(process, text, &type);
     if (!error)
         error =
             mpid_type_query_basic(type, NULL, NULL, NULL, NULL, NULL, NULL, NULL, c_handle, NULL);
+    if (!error && !is_handle)
+        mention_namesakes(process, text, *c_handle);
     mpid_type_handle_free(type);
     return error;
 }

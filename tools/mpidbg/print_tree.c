@@ -47,6 +47,8 @@ static void print_constructor(const struct type_node *node)
     bool is_named = node->name && node->name[0];
     if (is_named)
         print_for_terminal(node->name);
+    else if (is_predefined(node))
+        printf("predefined %#" PRIx64, node->handle);
     if (is_predefined(node) && !node->error)
         return;
     fputs(is_named ? "  " : "", stdout);

@@ -126,7 +126,10 @@ int mpid_type_query(mpid_process_handle_t *process, langHandle type, int languag
 int mpid_ext_type_query(mpid_process_handle_t *process, const void *type, size_t length,
                         int language, mpid_type_handle_t **handle);
 
-/* A predefined type, or else the first that MPI_Type_set_name gave this name. */
+/*
+ * A predefined type, or one named with MPI_Type_set_name. Of several with one name it is any, but a
+ * committed one if there is one.
+ */
 int mpid_type_query_by_name(mpid_process_handle_t *process, const char *name,
                             mpid_type_handle_t **handle);
 
@@ -157,6 +160,7 @@ int mpid_type_query_predefined_map(mpid_process_handle_t *process, mpid_name_map
 /* Describing a type */
 
 enum mpid_type_info_bitmap_t {
+    /* Has a name in mpi.h, unlike the types from MPI_Type_create_f90_real and its like. */
     MPID_TYPE_INFO_PREDEFINED = 0x1,
     MPID_TYPE_INFO_COMMITTED = 0x2,
     /* The target's MPI knows that any count of this type is one block with no gaps. */

@@ -100,6 +100,15 @@ static void build_odd_names(void)
     MPI_Type_contiguous(3, MPI_INT, &type);
     keep("é \"q\" \\ \n\033[2J\xff\xc2\x9b", type);
     MPI_Type_set_name(MPI_CHAR, "letter");
+    MPI_Type_set_name(MPI_REAL, "");
+    MPI_Type_contiguous(4, MPI_REAL, &type);
+    keep("2024", type);
+    for (int i = 0; i < 3; i++) {
+        MPI_Type_contiguous(5 + i, MPI_INT, &type);
+        MPI_Type_set_name(type, "namesake");
+        if (i == 1)
+            MPI_Type_commit(&type);
+    }
 }
 
 void build_odd_types(void)
