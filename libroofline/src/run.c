@@ -244,6 +244,15 @@ static void hint_at_counters(const struct share *shares, int count)
     run.counters_hint.text[0] = '\0';
 }
 
+static uint64_t latest_end_ns(const struct share *shares, int count)
+{
+    uint64_t latest = 0;
+    for (int i = 0; i < count; i++)
+        if (shares[i].started_ns + shares[i].elapsed_ns > latest)
+            latest = shares[i].started_ns + shares[i].elapsed_ns;
+    return latest;
+}
+
 static void write_rows(const struct share *shares, int count, const char *info)
 {
     if (run.is_inherited)
@@ -256,7 +265,7 @@ static void write_rows(const struct share *shares, int count, const char *info)
         .count = run.locations.count,
         .type = run.counters->row_type,
         .info = info,
-        .ended_ns = shares[0].started_ns + shares[0].elapsed_ns,
+        .ended_ns = latest_end_ns(shares, count),
         .write_at_once = run.is_inherited || run.is_exiting || run.to_stdout,
     };
     table_add(&run.table, &stop);

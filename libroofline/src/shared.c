@@ -21,10 +21,12 @@ struct gathering {
 void shared_start(struct region *region, const struct thread *thread)
 {
     /* One id for the whole team, since programs often keep it in a shared variable. */
-    const struct region *outer = thread->open_count > 1 ? region - 1 : NULL;
-    bool is_nested =
-        outer && outer->kind == REGION_SHARED && outer->openmp_level == region->openmp_level;
-    region->id = is_nested ? outer->id + 1 : (region_id)region->openmp_level * IDS_PER_LEVEL;
+    region->id = (region_id)region->openmp_level * IDS_PER_LEVEL;
+    if (thread->open_count > 1) {
+        const struct region *outer = region - 1;
+        if (outer->kind == REGION_SHARED && outer->openmp_level == region->openmp_level)
+            region->id = outer->id + 1;
+    }
     region->kind = REGION_SHARED;
     openmp_barrier();
     open_regions++;

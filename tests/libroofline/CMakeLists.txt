@@ -21,8 +21,9 @@ endif()
 
 # The same tests in a program whose OpenMP runtime is LLVM's.
 find_program(HPCPROBES_TEST_CLANG clang)
-execute_process(COMMAND "${HPCPROBES_TEST_CLANG}" -fopenmp=libomp -include omp.h -shared -x c /dev/null
-  -o "${CMAKE_CURRENT_BINARY_DIR}/probe.so" RESULT_VARIABLE no_libomp OUTPUT_QUIET ERROR_QUIET)
+execute_process(COMMAND "${HPCPROBES_TEST_CLANG}" -fopenmp=libomp -include omp.h -shared
+  -x c /dev/null -o "${CMAKE_CURRENT_BINARY_DIR}/probe.so"
+  RESULT_VARIABLE no_libomp OUTPUT_QUIET ERROR_QUIET)
 if(no_libomp)
   add_skipped_test(roofline.libomp "needs clang and libomp-dev")
 else()
@@ -42,7 +43,8 @@ endif()
 
 set(counters "${HPCPROBES_ROOT}/libroofline/src/counters")
 add_cmocka_test(roofline.weights test_weights.c hpcprobes_common)
-target_sources(test_roofline_weights PRIVATE "${counters}/event_list.c" "${counters}/papi_families.c")
+target_sources(test_roofline_weights PRIVATE
+  "${counters}/event_list.c" "${counters}/papi_families.c")
 target_include_directories(test_roofline_weights PRIVATE "${counters}")
 
 get_target_property(has_papi roofline ROOFLINE_HAVE_PAPI)
