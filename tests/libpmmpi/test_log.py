@@ -148,7 +148,8 @@ def test_a_monitor_that_cannot_write_still_joins_the_merges():
 
 
 def test_a_node_that_cannot_see_the_log_does_not_hold_up_the_others():
-    (message,) = complaints(run_job(two_nodes(), "on 1 hide shared/ init shared/log record 1 1 1 0"))
+    lines = run_job(two_nodes(), "on 1 hide shared/ init shared/log record 1 1 1 0")
+    (message,) = complaints(lines)
     assert "nid000002 logs nothing" in message
     assert len(records("shared/log")) == 4 and not Path("shared/log.d").exists()
 
