@@ -3,7 +3,7 @@
 
 #include "locks.h"
 
-#define MOUNT "36 25 0:44 / /work rw,relatime shared:1 - "
+#define MOUNT "36 25 0:44 / /scratch rw,relatime shared:1 - "
 
 TEST(only_cluster_wide_locks_are_trusted)
 {
