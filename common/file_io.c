@@ -79,15 +79,31 @@ bool read_fully(int fd, void *data, size_t size, off_t offset)
     return true;
 }
 
+static void close_keeping_errno(int fd)
+{
+    int error = errno;
+    close(fd);
+    errno = error;
+}
+
+bool append_to_file(const char *path, const void *data, size_t size, bool start_afresh)
+{
+    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+    int fd = open(path, flags | (start_afresh ? O_TRUNC : 0), 0666);
+    if (fd < 0)
+        return false;
+    bool written = write_fully(fd, data, size, AT_FILE_POSITION) == size;
+    close_keeping_errno(fd);
+    return written;
+}
+
 bool read_short_file(const char *path, char *text, size_t size)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return false;
     ssize_t count = read(fd, text, size - 1);
-    int error = errno;
-    close(fd);
-    errno = error;
+    close_keeping_errno(fd);
     text[count > 0 ? count : 0] = '\0';
     return count >= 0;
 }

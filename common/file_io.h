@@ -15,6 +15,12 @@ size_t write_fully(int fd, const void *data, size_t size, off_t offset);
 /* False with errno set if `size` bytes cannot be had; ENODATA means that the file ends first. */
 bool read_fully(int fd, void *data, size_t size, off_t offset);
 
+/*
+ * Adds to a file of our own beside the user's, after emptying it if `start_afresh`. Follows no link
+ * and waits for no pipe. False with errno set on failure.
+ */
+bool append_to_file(const char *path, const void *data, size_t size, bool start_afresh);
+
 /* Reads up to size - 1 bytes and ends them with a NUL. False with errno set on failure. */
 bool read_short_file(const char *path, char *text, size_t size);
 

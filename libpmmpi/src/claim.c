@@ -76,24 +76,22 @@ static bool process_is_gone(const struct owner *owner)
     return pid > 0 && kill((pid_t)pid, 0) != 0 && errno == ESRCH;
 }
 
-static bool is_provably_dead(const struct owner *owner, int fd)
+static bool is_provably_dead(const struct owner *owner, int fd, const struct owner *self)
 {
-    struct owner self;
-    describe_self(&self);
     enum lock_status lock = lock_status_of(fd);
     if (lock == LOCK_HELD)
         return false;
     bool lock_was_freed = lock == LOCK_FREE && !same(owner->lock, "none");
-    if (same(owner->boot, self.boot))
-        return same(owner->pid_namespace, self.pid_namespace) ? process_is_gone(owner)
-                                                              : lock_was_freed;
-    bool both_boots_known = !strchr(owner->boot, '?') && !strchr(self.boot, '?');
-    if (both_boots_known && same(owner->host, self.host))
+    if (same(owner->boot, self->boot))
+        return same(owner->pid_namespace, self->pid_namespace) ? process_is_gone(owner)
+                                                               : lock_was_freed;
+    bool both_boots_known = !strchr(owner->boot, '?') && !strchr(self->boot, '?');
+    if (both_boots_known && same(owner->host, self->host))
         return true;
     return lock_was_freed && same(owner->lock, "cluster") && locks_span_nodes(fd);
 }
 
-static bool owner_is_dead(int fd, const char *log, struct reason *why_not)
+static bool owner_is_dead(int fd, const struct owner *self, const char *log, struct reason *why_not)
 {
     char text[1024] = "";
     struct owner owner;
@@ -102,23 +100,21 @@ static bool owner_is_dead(int fd, const char *log, struct reason *why_not)
                owner.born, owner.lock) != 6)
         return FAIL(why_not, "%s is held by an unknown job (if it has ended, remove %s.d/owner.*)",
                     log, log);
-    return is_provably_dead(&owner, fd) ||
+    return is_provably_dead(&owner, fd, self) ||
            FAIL(why_not, "%s is held by process %s on %s (if that has ended, remove %s.d/owner.*)",
                 log, owner.pid, owner.host, log);
 }
 
 /* Makes a file that describes this process and holds its lock. -1 with errno set on failure. */
-static int create_owner_file(const char *path)
+static int create_owner_file(const char *path, const struct owner *self)
 {
     int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)
         return -1;
-    struct owner self;
-    describe_self(&self);
     const char *lock = !lock_file(fd) ? "none" : locks_span_nodes(fd) ? "cluster" : "node";
     char text[1024];
-    snprintf(text, sizeof text, OWNER_LINES("%s"), self.host, self.boot, self.pid_namespace,
-             self.pid, self.born, lock);
+    snprintf(text, sizeof text, OWNER_LINES("%s"), self->host, self->boot, self->pid_namespace,
+             self->pid, self->born, lock);
     if (write_fully(fd, text, strlen(text), 0) == strlen(text) && fsync(fd) == 0)
         return fd;
     int error = errno;
@@ -129,13 +125,11 @@ static int create_owner_file(const char *path)
 }
 
 /* Through a link, so that a kill can't leave an empty owner, which nobody could prove dead. */
-static int publish_owner_file(const char *log, const char *path)
+static int publish_owner_file(const char *log, const char *path, const struct owner *self)
 {
-    struct owner self;
     struct path draft;
-    describe_self(&self);
-    unlink(log_file(&draft, log, ".d/draft.%.64s.%.20s", self.host, self.pid));
-    int fd = create_owner_file(draft.text);
+    unlink(log_file(&draft, log, ".d/draft.%.64s.%.20s", self->host, self->pid));
+    int fd = create_owner_file(draft.text, self);
     if (fd < 0)
         return -1;
     int error = link(draft.text, path) == 0 ? 0 : errno;
@@ -145,7 +139,7 @@ static int publish_owner_file(const char *log, const char *path)
     close(fd);
     errno = error;
     /* Some file systems have no hard links. */
-    return error == EEXIST ? -1 : create_owner_file(path);
+    return error == EEXIST ? -1 : create_owner_file(path, self);
 }
 
 static bool make_folder(const char *log, struct reason *why_not)
@@ -168,6 +162,8 @@ enum claim_result claim_take(struct claim *claim, const char *log, struct reason
     /* Each lost race means that another job has just claimed the log or let go of it. */
     enum { MAX_LOST_RACES = 8 };
     struct path path;
+    struct owner self;
+    describe_self(&self);
     claim->number = 0;
     for (int lost_races = 0; lost_races < MAX_LOST_RACES;) {
         if (!make_folder(log, why_not))
@@ -175,14 +171,14 @@ enum claim_result claim_take(struct claim *claim, const char *log, struct reason
         int fd = open(owner_path(&path, log, claim->number),
                       O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
         if (fd >= 0) {
-            bool dead = owner_is_dead(fd, log, why_not);
+            bool dead = owner_is_dead(fd, &self, log, why_not);
             close(fd);
             if (!dead)
                 return CLAIM_BUSY;
             claim->number++;
             continue;
         }
-        claim->fd = errno == ENOENT ? publish_owner_file(log, path.text) : -1;
+        claim->fd = errno == ENOENT ? publish_owner_file(log, path.text, &self) : -1;
         if (claim->fd >= 0)
             return CLAIM_TAKEN;
         if (errno != EEXIST && errno != ENOENT)

@@ -1,23 +1,18 @@
 #include "companion.h"
 
+#include "file_io.h"
 #include "log_files.h"
 #include "text.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #define LINE_START "{\"format\": 1, \"kind\": "
 
-static void append_and_free(const char *log, struct text *line, int more_flags)
+static void append_and_free(const char *log, struct text *line, bool start_afresh)
 {
     struct path path;
-    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
-    int fd = open(log_file(&path, log, ".meta"), flags | more_flags, 0666);
-    if (fd >= 0) {
-        text_write(line, fd);
-        close(fd);
-    }
+    if (!line->out_of_memory)
+        append_to_file(log_file(&path, log, ".meta"), line->data, line->length, start_afresh);
     text_free(line);
 }
 
@@ -44,7 +39,7 @@ void companion_add_run(const char *log, uint64_t first_record, const struct node
     }
     text_printf(&line, "]}\n");
     /* Beside an empty log, any older lines are about a log that has been removed. */
-    append_and_free(log, &line, first_record == 0 ? O_TRUNC : 0);
+    append_and_free(log, &line, first_record == 0);
 }
 
 void companion_add_restart(const char *log, int rank, int64_t wtime_us)
@@ -52,5 +47,5 @@ void companion_add_restart(const char *log, int rank, int64_t wtime_us)
     struct text line = {0};
     text_printf(&line, LINE_START "\"restart\", \"rank\": %d, \"wtime_us\": %" PRId64 "}\n", rank,
                 wtime_us);
-    append_and_free(log, &line, 0);
+    append_and_free(log, &line, false);
 }

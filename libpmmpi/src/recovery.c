@@ -56,16 +56,10 @@ static bool set_aside_torn_record(const struct open_log *log, struct reason *why
         return true;
 
     struct path path;
-    int fd = open(log_file(&path, log->path, ".torn"),
-                  O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
-    bool saved = fd >= 0 && read_fully(log->fd, piece, length, whole) &&
-                 write_fully(fd, piece, length, AT_FILE_POSITION) == length;
-    if (!saved)
-        reason_set(why_not, "can't save a torn record in %s: %s", path.text, strerror(errno));
-    if (fd >= 0)
-        close(fd);
-    if (!saved)
-        return false;
+    log_file(&path, log->path, ".torn");
+    if (!read_fully(log->fd, piece, length, whole) ||
+        !append_to_file(path.text, piece, length, false))
+        return FAIL(why_not, "can't save a torn record in %s: %s", path.text, strerror(errno));
     SAY("%s ended with %zu bytes of a torn record, which are moved to %s.", log->path, length,
         path.text);
     return ftruncate(log->fd, whole) == 0 || write_failed(log, why_not);

@@ -1,12 +1,11 @@
 #include "companion.h"
 
+#include "file_io.h"
 #include "output_name.h"
 #include "text.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 enum { COMPANION_FORMAT = 1 };
 
@@ -33,13 +32,9 @@ void companion_write(const char *table_path, off_t first_row_offset, bool append
 {
     char path[PATH_MAX + sizeof ".meta"];
     snprintf(path, sizeof path, "%s.meta", table_path);
-    int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-    int fd = open(path, flags | (append ? 0 : O_TRUNC), 0666);
-    if (fd < 0)
-        return;
     struct text line = {0};
     describe_run(&line, first_row_offset, locations);
-    text_write(&line, fd);
+    if (!line.out_of_memory)
+        append_to_file(path, line.data, line.length, !append);
     text_free(&line);
-    close(fd);
 }

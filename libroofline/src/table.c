@@ -37,9 +37,8 @@ static char *put_column(char *out, const char *text, size_t length, size_t width
 static char *put_number(char *out, uint64_t number, size_t width)
 {
     memset(out, ' ', WIDE_COLUMN);
-    if (number >= UINT64_C(10000000000000000))
-        for (uint64_t beyond = number / UINT64_C(10000000000000000); beyond > 0; beyond /= 10)
-            width++;
+    for (uint64_t beyond = number / UINT64_C(10000000000000000); beyond > 0; beyond /= 10)
+        width++;
     char *digit = out + width;
     *digit = ' ';
     do

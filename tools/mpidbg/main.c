@@ -32,8 +32,8 @@ static bool parse_handle(const char *text, langHandle *handle)
     return errno == 0 && end != text && *end == '\0';
 }
 
-static void mention_namesakes(mpid_process_handle_t *process, const char *name,
-                              mpid_address_t shown)
+static int64_t count_namesakes(mpid_process_handle_t *process, const char *name,
+                               mpid_address_t shown)
 {
     mpid_address_t *handles = NULL;
     int64_t count = 0, namesakes = 0;
@@ -48,43 +48,42 @@ static void mention_namesakes(mpid_process_handle_t *process, const char *name,
         mpid_type_handle_free(type);
     }
     mpid_free(handles);
-    if (namesakes > 0)
-        fprintf(stderr,
-                "mpidbg: showing %#" PRIx64 "; `mpidbg types` lists %" PRId64
-                " more of that name\n",
-                shown, namesakes);
-}
-
-static int find_type(mpid_process_handle_t *process, const char *text, mpid_address_t *c_handle)
-{
-    langHandle handle;
-    mpid_type_handle_t *type = NULL;
-    bool is_handle = parse_handle(text, &handle);
-    /* A name may be a number too. If it is neither, the handle's error is the one to give. */
-    if (is_handle && mpid_type_query(process, handle, MPID_TYPE_LANG_C, NULL))
-        is_handle = mpid_type_query_by_name(process, text, NULL) != MPID_SUCCESS;
-    int error = is_handle ? mpid_type_query(process, handle, MPID_TYPE_LANG_C, &type)
-                          : mpid_type_query_by_name(process, text, &type);
-    if (!error)
-        error =
-            mpid_type_query_basic(type, NULL, NULL, NULL, NULL, NULL, NULL, NULL, c_handle, NULL);
-    if (!error && !is_handle)
-        mention_namesakes(process, text, *c_handle);
-    mpid_type_handle_free(type);
-    return error;
+    return namesakes;
 }
 
 struct answer {
     struct type_graph graph;
     struct type_node **types;
     int64_t count;
+    /* Other types with the name that was asked for. */
+    int64_t namesakes;
 };
+
+static int find_type(struct answer *answer, const char *text, mpid_address_t *c_handle)
+{
+    mpid_process_handle_t *process = answer->graph.process;
+    mpid_type_handle_t *type = NULL;
+    langHandle handle;
+    bool is_number = parse_handle(text, &handle);
+    bool by_handle = is_number && !mpid_type_query(process, handle, MPID_TYPE_LANG_C, &type);
+    int error = by_handle ? MPID_SUCCESS : mpid_type_query_by_name(process, text, &type);
+    /* A name may be a number too. If it is neither, the handle's error is the one to give. */
+    if (error && is_number)
+        error = mpid_type_query(process, handle, MPID_TYPE_LANG_C, &type);
+    if (!error)
+        error =
+            mpid_type_query_basic(type, NULL, NULL, NULL, NULL, NULL, NULL, NULL, c_handle, NULL);
+    if (!error && !by_handle)
+        answer->namesakes = count_namesakes(process, text, *c_handle);
+    mpid_type_handle_free(type);
+    return error;
+}
 
 static int read_answer(const struct options *options, struct answer *answer)
 {
     mpid_address_t one, *all = NULL;
     answer->count = 1;
-    int error = options->type ? find_type(answer->graph.process, options->type, &one)
+    int error = options->type ? find_type(answer, options->type, &one)
                               : mpid_type_list(answer->graph.process, &all, &answer->count);
     if (error)
         return error;
@@ -97,6 +96,11 @@ static int read_answer(const struct options *options, struct answer *answer)
 
 static void print_answer(const struct options *options, const struct answer *answer)
 {
+    if (answer->namesakes > 0)
+        fprintf(stderr,
+                "mpidbg: showing %#" PRIx64 "; `mpidbg types` lists %" PRId64
+                " more of that name\n",
+                answer->types[0]->handle, answer->namesakes);
     if (options->type && options->json)
         print_json_type(answer->types[0]);
     else if (options->type)

@@ -50,20 +50,19 @@ bool procfs_thread_has_ended(pid_t thread)
     return state == 'X' || state == 'Z';
 }
 
-bool procfs_visit_threads(pid_t pid, thread_visitor *visit, void *data)
+void procfs_visit_threads(pid_t pid, thread_visitor *visit, void *data)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/task", pid);
     DIR *folder = opendir(path);
     if (!folder)
-        return false;
+        return;
     for (const struct dirent *entry; (entry = readdir(folder));) {
         pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
         if (thread > 0 && !procfs_thread_has_ended(thread) && !visit(data, thread))
             break;
     }
     closedir(folder);
-    return true;
 }
 
 #define DENIED "permission to attach to process %d is denied: "

@@ -8,8 +8,8 @@
 /* Returns whether to go on. */
 typedef bool thread_visitor(void *data, pid_t thread);
 
-/* Visits each thread that hasn't ended. False if the process is gone. */
-bool procfs_visit_threads(pid_t pid, thread_visitor *visit, void *data);
+/* Visits each thread that hasn't ended. */
+void procfs_visit_threads(pid_t pid, thread_visitor *visit, void *data);
 
 /* Counts in one step, unlike a visit. The first thread counts until the last has ended. */
 long procfs_thread_count(pid_t pid);

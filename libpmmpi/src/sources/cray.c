@@ -1,6 +1,7 @@
 /* Cray's pm_counters: files that the node's controller refreshes about ten times a second. */
 #include "source.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -67,17 +68,12 @@ static const char *read_line(int fd, char line[LINE_SIZE])
     return line + strspn(line, " \t\r\n");
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* Returns the text after the digits, or NULL if there are none or too many. */
 static const char *parse_digits(const char *text, uint64_t *value)
 {
-    if (!text || !is_digit(*text))
+    if (!text || !isdigit((unsigned char)*text))
         return NULL;
-    for (*value = 0; is_digit(*text); text++)
+    for (*value = 0; isdigit((unsigned char)*text); text++)
         if (__builtin_mul_overflow(*value, 10, value) ||
             __builtin_add_overflow(*value, *text - '0', value))
             return NULL;
@@ -104,7 +100,7 @@ static double read_value(int fd, char unit)
         return NAN;
     double digits = (double)whole, scale = 1;
     if (*text == '.') {
-        for (text++; is_digit(*text); text++) {
+        for (text++; isdigit((unsigned char)*text); text++) {
             digits = 10 * digits + (*text - '0');
             scale *= 10;
         }

@@ -1,5 +1,6 @@
 #include "event_list.h"
 
+#include <ctype.h>
 #include <string.h>
 
 __extension__ typedef unsigned __int128 wide_t;
@@ -31,20 +32,15 @@ struct event *event_list_entry(struct event_list *list, const char *name, size_t
     return event;
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* Not strtod, whose decimal point depends on the locale. Returns the text after it, or NULL. */
 static const char *parse_weight(const char *text, uint64_t *weight)
 {
     *weight = 0;
-    for (; is_digit(*text) && *weight <= MAX_WEIGHT; text++)
+    for (; isdigit((unsigned char)*text) && *weight <= MAX_WEIGHT; text++)
         *weight = *weight * 10 + (uint64_t)(*text - '0') * WEIGHT_ONE;
     if (*text == '.') {
         text++;
-        for (uint64_t place = WEIGHT_ONE / 10; is_digit(*text); place /= 10)
+        for (uint64_t place = WEIGHT_ONE / 10; isdigit((unsigned char)*text); place /= 10)
             *weight += (uint64_t)(*text++ - '0') * place;
     }
     return *weight > 0 && *weight <= MAX_WEIGHT ? text : NULL;

@@ -60,9 +60,7 @@ static bool read_header(struct stored *stored, mpid_address_t address)
     address += padded(sizeof header);
     for (int array = 0; array < STORED_ARRAY_COUNT; array++) {
         stored->starts[array] = address;
-        uint64_t size = (uint64_t)stored->lengths[array] * element_sizes[array];
-        /* MPICH pads the aints by the ints' remainder, which is 0 once the ints are padded. */
-        address += array == AINTS ? size : padded(size);
+        address += padded((uint64_t)stored->lengths[array] * element_sizes[array]);
     }
     return true;
 }

@@ -243,7 +243,6 @@ enum finding { NO_TRACE, MEMORY_MISSING, UNKNOWN_LAYOUT, BEFORE_INIT, OUTSIDE_IN
 static enum finding judge_allocator(const struct search *search, struct allocator *allocator)
 {
     if (!find_builtins(search, &allocator->tables)) {
-        /* So few bytes prove nothing outside a library that is named like an MPI. */
         bool untouched = !allocator->is_initialised && allocator->allocated == 0 &&
                          allocator->tables.block_table == 0 &&
                          allocator->tables.stride >= sizeof(struct mpich_datatype);
@@ -338,6 +337,7 @@ int mpich_find_tables(struct memory *memory, const struct module_ranges *ranges,
         struct search search = {.memory = memory, .module = module, .bytes_left = bytes_left};
         enum finding finding = search_module(&search, ranges, i, chunk, tables);
         bytes_left = search.bytes_left;
+        /* An untouched allocator is so few bytes that it proves nothing in any other module. */
         mpid_address_t unused;
         if (finding == BEFORE_INIT && !has_library && !find_symbol(&search, "PMPI_Init", &unused))
             finding = NO_TRACE;
