@@ -1,6 +1,7 @@
 /* Opening targets, and what that does to them. None of these has MPI. */
 #include "targets.h"
 
+#include <grp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -102,6 +103,21 @@ TEST(every_thread_stops_until_any_thread_frees_the_process)
     pthread_join(other, NULL);
     assert_ticking(0);
     assert_int_equal(shared->continues, 0);
+    assert_ends_normally(pid);
+}
+
+/* Groups come before the thread count in /proc/N/status, and a directory's users have hundreds. */
+TEST(a_process_in_many_groups_is_stopped_too)
+{
+    static gid_t groups[5000];
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        groups[i] = (gid_t)(10000 + i);
+    if (setgroups(COUNT_OF(groups), groups) != 0)
+        skip_because("only root can set a process's groups");
+    pid_t pid = start_target(NULL);
+    mpid_process_handle_t *process = attach_to(pid);
+    assert_still();
+    mpid_process_free(process);
     assert_ends_normally(pid);
 }
 
@@ -286,6 +302,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_thread_stops_until_any_thread_frees_the_process),
+        cmocka_unit_test(a_process_in_many_groups_is_stopped_too),
         cmocka_unit_test(threads_that_come_and_go_are_stopped_too),
         cmocka_unit_test(no_signal_is_lost_or_doubled),
         cmocka_unit_test(a_stopped_process_stays_stopped),

@@ -9,39 +9,49 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { STATUS_SIZE = 2048 };
+enum { VALUE_SIZE = 32 };
 
-/* The value on a line of /proc/N/status, or NULL. `key` starts with a newline. */
-static const char *status_field(pid_t thread, const char *key, char status[STATUS_SIZE])
+/* The start of a value in /proc/N/status. Read by lines, as the list of groups has no bound. */
+static bool status_field(pid_t thread, const char *key, char value[VALUE_SIZE])
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/status", thread);
-    const char *line = read_short_file(path, status, STATUS_SIZE) ? strstr(status, key) : NULL;
-    return line ? line + strlen(key) : NULL;
+    FILE *status = fopen(path, "re");
+    if (!status)
+        return false;
+    char *line = NULL;
+    size_t capacity = 0;
+    bool found = false;
+    while (!found && getline(&line, &capacity, status) > 0)
+        found = strncmp(line, key, strlen(key)) == 0;
+    if (found)
+        snprintf(value, VALUE_SIZE, "%s", line + strlen(key));
+    free(line);
+    fclose(status);
+    return found;
 }
 
 static long status_number(pid_t thread, const char *key)
 {
-    char status[STATUS_SIZE];
-    const char *value = status_field(thread, key, status);
-    return value ? strtol(value, NULL, 10) : -1;
+    char value[VALUE_SIZE];
+    return status_field(thread, key, value) ? strtol(value, NULL, 10) : -1;
 }
 
 long procfs_thread_count(pid_t pid)
 {
-    return status_number(pid, "\nThreads:");
+    return status_number(pid, "Threads:");
 }
 
 pid_t procfs_first_thread(pid_t pid)
 {
-    return (pid_t)status_number(pid, "\nTgid:");
+    return (pid_t)status_number(pid, "Tgid:");
 }
 
 char procfs_thread_state(pid_t thread)
 {
-    char status[STATUS_SIZE];
-    const char *value = status_field(thread, "\nState:\t", status);
-    return *(value ? value : "X");
+    char value[VALUE_SIZE] = "X";
+    status_field(thread, "State:\t", value);
+    return value[0];
 }
 
 bool procfs_thread_has_ended(pid_t thread)
@@ -70,8 +80,8 @@ void procfs_visit_threads(pid_t pid, thread_visitor *visit, void *data)
 int procfs_explain_denial(pid_t thread, pid_t pid)
 {
     char scope[8] = "0";
-    long tracer = status_number(thread, "\nTracerPid:");
-    long owner = status_number(thread, "\nUid:");
+    long tracer = status_number(thread, "TracerPid:");
+    long owner = status_number(thread, "Uid:");
     if (owner >= 0 && owner != (long)geteuid() && geteuid() != 0)
         return ERROR(MPID_ERR_DENIED, DENIED "it belongs to user %ld; run as that user", pid,
                      owner);
