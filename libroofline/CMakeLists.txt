@@ -56,22 +56,9 @@ elseif(NOT Zydis_FOUND)
   hpcprobes_summary("  exact counts" OFF "Zydis 4 not found (libzydis-dev)")
 else()
   hpcprobes_summary("  exact counts" ON "${Zydis_LIBRARY}")
-  set(exact_sources
-    borrow.c bystanders.c cache.c callbacks.c census.c code_map.c context.c dispatch.c draft.c emit.c
-    entrance.c exact.c exit.c faults.c gate.S instruction.c lapse.c lookup.c mappings.c role.c
-    stretch.c syscalls.c tally.c traces.c transfer.c translate.c weight.c)
-  list(TRANSFORM exact_sources PREPEND src/counters/exact/)
-  target_sources(roofline PRIVATE ${exact_sources})
-  # The C compiler assembles it, so that a project that takes us in needs no further language.
-  set_source_files_properties(src/counters/exact/gate.S PROPERTIES LANGUAGE C)
-  # These run wherever the program stops, which may be inside a sanitizer's own bookkeeping.
-  set_source_files_properties(${exact_sources} PROPERTIES
-    COMPILE_OPTIONS -fno-sanitize=address,thread)
-  set_property(SOURCE src/counters/exact/gate.S APPEND PROPERTY COMPILE_OPTIONS -xassembler-with-cpp)
+  add_subdirectory(src/translator)
+  add_subdirectory(src/counters/exact)
   target_compile_definitions(roofline PRIVATE ROOFLINE_HAVE_EXACT)
-  target_link_libraries(roofline PRIVATE Zydis::Zydis)
-  # Or inside the dynamic linker, which then can't be asked to bind a function.
-  target_link_options(roofline PRIVATE "LINKER:-z,now")
   set_target_properties(roofline PROPERTIES ROOFLINE_HAVE_EXACT ON)
 endif()
 
