@@ -8,7 +8,7 @@ BUILD=$ROOT/build
 packages_for() {
     case $1 in
     build) echo cmake make gcc libc6-dev gfortran libhwloc-dev libpapi-dev mpich libmpich-dev \
-        libelf-dev libjansson-dev python3 python3-numpy python3-matplotlib
+        libelf-dev libdw-dev libjansson-dev python3 python3-numpy python3-matplotlib
         [[ $(uname -m) != x86_64 ]] || echo libzydis-dev libzycore-dev ;;
     test) echo libcmocka-dev python3-pytest gdb g++ clang libomp-dev pkgconf locales python3-pip \
         python3-setuptools python3-wheel openmpi-bin libopenmpi-dev netpipe-mpich2 \

@@ -1,0 +1,2 @@
+include(HpcprobesFind)
+hpcprobes_find_library(LibDw elfutils/libdwfl.h dw)
