@@ -79,7 +79,7 @@ bool read_fully(int fd, void *data, size_t size, off_t offset)
     return true;
 }
 
-static void close_keeping_errno(int fd)
+void close_keeping_errno(int fd)
 {
     int error = errno;
     close(fd);

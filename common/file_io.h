@@ -15,6 +15,8 @@ size_t write_fully(int fd, const void *data, size_t size, off_t offset);
 /* False with errno set if `size` bytes cannot be had; ENODATA means that the file ends first. */
 bool read_fully(int fd, void *data, size_t size, off_t offset);
 
+void close_keeping_errno(int fd);
+
 /*
  * Adds to a file of our own beside the user's, after emptying it if `start_afresh`. Follows no link
  * and waits for no pipe. False with errno set on failure.

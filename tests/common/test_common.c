@@ -1,11 +1,14 @@
 #include "harness.h"
 
+#include "descriptor.h"
 #include "file_io.h"
 #include "fortran_string.h"
+#include "launcher.h"
 #include "setting.h"
 #include "text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -61,6 +64,68 @@ TEST(json_strings_are_escaped)
     text_free(&text);
 }
 
+TEST(utf8_stays_and_other_bytes_are_escaped)
+{
+    struct text text = {0};
+    const char expected[] = "\"nœud €😀\"é\\x1b\\xc2\\x9b\\xc0\\xaf\\xed\\xa0\\x80\\xe2\\x82";
+    text_add_json_string(&text, "nœud €😀");
+    text_add_printable(&text, "é\x1b\xc2\x9b\xc0\xaf\xed\xa0\x80\xe2\x82");
+    assert_int_equal(text.length, strlen(expected));
+    assert_memory_equal(text.data, expected, text.length);
+    text_free(&text);
+}
+
+TEST(each_launcher_gives_its_rank_and_size)
+{
+    static const struct {
+        char *environment[7];
+        long rank, size;
+    } cases[] = {
+        {{"PMI_RANK_X=1", "PMI_RANK=", "PMIX_RANK=2x"}, -1, -1},
+        {{"OMPI_COMM_WORLD_RANK=3", "OMPI_COMM_WORLD_SIZE=4", "PMIX_RANK=3"}, 3, 4},
+        {{"SLURM_PROCID=0", "SLURM_NTASKS=1", "PMI_RANK=5", "PMI_SIZE=8"}, 5, 8},
+        {{"PMI_PORT=host:1", "PMI_ID=2", "SLURM_PROCID=0", "SLURM_NTASKS=1"}, 2, -1},
+        {{"FLUX_TASK_RANK=6", "FLUX_JOB_SIZE=7", "SLURM_PROCID=1", "PMIX_RANK=1"}, 6, 7},
+        {{"SLURM_JOB_ID=9", "SLURM_PROCID=1", "SLURM_NTASKS=128", "SLURM_STEP_ID=0"}, 1, 128},
+        {{"SLURM_JOB_ID=9", "SLURM_PROCID=0", "SLURM_NTASKS=128"}, -1, -1},
+        {{"SLURM_JOB_ID=9", "SLURM_PROCID=0", "SLURM_NTASKS=128", "SLURM_STEP_ID=-5"}, -1, -1},
+        {{"SLURM_JOB_ID=9", "SLURM_PROCID=0", "SLURM_STEP_ID=4294967290"}, -1, -1},
+        {{"SLURM_JOB_ID=9", "SLURM_PROCID=0", "SLURM_STEP_ID=-5", "PMI_RANK=1"}, 1, -1},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        struct launcher_place place = launcher_place_in(cases[i].environment);
+        assert_int_equal(place.rank, cases[i].rank);
+        assert_int_equal(place.size, cases[i].size);
+    }
+}
+
+TEST(a_descriptor_never_stands_in_for_a_standard_stream)
+{
+    struct descriptor ours;
+    close(STDIN_FILENO);
+    assert_true(descriptor_adopt(&ours, open("/dev/null", O_RDONLY)));
+    assert_int_equal(fcntl(STDIN_FILENO, F_GETFD), -1);
+    assert_int_equal(fcntl(descriptor_fd(&ours), F_GETFD), FD_CLOEXEC);
+    assert_true(descriptor_close(&ours));
+}
+
+TEST(a_descriptor_whose_number_was_reused_is_left_to_the_program)
+{
+    struct descriptor ours;
+    char byte = 1;
+    assert_true(descriptor_adopt(&ours, open("/dev/zero", O_RDONLY)));
+    int theirs = dup2(open("/dev/null", O_RDONLY), ours.fd);
+    assert_int_equal(descriptor_fd(&ours), -1);
+    assert_int_equal(descriptor_fd_or_reopen(&ours, "/dev/full", O_RDONLY), -1);
+    assert_int_equal(errno, ESTALE);
+
+    struct descriptor lost = ours;
+    assert_int_equal(read(descriptor_fd_or_reopen(&ours, "/dev/zero", O_RDONLY), &byte, 1), 1);
+    assert_int_equal(byte, 0);
+    assert_true(descriptor_close(&lost));
+    assert_int_equal(fcntl(theirs, F_GETFD), 0);
+}
+
 TEST(fortran_strings_end_at_blanks_or_a_nul)
 {
     char buffer[8];
@@ -82,6 +147,10 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_unknown_setting_lists_the_accepted_values),
         cmocka_unit_test(a_closed_pipe_fails_without_a_signal),
         cmocka_unit_test(json_strings_are_escaped),
+        cmocka_unit_test(utf8_stays_and_other_bytes_are_escaped),
+        cmocka_unit_test(each_launcher_gives_its_rank_and_size),
+        cmocka_unit_test(a_descriptor_never_stands_in_for_a_standard_stream),
+        cmocka_unit_test(a_descriptor_whose_number_was_reused_is_left_to_the_program),
         cmocka_unit_test(fortran_strings_end_at_blanks_or_a_nul),
     };
     return RUN_TESTS(tests, argc, argv);

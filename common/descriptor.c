@@ -1,0 +1,64 @@
+#include "descriptor.h"
+
+#include "file_io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Well above a program's first files, and below the usual limit of 1,024. */
+enum { PREFERRED_LOWEST_FD = 300 };
+
+static int duplicate_out_of_the_way(int fd)
+{
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, PREFERRED_LOWEST_FD);
+    return moved >= 0 ? moved : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+}
+
+bool descriptor_adopt(struct descriptor *descriptor, int fd)
+{
+    *descriptor = (struct descriptor){0};
+    if (fd < 0)
+        return false;
+    struct stat status;
+    int moved = fstat(fd, &status) == 0 ? duplicate_out_of_the_way(fd) : -1;
+    close_keeping_errno(fd);
+    if (moved >= 0)
+        *descriptor = (struct descriptor){true, moved, status.st_dev, status.st_ino};
+    return moved >= 0;
+}
+
+int descriptor_fd(const struct descriptor *descriptor)
+{
+    struct stat status;
+    if (descriptor->is_held && fstat(descriptor->fd, &status) == 0 &&
+        status.st_dev == descriptor->device && status.st_ino == descriptor->inode)
+        return descriptor->fd;
+    errno = EBADF;
+    return -1;
+}
+
+int descriptor_fd_or_reopen(struct descriptor *descriptor, const char *path, int flags)
+{
+    int fd = descriptor_fd(descriptor);
+    if (fd >= 0 || !descriptor->is_held)
+        return fd;
+    struct descriptor again;
+    if (!descriptor_adopt(&again, open(path, (flags & ~(O_CREAT | O_EXCL | O_TRUNC)) | O_CLOEXEC)))
+        return -1;
+    if (again.device != descriptor->device || again.inode != descriptor->inode) {
+        descriptor_close(&again);
+        errno = ESTALE;
+        return -1;
+    }
+    *descriptor = again;
+    return again.fd;
+}
+
+bool descriptor_close(struct descriptor *descriptor)
+{
+    int fd = descriptor_fd(descriptor);
+    *descriptor = (struct descriptor){0};
+    return fd < 0 || close(fd) == 0;
+}
