@@ -20,10 +20,10 @@ def idle(name, at):
     return row(name, 0, threads=0, at=at)
 
 
-def table(path, *rows, **companion):
+def table(path, *rows, **metadata):
     Path(path).write_text(HEADER + "".join(rows), encoding="utf-8")
-    if companion:
-        entry = {"format": 1, "offset": len(HEADER), "host": "n0", "rank": None, **companion}
+    if metadata:
+        entry = {"format": 1, "offset": len(HEADER), "host": "n0", "rank": None, **metadata}
         Path(f"{path}.meta").write_text(json.dumps(entry) + "\n")
     return path
 

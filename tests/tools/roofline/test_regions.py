@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from hpcprobes.roofline import regions
 from hpcprobes.roofline.analysis import analyse
 from hpcprobes.roofline.inputs import TableError
+from hpcprobes.roofline.regions import merge
 from tables import G, HEADER, idle, row, table
 
 
@@ -103,7 +103,7 @@ def test_a_second_pass_gives_times_only_where_it_did_the_same():
 
 
 def test_too_many_labels_are_refused(monkeypatch):
-    monkeypatch.setattr(regions, "MOST_REGIONS", 2)
+    monkeypatch.setattr(merge, "MOST_REGIONS", 2)
     with pytest.raises(TableError, match="over 2 different labels"):
         merged(table("t", *map(row, "abc")))
 

@@ -17,7 +17,7 @@ import pytest
 import build
 from hpcprobes.reporting import charts
 from hpcprobes.roofline.analysis import analyse
-from hpcprobes.roofline.chart import roofline_chart
+from hpcprobes.roofline.views.chart import roofline_chart
 from tables import G, four_cores, report, roof_rows, row, table
 
 HOSTILE = ["<script>alert(1)</script>", r"$\frac{$", "=1+1", "a,\"b\"", "\x1b[2J", "\u884c", ""]

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from hpcprobes.roofline import wording
 from hpcprobes.roofline.analysis import analyse
+from hpcprobes.roofline.views import messages
 from tables import G, four_cores, roof_rows, row, table
 
 
@@ -50,7 +50,7 @@ def outcome(verdict):
 def test_one_thread(gflops, gbytes, expected, words):
     found = finding(table("t", one_second(gflops, gbytes)))
     assert outcome(found.verdict) == expected and not found.verdict.ceilings.estimated
-    assert words in wording.sentences(found, True)
+    assert words in messages.sentences(found, True)
 
 
 def test_a_triad_is_at_a_memory_that_updates_in_place_twice_as_fast_as_it_loads():
@@ -65,7 +65,7 @@ def test_a_triad_is_at_a_memory_that_updates_in_place_twice_as_fast_as_it_loads(
     (row(ns=0, threads=0), "only its time is known")])
 def test_a_region_that_cannot_be_judged_says_why(line, words):
     found = finding(table("t", line))
-    assert found.verdict is None and words in wording.sentences(found, True)
+    assert found.verdict is None and words in messages.sentences(found, True)
 
 
 @pytest.mark.parametrize("threads, l2, l3, dram, fma, estimated", [
@@ -128,4 +128,4 @@ def test_larms_roofs_name_a_package_and_repeat_themselves():
     both = finding(table("t", one_second(3, 36, threads=2)), roofs="r").verdict
     assert outcome(both) == ("at", "DRAM", 36 / 40) and not both.ceilings.estimated
     one = finding(table("t", one_second(12, 1)), roofs="r")
-    assert outcome(one.verdict) == ("at", "ADD", 1) and "estimated" in wording.sentences(one, True)
+    assert outcome(one.verdict) == ("at", "ADD", 1) and "estimated" in messages.sentences(one, True)

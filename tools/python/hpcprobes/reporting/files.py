@@ -20,30 +20,30 @@ def check_output(path: str, inputs: Iterable[str] = ()) -> None:
     exists = os.path.exists(path)
     if exists and any(os.path.exists(name) and os.path.samefile(name, path) for name in inputs):
         refuse(errno.EEXIST, "it is an input, and would be overwritten")
-    # A regular file is replaced through a draft beside it.
+    # A regular file is replaced through a temporary file beside it.
     for place in [path] * exists + [folder] * (not exists or os.path.isfile(path)):
         if not os.access(place, os.W_OK):
             refuse(errno.EROFS if os.statvfs(place).f_flag & os.ST_RDONLY else errno.EACCES)
 
 
 @contextmanager
-def _drafted(target: str) -> Iterator[BinaryIO]:
-    draft = os.path.join(os.path.dirname(target), f".hpcprobes-{os.urandom(8).hex()}.tmp")
+def _replaced(target: str) -> Iterator[BinaryIO]:
+    temporary = os.path.join(os.path.dirname(target), f".hpcprobes-{os.urandom(8).hex()}.tmp")
     try:
-        with open(draft, "xb") as file:
+        with open(temporary, "xb") as file:
             with suppress(OSError):
-                shutil.copymode(target, draft)
+                shutil.copymode(target, temporary)
             yield file
-        os.replace(draft, target)
+        os.replace(temporary, target)
     finally:
         with suppress(FileNotFoundError):
-            os.remove(draft)
+            os.remove(temporary)
 
 
 def _opened(path: str) -> ContextManager[BinaryIO]:
     if os.path.exists(path) and not os.path.isfile(path):
         return open(path, "wb")
-    return _drafted(os.path.realpath(path))
+    return _replaced(os.path.realpath(path))
 
 
 @contextmanager

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpcprobes.reporting.units import counted
-from hpcprobes.roofline import companion
-from hpcprobes.roofline.ceilings import Machine
-from hpcprobes.roofline.companion import Run
 from hpcprobes.roofline.inputs import STDIN, NoRows, PathName
-from hpcprobes.roofline.regions import Merger, Process, Region
+from hpcprobes.roofline.limits.ceilings import Machine
+from hpcprobes.roofline.limits.verdict import Verdict, judge
+from hpcprobes.roofline.regions import metadata
+from hpcprobes.roofline.regions.merge import Merger, Process, Region
+from hpcprobes.roofline.regions.metadata import Run
 from hpcprobes.roofline.roofs import read_roofs
 from hpcprobes.roofline.samples import read_samples
-from hpcprobes.roofline.verdict import Verdict, judge
 
 # The exact counter slows a region down, and writes both of these.
 _SLOWED_TYPES = {"EXACT", "PARTIAL"}
@@ -50,12 +50,12 @@ def _rank_files(name: str) -> List[str]:
 
 
 def tables_named(paths: Iterable[PathName]) -> List[str]:
-    """Without the companions and repeats that a wildcard brings. NAME may stand for NAME.RANK."""
+    """Without the metadata and repeats that a wildcard brings. NAME may stand for NAME.RANK."""
     names = [os.fspath(path) for path in paths]
     given = set(names)
     tables: Dict[str, str] = {}
     for name in names:
-        if name.endswith(companion.SUFFIX) and name[:-len(companion.SUFFIX)] in given:
+        if name.endswith(metadata.SUFFIX) and name[:-len(metadata.SUFFIX)] in given:
             continue
         for table in [name] if name == STDIN or os.path.exists(name) else (
                 _rank_files(name) or [name]):

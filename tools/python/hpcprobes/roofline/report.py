@@ -4,10 +4,10 @@ import argparse
 
 from hpcprobes import cli
 from hpcprobes.reporting import outputs
-from hpcprobes.roofline import wording
 from hpcprobes.roofline.analysis import analyse, tables_named
 from hpcprobes.roofline.inputs import TableError
-from hpcprobes.roofline.views import RooflineReport
+from hpcprobes.roofline.views import messages
+from hpcprobes.roofline.views.forms import RooflineReport
 
 PROGRAM = "roofline-report"
 
@@ -31,7 +31,7 @@ def _report() -> int:
     analysis = analyse(arguments.samples, arguments.roofs, arguments.times)
     for warning in analysis.warnings:
         cli.say(PROGRAM, f"warning: {warning}")
-    context = [("Samples", wording.listed(analysis.files)), *(("Roofs", name) for name in roofs)]
+    context = [("Samples", messages.listed(analysis.files)), *(("Roofs", name) for name in roofs)]
     outputs.deliver(RooflineReport(analysis, context), arguments)
     return 0
 

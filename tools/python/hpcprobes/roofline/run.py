@@ -11,8 +11,8 @@ from typing import Iterator, Optional
 
 from hpcprobes import cli
 from hpcprobes.reporting import outputs
-from hpcprobes.roofline import command
 from hpcprobes.roofline.inputs import NoRows, TableError
+from hpcprobes.roofline.launch import command
 
 PROGRAM = "roofline-run"
 
@@ -79,7 +79,7 @@ def main() -> int:
         with command.loading_libraries():
             cli.need_module("numpy")
             outputs.prepare(arguments, [arguments.roofs or "", *arguments.command[:1]])
-            from hpcprobes.roofline.session import Session
+            from hpcprobes.roofline.launch.session import Session
         with _folder_for_samples(arguments.keep) as folder:
             session = Session(arguments, folder)
             session.run()

@@ -7,9 +7,9 @@ from typing import Dict, Hashable, List, NamedTuple, Optional, Set, Tuple, TypeV
 import numpy as np
 from numpy.typing import NDArray
 
-from hpcprobes.roofline import aligned
-from hpcprobes.roofline.companion import Run, read_runs
 from hpcprobes.roofline.inputs import PathName, blocks_of_lines, decoded, malformed
+from hpcprobes.roofline.regions import aligned
+from hpcprobes.roofline.regions.metadata import Run, read_runs
 
 TYPES = ("APP", "PAPI", "EXACT", "PARTIAL")
 _NUMBERS = ("nanoseconds", "bytes", "flops", "threads")

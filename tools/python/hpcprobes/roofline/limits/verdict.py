@@ -4,8 +4,8 @@ import math
 from functools import lru_cache
 from typing import Dict, List, NamedTuple, Optional, Tuple
 
-from hpcprobes.roofline.ceilings import DRAM, Ceilings
-from hpcprobes.roofline.regions import Region
+from hpcprobes.roofline.limits.ceilings import DRAM, Ceilings
+from hpcprobes.roofline.regions.merge import Region
 
 # A region is at a roof from this share of it to that. Clocks and caches make both sides noisy.
 NEAR = (0.8, 1.2)

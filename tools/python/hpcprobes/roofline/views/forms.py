@@ -7,11 +7,11 @@ from hpcprobes.reporting import charts
 from hpcprobes.reporting.page import Page
 from hpcprobes.reporting.tables import Table, Value, terminal_text
 from hpcprobes.reporting.units import MISSING, counted, number, percent, si
-from hpcprobes.roofline import wording
 from hpcprobes.roofline.analysis import Analysis, Finding
-from hpcprobes.roofline.chart import roofline_chart
-from hpcprobes.roofline.regions import Place, Region
-from hpcprobes.roofline.verdict import ABOVE, AT, BELOW, MEMORY, NEAR, roofs_of
+from hpcprobes.roofline.limits.verdict import ABOVE, AT, BELOW, MEMORY, NEAR, roofs_of
+from hpcprobes.roofline.regions.merge import Place, Region
+from hpcprobes.roofline.views import messages
+from hpcprobes.roofline.views.chart import roofline_chart
 
 JSON_FORMAT = 1
 MOST_ON_A_PAGE = 2000
@@ -43,12 +43,12 @@ def _fields(finding: Finding) -> Dict[str, Any]:
 
 def _cells(finding: Finding) -> List[str]:
     region, verdict = finding.region, finding.verdict
-    slowed = wording.SLOWED_MARK if finding.timed_while_counting else ""
-    estimated = wording.ESTIMATE_MARK if verdict and verdict.ceilings.estimated else ""
+    slowed = messages.SLOWED_MARK if finding.timed_while_counting else ""
+    estimated = messages.ESTIMATE_MARK if verdict and verdict.ceilings.estimated else ""
     return [
-        wording.name_of(region), str(region.calls), str(region.ranks), wording.threads_of(region),
+        messages.name_of(region), str(region.calls), str(region.ranks), messages.threads_of(region),
         slowed + si(region.seconds, "s"), number(region.gflops), number(region.gbytes),
-        number(region.intensity), percent(wording.imbalance_of(region)), "+".join(region.types),
+        number(region.intensity), percent(messages.imbalance_of(region)), "+".join(region.types),
         _POSITIONS[verdict.position] + verdict.roof.name if verdict else MISSING,
         estimated + percent(verdict.share) if verdict else MISSING,
     ]
@@ -95,7 +95,7 @@ def _roof_table(findings: Sequence[Finding]) -> Table:
     rows = []
     for ceilings, region in sorted(teams.items(), key=lambda item: item[1].threads):
         rates = dict(ceilings.memory + ceilings.compute)
-        rows.append([wording.team_of(region) + (" (estimated)" if ceilings.estimated else ""),
+        rows.append([messages.team_of(region) + (" (estimated)" if ceilings.estimated else ""),
                      *(number(rates[name]) for name in kinds)])
     headings = [f"{name} ({'GB/s' if kind == MEMORY else 'GFlop/s'})"
                 for name, kind in kinds.items()]
@@ -111,7 +111,7 @@ class RooflineReport:
         self._has_roofs = analysis.roofs is not None
 
     def _notes(self) -> Iterator[str]:
-        yield from wording.footnotes(self._analysis.findings)
+        yield from messages.footnotes(self._analysis.findings)
         verdicts = (finding.verdict for finding in self._analysis.findings if finding.verdict)
         if any(verdict.position == AT and verdict.share < NEAR[0] for verdict in verdicts):
             yield ("A memory's roof is its best kind of access. A region is also at that roof if "
@@ -121,12 +121,12 @@ class RooflineReport:
                    "and pass --roofs FILE.")
 
     def text(self) -> str:
-        notes = [f"{kind}: {meaning}." for kind, meaning in wording.sources(self._analysis)]
+        notes = [f"{kind}: {meaning}." for kind, meaning in messages.sources(self._analysis)]
         return "\n".join([terminal_text(_region_table(self._analysis.findings)),
                           *(textwrap.fill(note, 100) for note in [*notes, *self._notes()]), ""])
 
     def json(self) -> Any:
-        regions = [dict(_fields(finding), verdict=wording.sentences(finding, self._has_roofs),
+        regions = [dict(_fields(finding), verdict=messages.sentences(finding, self._has_roofs),
                         locations=[place._asdict() for place in finding.region.places])
                    for finding in self._analysis.findings]
         runs = [{"path": process.path, **run._asdict()} for process, run in self._analysis.runs]
@@ -153,29 +153,29 @@ class RooflineReport:
             page.paragraph("Bytes are all that the core loads and stores, wherever they come from. "
                            "So a region whose data fits in a cache can lie at a lower roof by "
                            "chance, held back by something else.")
-        page.facts((wording.name_of(finding.region), wording.sentences(finding, self._has_roofs))
+        page.facts((messages.name_of(finding.region), messages.sentences(finding, self._has_roofs))
                    for finding in findings)
 
     def _add_imbalance(self, page: Page, findings: List[Finding]) -> None:
         uneven = [finding for finding in findings
-                  if (wording.imbalance_of(finding.region) or 0) >= wording.NOTABLE_IMBALANCE]
+                  if (messages.imbalance_of(finding.region) or 0) >= messages.NOTABLE_IMBALANCE]
         if uneven:
             page.heading("Imbalance")
         for finding in _longest(uneven, _MOST_IMBALANCE_TABLES):
-            page.heading(wording.name_of(finding.region), 3)
+            page.heading(messages.name_of(finding.region), 3)
             page.table(_place_table(finding.region))
 
     def _add_origins(self, page: Page, findings: List[Finding]) -> None:
         runs = [run for _, run in self._analysis.runs]
         page.heading("Machine")
-        page.facts([("Processor", wording.listed(run.cpu_model for run in runs)),
-                    ("Hosts", wording.listed(run.host for run in runs)),
-                    ("CPU sets at init", wording.listed(run.cpuset for run in runs))])
+        page.facts([("Processor", messages.listed(run.cpu_model for run in runs)),
+                    ("Hosts", messages.listed(run.host for run in runs)),
+                    ("CPU sets at init", messages.listed(run.cpuset for run in runs))])
         if any(finding.verdict for finding in findings):
             page.table(_roof_table(findings))
         page.heading("Where the numbers came from")
         counts = [(f"Counts marked {kind}", meaning)
-                  for kind, meaning in wording.sources(self._analysis)]
+                  for kind, meaning in messages.sources(self._analysis)]
         times = [("Times", "a second run, without counting")] * self._analysis.has_second_pass
         page.facts([*self._context, *counts, *times])
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Iterable, Optional, Set, Tuple
 
 from hpcprobes import __version__
-from hpcprobes.roofline import command
-from hpcprobes.roofline.cache import Cache
 from hpcprobes.roofline.inputs import TableError
+from hpcprobes.roofline.launch import command
+from hpcprobes.roofline.launch.cache import Cache
 from hpcprobes.roofline.roofs import parse_roofs
 
 BENCH = "roofline-bench"

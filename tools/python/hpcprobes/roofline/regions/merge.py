@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from typing import DefaultDict, Dict, Iterable, List, NamedTuple, Optional, Sequence, Tuple
 
-from hpcprobes.roofline.companion import Run
 from hpcprobes.roofline.inputs import TableError
+from hpcprobes.roofline.regions.metadata import Run
+from hpcprobes.roofline.regions.totals import Total, add_up
 from hpcprobes.roofline.samples import TYPES, Samples
-from hpcprobes.roofline.totals import Total, add_up
 
 MOST_REGIONS = 100_000
 

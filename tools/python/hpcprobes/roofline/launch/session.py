@@ -12,12 +12,13 @@ from typing import Iterator, List, Optional
 from hpcprobes import cli
 from hpcprobes.reporting import files, outputs
 from hpcprobes.reporting.units import counted
-from hpcprobes.roofline import command, roof_store, wording
 from hpcprobes.roofline.analysis import Measurement, conclude, measure
-from hpcprobes.roofline.ceilings import Machine
 from hpcprobes.roofline.inputs import NoRows, TableError
+from hpcprobes.roofline.launch import command, roof_store
+from hpcprobes.roofline.limits.ceilings import Machine
 from hpcprobes.roofline.roofs import parse_roofs, read_roofs
-from hpcprobes.roofline.views import RooflineReport
+from hpcprobes.roofline.views import messages
+from hpcprobes.roofline.views.forms import RooflineReport
 
 PROGRAM = "roofline-run"
 _MOST_EXTRA_TEAMS = 3
@@ -137,7 +138,7 @@ class Session:
         foreign = {run.cpu_model for _, run in counts.runs
                    if run.host != platform.node()} - {None, roof_store.cpu_model()}
         if foreign:
-            _say(f"warning: the command ran on another CPU model ({wording.listed(foreign)}). "
+            _say(f"warning: the command ran on another CPU model ({messages.listed(foreign)}). "
                  f"Run {roof_store.BENCH} there, and pass its file in --roofs")
             return b""
         gathered = b""

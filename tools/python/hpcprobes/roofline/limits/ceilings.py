@@ -6,7 +6,7 @@ from typing import DefaultDict, Dict, Iterable, NamedTuple, Optional, Tuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hpcprobes.roofline.regions import Team
+from hpcprobes.roofline.regions.merge import Team
 from hpcprobes.roofline.roofs import NO_MEMORY
 
 DRAM = "DRAM"

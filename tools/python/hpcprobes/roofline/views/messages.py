@@ -4,9 +4,10 @@ from typing import Iterable, Iterator, List, Optional, Tuple
 
 from hpcprobes.reporting.units import counted, number, percent, si
 from hpcprobes.roofline.analysis import Analysis, Finding
-from hpcprobes.roofline.ceilings import DRAM
-from hpcprobes.roofline.regions import Region
-from hpcprobes.roofline.verdict import ABOVE, AT, MEMORY, NEAR, SCALAR, Roof, Verdict, roofs_of
+from hpcprobes.roofline.limits.ceilings import DRAM
+from hpcprobes.roofline.limits.verdict import (
+    ABOVE, AT, MEMORY, NEAR, SCALAR, Roof, Verdict, roofs_of)
+from hpcprobes.roofline.regions.merge import Region
 
 SLOWED_MARK = "*"
 ESTIMATE_MARK = "~"

@@ -64,16 +64,16 @@ class Cache:
 
     def write(self, name: str, contents: bytes) -> None:
         """Replaces whatever has that name, once all is written."""
-        draft = f".{os.urandom(8).hex()}.tmp"
+        temporary = f".{os.urandom(8).hex()}.tmp"
         with self._opened(create=True) as folder:
             try:
-                with open(draft, "xb", opener=lambda _, flags: os.open(
-                        draft, flags, 0o644, dir_fd=folder)) as file:
+                with open(temporary, "xb", opener=lambda _, flags: os.open(
+                        temporary, flags, 0o644, dir_fd=folder)) as file:
                     file.write(contents)
-                os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
+                os.replace(temporary, name, src_dir_fd=folder, dst_dir_fd=folder)
             finally:
                 with suppress(OSError):
-                    os.remove(draft, dir_fd=folder)
+                    os.remove(temporary, dir_fd=folder)
 
     def clear(self) -> None:
         with suppress(FileNotFoundError), self._opened() as folder:

@@ -5,11 +5,11 @@ from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
 from hpcprobes.reporting import charts
 from hpcprobes.reporting.units import counted, percent
-from hpcprobes.roofline import wording
 from hpcprobes.roofline.analysis import Analysis, Finding
-from hpcprobes.roofline.ceilings import DRAM, Ceilings
-from hpcprobes.roofline.labels import Labeller, Point
-from hpcprobes.roofline.verdict import COMPUTE, MEMORY, Roof, roofs_of
+from hpcprobes.roofline.limits.ceilings import DRAM, Ceilings
+from hpcprobes.roofline.limits.verdict import COMPUTE, MEMORY, Roof, roofs_of
+from hpcprobes.roofline.views import messages
+from hpcprobes.roofline.views.labels import Labeller, Point
 
 MOST_PANELS = 6
 MOST_IN_A_PANEL = 40
@@ -102,7 +102,7 @@ def _set_up(axes: charts.Axes, panel: _Panel) -> None:
         axis.set_major_formatter(_tick)
         axis.set_minor_formatter(lambda value, _, is_short=high / low < 100: (
             _tick(value, _) if is_short and f"{value:.0e}"[0] in "25" else ""))
-    teams = wording.listed((wording.team_of(finding.region) for finding in panel.findings), 3)
+    teams = messages.listed((messages.team_of(finding.region) for finding in panel.findings), 3)
     if not panel.findings:
         axes.set_title("No region has flops, bytes and time")
     elif not panel.ceilings:
@@ -112,9 +112,9 @@ def _set_up(axes: charts.Axes, panel: _Panel) -> None:
 
 
 def _name(finding: Finding) -> str:
-    marks = wording.SLOWED_MARK if finding.timed_while_counting else ""
+    marks = messages.SLOWED_MARK if finding.timed_while_counting else ""
     partial = " (partial)" if "PARTIAL" in finding.region.types else ""
-    return charts.label(wording.name_of(finding.region), _LONGEST_NAME) + partial + marks
+    return charts.label(messages.name_of(finding.region), _LONGEST_NAME) + partial + marks
 
 
 def _draw_key(axes: charts.Axes, panel: _Panel) -> None:
@@ -158,7 +158,7 @@ def _draw_contents(axes: charts.Axes, panel: _Panel) -> None:
                   markeredgecolor=colour if is_hollow else "white")
         labeller.avoid_marker(_point(finding))
     for roof, ends in lines.items():
-        labeller.label_line(f"{wording.title_of(roof)}: {wording.rate_of(roof)}", *ends,
+        labeller.label_line(f"{messages.title_of(roof)}: {messages.rate_of(roof)}", *ends,
                             color=_colour(roof), size=8)
     for index, finding in enumerate(panel.findings):
         labeller.label_marker(str(index + 1) if panel.has_key else _name(finding), _point(finding),
@@ -168,8 +168,8 @@ def _draw_contents(axes: charts.Axes, panel: _Panel) -> None:
 def _captions(analysis: Analysis, shown: List[Finding]) -> Iterator[str]:
     used = {kind for finding in shown for kind in finding.region.types}
     models = [run.cpu_model for _, run in analysis.runs if run.cpu_model]
-    about = {charts.label(wording.listed(models), 60): models,
-             f"Counts: {', '.join(kind for kind in wording.SOURCES if kind in used)}": used,
+    about = {charts.label(messages.listed(models), 60): models,
+             f"Counts: {', '.join(kind for kind in messages.SOURCES if kind in used)}": used,
              "PAPI's bytes are an estimate": "PAPI" in used}
     yield " ".join(f"{text}." for text, applies in about.items() if applies)
     roofs = {roof for finding in shown if finding.verdict
@@ -177,7 +177,7 @@ def _captions(analysis: Analysis, shown: List[Finding]) -> Iterator[str]:
     if roofs:
         yield "A region has the colour of its roof." + any(map(_is_shaded, roofs)) * (
             " A memory's line is its best kind of access, and the shade ends at loads alone.")
-    yield from (note for note in wording.footnotes(shown) if note.startswith(wording.SLOWED_MARK))
+    yield from (note for note in messages.footnotes(shown) if note.startswith(messages.SLOWED_MARK))
     if len(shown) < len(analysis.findings):
         yield (f"Not shown: {counted(len(analysis.findings) - len(shown), 'region')} with no "
                "flops, no bytes or the least time. The table has all.")

@@ -1,0 +1,1 @@
+"""What roofline-run needs to run a command and to measure the roofs."""

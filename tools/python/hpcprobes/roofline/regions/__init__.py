@@ -1,0 +1,1 @@
+"""Marked regions: the files beside a table, and how its rows add up."""

@@ -1,0 +1,1 @@
+"""An analysis as text, JSON, CSV, a page and a chart."""
