@@ -16,28 +16,16 @@ hpcprobes_add_library(roofline
   PREFIX roofline_
   DESCRIPTION "Counts the flops, bytes and time of regions of code"
   SOURCES
-    src/companion.c src/errors.c src/forced.c src/fortran.c src/locations.c src/openmp.c
-    src/output_name.c src/region.c src/run.c src/sampling.c src/share.c src/shared.c src/table.c
-    src/thread.c src/counters/counters.c src/counters/manual.c
+    src/errors.c src/fortran.c src/run.c src/sampling.c
+    src/counters/counters.c src/counters/manual.c
+    src/output/locations.c src/output/metadata.c src/output/output_name.c src/output/table.c
+    src/regions/forced_all_threads.c src/regions/forced_team.c src/regions/openmp.c
+    src/regions/region.c src/regions/team_region.c src/regions/thread.c src/regions/thread_sample.c
   LINK Hwloc::Hwloc ${CMAKE_DL_LIBS})
 # Other threads call back into the library when they exit, which may be after a dlclose.
 target_link_options(roofline PRIVATE "LINKER:-z,nodelete")
 
-if(ROOFLINE_PAPI)
-  find_package(PAPI QUIET)
-endif()
-if(NOT ROOFLINE_PAPI)
-  hpcprobes_summary("  PAPI counters" OFF "ROOFLINE_PAPI is OFF")
-elseif(NOT PAPI_FOUND)
-  hpcprobes_summary("  PAPI counters" OFF "PAPI not found (libpapi-dev)")
-else()
-  hpcprobes_summary("  PAPI counters" ON "${PAPI_LIBRARY}")
-  target_sources(roofline PRIVATE
-    src/counters/papi.c src/counters/papi_families.c src/counters/event_list.c)
-  target_compile_definitions(roofline PRIVATE ROOFLINE_HAVE_PAPI)
-  target_link_libraries(roofline PRIVATE PAPI::PAPI)
-  set_target_properties(roofline PROPERTIES ROOFLINE_HAVE_PAPI ON)
-endif()
+add_subdirectory(src/counters/papi)
 
 include(CheckCSourceCompiles)
 check_c_source_compiles("

@@ -1,13 +1,13 @@
 #include "run.h"
 
-#include "companion.h"
 #include "errors.h"
 #include "forwarded.h"
-#include "locations.h"
-#include "openmp.h"
-#include "output_name.h"
+#include "output/locations.h"
+#include "output/metadata.h"
+#include "output/output_name.h"
+#include "output/table.h"
+#include "regions/openmp.h"
 #include "setting.h"
-#include "table.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -34,7 +34,7 @@ static struct {
 
     run_number latest;
     int holders_cancel_state;
-    /* Either way the program may end without another word, so rows can't wait in the buffer. */
+    /* A forked child or an exiting program may end at any time, so its rows are not buffered. */
     bool is_inherited;
     bool is_exiting;
     /* The file that ROOFLINE_OUTPUT last named. */
@@ -113,7 +113,7 @@ static void continue_in_child(void)
     unlock_run();
 }
 
-/* Before init, since a child may be the first to call it. */
+/* The handlers are set before init, since a child may be the first to call init. */
 __attribute__((constructor)) static void register_fork_handlers(void)
 {
     pthread_atfork(prepare_for_fork, unlock_run, continue_in_child);
@@ -140,7 +140,7 @@ static const char *pattern_for(const char *output)
     return override ? override : output;
 }
 
-/* Opening it anew would truncate a file that the shell had redirected it to. */
+/* Opening /dev/stdout anew would truncate a file that the shell had redirected it to. */
 static bool is_stdout(const char *pattern)
 {
     return !pattern || strcmp(pattern, "/dev/stdout") == 0;
@@ -152,7 +152,7 @@ static bool open_table(struct reason *why_not)
     if (!table_open(&run.table, path, run.append, why_not))
         return false;
     if (run.table.is_regular_file)
-        companion_write(path, run.table.first_row_offset, run.append, &run.locations);
+        metadata_write(path, run.table.first_row_offset, run.append, &run.locations);
     return true;
 }
 
@@ -195,7 +195,8 @@ static void begin(const char *output, bool append, enum roofline_location level)
     run.current = ++run.latest;
 }
 
-/* Outside the lock: a thread that holds stdout's own lock may be waiting for ours. */
+/* Must be called outside our lock: a thread that holds stdout's own lock may be waiting for ours.
+ */
 static void flush_programs_stdout(void)
 {
     fflush(stdout);
@@ -240,10 +241,10 @@ static void follow_process_id(void)
         error_report("%s; nothing is sampled in this child", why.text);
 }
 
-static void hint_at_counters(const struct share *shares, int count)
+static void hint_at_counters(const struct thread_sample *samples, int count)
 {
     for (int i = 0; i < count; i++)
-        if (shares[i].work.flops || shares[i].work.bytes || shares[i].partial)
+        if (samples[i].work.flops || samples[i].work.bytes || samples[i].partial)
             return;
     diagnostic_print(LIBRARY_NAME,
                      "a region has 0 flops and 0 bytes, as there are no counters (%s). For real "
@@ -254,40 +255,40 @@ static void hint_at_counters(const struct share *shares, int count)
     run.counters_hint.text[0] = '\0';
 }
 
-static uint64_t latest_end_ns(const struct share *shares, int count)
+static uint64_t latest_end_ns(const struct thread_sample *samples, int count)
 {
     uint64_t latest = 0;
     for (int i = 0; i < count; i++)
-        if (shares[i].started_ns + shares[i].elapsed_ns > latest)
-            latest = shares[i].started_ns + shares[i].elapsed_ns;
+        if (samples[i].started_ns + samples[i].elapsed_ns > latest)
+            latest = samples[i].started_ns + samples[i].elapsed_ns;
     return latest;
 }
 
-static void write_rows(const struct share *shares, int count, const char *info)
+static void write_rows(const struct thread_sample *samples, int count, const char *info)
 {
     if (run.is_inherited)
         follow_process_id();
     if (run.counters_hint.text[0])
-        hint_at_counters(shares, count);
-    const struct location_total *totals = locations_reduce(&run.locations, shares, count);
+        hint_at_counters(samples, count);
+    const struct location_total *totals = locations_reduce(&run.locations, samples, count);
     struct table_stop stop = {
         .totals = totals,
         .count = run.locations.count,
         .type = run.counters->row_type,
         .info = info,
-        .ended_ns = latest_end_ns(shares, count),
+        .ended_ns = latest_end_ns(samples, count),
         .write_at_once = run.is_inherited || run.is_exiting || run.to_stdout,
     };
     table_add(&run.table, &stop);
 }
 
-void run_write(run_number number, const struct share *shares, int count, const char *info)
+void run_write(run_number number, const struct thread_sample *samples, int count, const char *info)
 {
     if (run.to_stdout)
         flush_programs_stdout();
     lock_run();
     if (number == run.current)
-        write_rows(shares, count, info);
+        write_rows(samples, count, info);
     else
         ERROR_REPORT_ONCE("a region was open across fini or fork, and gets no rows");
     unlock_run();

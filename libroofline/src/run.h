@@ -2,7 +2,7 @@
 #ifndef ROOFLINE_RUN_H
 #define ROOFLINE_RUN_H
 
-#include "share.h"
+#include "regions/thread_sample.h"
 
 #include <roofline/sampling.h>
 
@@ -21,6 +21,6 @@ bool run_uses_barriers(void);
 void run_report_absent(const char *call);
 
 /* Writes the rows of one stop. */
-void run_write(run_number number, const struct share *shares, int count, const char *info);
+void run_write(run_number number, const struct thread_sample *samples, int count, const char *info);
 
 #endif

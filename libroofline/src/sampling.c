@@ -3,9 +3,9 @@
 
 #include "errors.h"
 #include "host_state.h"
-#include "region.h"
+#include "regions/region.h"
+#include "regions/thread.h"
 #include "run.h"
-#include "thread.h"
 
 #include <errno.h>
 

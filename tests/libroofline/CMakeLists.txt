@@ -1,4 +1,5 @@
 add_library(roofline_rows STATIC rows.c)
+target_include_directories(roofline_rows PUBLIC .)
 target_link_libraries(roofline_rows PUBLIC test_harness roofline::roofline)
 
 add_cmocka_test(roofline.regions test_regions.c roofline_rows)
@@ -67,20 +68,7 @@ else()
   add_skipped_test(roofline.exact "needs Zydis, and x86-64")
 endif()
 
-set(counters "${HPCPROBES_ROOT}/libroofline/src/counters")
-add_cmocka_test(roofline.weights test_weights.c hpcprobes_common)
-target_sources(test_roofline_weights PRIVATE
-  "${counters}/event_list.c" "${counters}/papi_families.c")
-target_include_directories(test_roofline_weights PRIVATE "${counters}")
-
-get_target_property(has_papi roofline ROOFLINE_HAVE_PAPI)
-if(has_papi AND OpenMP_C_FOUND)
-  find_package(PAPI QUIET)
-  add_cmocka_test(roofline.papi test_papi.c roofline_rows OpenMP::OpenMP_C PAPI::PAPI)
-  add_cmocka_test(roofline.families test_families.c roofline_rows PAPI::PAPI)
-else()
-  add_skipped_test(roofline.papi "needs PAPI and OpenMP")
-endif()
+add_subdirectory(papi)
 
 if(TARGET roofline::fortran)
   add_executable(test_roofline_fortran test_module.f90)

@@ -169,7 +169,7 @@ TEST(ranks_never_share_a_file)
     }
 }
 
-TEST(the_companion_says_where_each_run_was)
+TEST(the_metadata_says_where_each_run_was)
 {
     skip_under_sanitizer("thread", "its own thread widens the process's binding");
     struct utsname host;
@@ -363,7 +363,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(runs_that_are_sent_to_one_file_keep_each_other),
         cmocka_unit_test(the_name_may_hold_rank_host_and_process),
         cmocka_unit_test(ranks_never_share_a_file),
-        cmocka_unit_test(the_companion_says_where_each_run_was),
+        cmocka_unit_test(the_metadata_says_where_each_run_was),
         cmocka_unit_test(an_unwritable_path_is_reported_once),
         cmocka_unit_test(a_full_disk_is_reported_once),
         cmocka_unit_test(a_file_that_fills_up_keeps_whole_rows),

@@ -1,13 +1,14 @@
-#include "companion.h"
+#include "metadata.h"
 
 #include "file_io.h"
-#include "output_name.h"
+#include "launcher.h"
 #include "text.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <sys/utsname.h>
 
-enum { COMPANION_FORMAT = 1 };
+enum { METADATA_FORMAT = 1 };
 
 static void add_number_if_known(struct text *line, const char *key, long number)
 {
@@ -20,7 +21,7 @@ static void add_number_if_known(struct text *line, const char *key, long number)
 static void describe_run(struct text *line, off_t offset, const struct locations *locations)
 {
     struct utsname host;
-    text_printf(line, "{\"format\": %d, \"offset\": %lld, \"host\": ", COMPANION_FORMAT,
+    text_printf(line, "{\"format\": %d, \"offset\": %lld, \"host\": ", METADATA_FORMAT,
                 (long long)offset);
     text_add_json_string(line, uname(&host) == 0 ? host.nodename : NULL);
     add_number_if_known(line, "rank", launcher_rank());
@@ -32,8 +33,8 @@ static void describe_run(struct text *line, off_t offset, const struct locations
     text_printf(line, "}\n");
 }
 
-void companion_write(const char *table_path, off_t first_row_offset, bool append,
-                     const struct locations *locations)
+void metadata_write(const char *table_path, off_t first_row_offset, bool append,
+                    const struct locations *locations)
 {
     char path[PATH_MAX + sizeof ".meta"];
     snprintf(path, sizeof path, "%s.meta", table_path);

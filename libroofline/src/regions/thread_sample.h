@@ -1,12 +1,12 @@
 /* One thread's part in one region: where it started, how long it took and what it did. */
-#ifndef ROOFLINE_SHARE_H
-#define ROOFLINE_SHARE_H
+#ifndef ROOFLINE_THREAD_SAMPLE_H
+#define ROOFLINE_THREAD_SAMPLE_H
 
 #include "counters/counters.h"
 
 struct thread;
 
-struct share {
+struct thread_sample {
     /* The operating system's number for the processing unit. */
     int pu;
     /* Some of the work is unknown. */
@@ -20,8 +20,8 @@ struct share {
     struct counter_mark mark;
 };
 
-/* Both run in the share's own thread, which is `thread`. */
-void share_begin(struct share *share, struct thread *thread);
-void share_end(struct share *share, struct thread *thread);
+/* Begin and end run in the sample's own thread, which is `thread`. */
+void thread_sample_begin(struct thread_sample *sample, struct thread *thread);
+void thread_sample_end(struct thread_sample *sample, struct thread *thread);
 
 #endif

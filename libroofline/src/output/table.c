@@ -161,10 +161,10 @@ static bool ends_with_newline(const char *path, off_t size)
     return last == '\n';
 }
 
-/* Gives the size that the file had. */
+/* Sets *size to the size that the file had. */
 static bool open_file(struct table *table, bool append, off_t *size, struct reason *why_not)
 {
-    /* Opening it anew would truncate a file that the shell had redirected it to. */
+    /* Opening /dev/stderr anew would truncate a file that the shell had redirected it to. */
     if (strcmp(table->path, "/dev/stderr") == 0) {
         table->fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
         return table->fd >= 0 || FAIL(why_not, "stderr is closed");

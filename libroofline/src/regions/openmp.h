@@ -16,14 +16,14 @@ void openmp_find_runtime(void);
 /* Loads the system's runtime into a program that has none. False if no team can be had. */
 bool openmp_can_start_team(void);
 
-/* Around a fork. A child has none of the runtime's threads, and would wait for them for ever. */
+/* A forked child has none of the runtime's threads, and would wait for them for ever. */
 void openmp_before_fork(void);
 void openmp_after_fork_in_child(void);
 
 /* The number of parallel regions around the caller. */
 int openmp_level(void);
 
-/* The rest need a runtime. */
+/* The functions below need a runtime. */
 int openmp_thread_number(void);
 int openmp_team_size(void);
 int openmp_max_team_size(void);

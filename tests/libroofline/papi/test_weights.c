@@ -1,7 +1,7 @@
 /* Event lists, and the weighing of supplied counts. */
 #include "harness.h"
 
-#include "papi_families.h"
+#include "families.h"
 
 #include <stdio.h>
 #include <string.h>

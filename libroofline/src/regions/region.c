@@ -1,9 +1,9 @@
 #include "region.h"
 
 #include "errors.h"
-#include "forced.h"
+#include "forced_region.h"
 #include "openmp.h"
-#include "shared.h"
+#include "team_region.h"
 
 #define MISMATCH "; call start and stop from one scope and thread"
 
@@ -16,6 +16,13 @@ static void take_callers_numbers(struct region *region, long flops, long bytes)
         ERROR_REPORT_ONCE("start was given a negative count (flops %ld, bytes %ld); it is left "
                           "out, and the rows are PARTIAL",
                           flops, bytes);
+}
+
+static bool start_forced(struct region *region, const struct thread *thread)
+{
+    if (thread->backend->begin_census)
+        return forced_all_threads_start(region, thread);
+    return forced_team_start(region, thread);
 }
 
 region_id region_start(bool force_parallel, long flops, long bytes)
@@ -38,11 +45,11 @@ region_id region_start(bool force_parallel, long flops, long bytes)
     if (thread->backend->takes_callers_numbers)
         take_callers_numbers(region, flops, bytes);
 
-    if (region->openmp_level == 0 && force_parallel && forced_start(region, thread))
+    if (region->openmp_level == 0 && force_parallel && start_forced(region, thread))
         return region->id;
     if (region->openmp_level > 0 && run_uses_barriers() && openmp_team_size() > 1)
-        shared_start(region, thread);
-    share_begin(&region->own, thread);
+        team_region_start(region, thread);
+    thread_sample_begin(&region->own, thread);
     return region->id;
 }
 
@@ -62,14 +69,14 @@ static struct region *find_open_region(struct thread *thread, region_id id)
         ERROR_REPORT_ONCE("stop was given no region that is open in this thread" MISMATCH);
     struct region *innermost = thread->open_count ? &thread->open[thread->open_count - 1] : NULL;
     /* The rest of the team is closing a region, and this thread has its part of it. */
-    if (innermost && innermost->kind == REGION_SHARED && innermost->openmp_level == openmp_level())
+    if (innermost && innermost->kind == REGION_TEAM && innermost->openmp_level == openmp_level())
         return innermost;
     return NULL;
 }
 
 static bool can_stop(const struct region *region, const struct thread *thread, bool with_team)
 {
-    if (region->openmp_level != openmp_level() || (region->kind == REGION_SHARED) != with_team) {
+    if (region->openmp_level != openmp_level() || (region->kind == REGION_TEAM) != with_team) {
         ERROR_REPORT_ONCE(
             "a region crossed the edge of a parallel region, and gets no rows" MISMATCH);
         return false;
@@ -83,7 +90,7 @@ static bool can_stop(const struct region *region, const struct thread *thread, b
 
 static void stop_alone(struct region *region, struct thread *thread, const char *info)
 {
-    share_end(&region->own, thread);
+    thread_sample_end(&region->own, thread);
     region->own.partial |= region->bad_numbers;
     run_write(region->run, &region->own, 1, info);
 }
@@ -92,12 +99,14 @@ void region_stop(region_id id, const char *info)
 {
     struct thread *thread = thread_current();
     struct region *found = find_open_region(thread, id);
-    bool with_team = run_uses_barriers() && shared_stop_is_expected();
+    bool with_team = run_uses_barriers() && team_region_stop_is_expected();
     struct region *region = found && can_stop(found, thread, with_team) ? found : NULL;
     if (with_team)
-        shared_stop(region, thread, info);
-    else if (region && region->kind == REGION_FORCED)
-        forced_stop(region, thread, info);
+        team_region_stop(region, thread, info);
+    else if (region && region->all_threads)
+        forced_all_threads_stop(region, thread, info);
+    else if (region && region->team)
+        forced_team_stop(region, thread, info);
     else if (region)
         stop_alone(region, thread, info);
     if (found)

@@ -32,14 +32,14 @@ static void create_exit_key(void)
     have_exit_key = pthread_key_create(&exit_key, release_at_exit) == 0;
 }
 
-/* For a region that will get no rows. */
+/* Ends the counting of a region that will get no rows. */
 static void stop_counting(struct thread *thread, struct region *region)
 {
-    if (region->census)
-        thread->backend->end_census(thread->counters, region->census, NULL);
+    if (region->all_threads)
+        thread->backend->end_census(thread->counters, region->all_threads, NULL);
     else if (!region->own.has_ended && !region->own.partial && thread->backend->drop)
         thread->backend->drop(thread->counters);
-    region->census = NULL;
+    region->all_threads = NULL;
     region->own.has_ended = true;
 }
 
@@ -119,7 +119,7 @@ struct region *thread_push_region(struct thread *thread)
     uint64_t count = thread->regions_started++ & ((UINT64_C(1) << REGION_COUNT_BITS) - 1);
     region->id = thread->serial << REGION_COUNT_BITS | count;
     region->team = NULL;
-    region->census = NULL;
+    region->all_threads = NULL;
     region->own.has_ended = true;
     return region;
 }

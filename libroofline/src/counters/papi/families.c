@@ -1,4 +1,4 @@
-#include "papi_families.h"
+#include "families.h"
 
 #include <string.h>
 

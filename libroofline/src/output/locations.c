@@ -136,7 +136,7 @@ static void add_count(struct location_total *total, uint64_t *sum, uint64_t coun
 }
 
 const struct location_total *locations_reduce(struct locations *locations,
-                                              const struct share *shares, int count)
+                                              const struct thread_sample *samples, int count)
 {
     for (int i = 0; i < locations->count; i++) {
         struct location_total *total = &locations->totals[i];
@@ -145,14 +145,14 @@ const struct location_total *locations_reduce(struct locations *locations,
         total->threads = 0;
         total->partial = false;
     }
-    for (const struct share *share = shares; share < shares + count; share++) {
-        struct location_total *total = &locations->totals[location_of(locations, share->pu)];
-        if (share->elapsed_ns > total->nanoseconds)
-            total->nanoseconds = share->elapsed_ns;
+    for (const struct thread_sample *sample = samples; sample < samples + count; sample++) {
+        struct location_total *total = &locations->totals[location_of(locations, sample->pu)];
+        if (sample->elapsed_ns > total->nanoseconds)
+            total->nanoseconds = sample->elapsed_ns;
         total->threads++;
-        total->partial |= share->partial;
-        add_count(total, &total->work.flops, share->work.flops);
-        add_count(total, &total->work.bytes, share->work.bytes);
+        total->partial |= sample->partial;
+        add_count(total, &total->work.flops, sample->work.flops);
+        add_count(total, &total->work.bytes, sample->work.bytes);
     }
     return locations->totals;
 }

@@ -1,63 +1,13 @@
 #include "output_name.h"
 
-#include "setting.h"
+#include "launcher.h"
 #include "text.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-
-/* Slurm comes last, since its variables are also set under an mpiexec inside a Slurm job. */
-static const struct launcher {
-    const char *rank;
-    /* NULL where a launcher doesn't tell. */
-    const char *size;
-} launchers[] = {
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
-    {"PMI_RANK", "PMI_SIZE"},
-    {"PALS_RANKID", NULL},
-    {"ALPS_APP_PE", NULL},
-    {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
-    {"SLURM_PROCID", "SLURM_NTASKS"},
-};
-
-/* -1 unless the variable holds a whole number. */
-static long number_in(const char *variable)
-{
-    const char *text = variable ? setting_text(variable) : NULL;
-    if (!text)
-        return -1;
-    char *end;
-    long number = strtol(text, &end, 10);
-    return *end == '\0' && number >= 0 ? number : -1;
-}
-
-static const struct launcher *find_launcher(void)
-{
-    /* A batch script has Slurm's variables too, though nothing launched it as a rank. */
-    bool in_batch_script = setting_text("SLURM_JOB_ID") && !setting_text("SLURM_STEP_ID");
-    size_t count = sizeof launchers / sizeof *launchers - in_batch_script;
-    for (size_t i = 0; i < count; i++)
-        if (number_in(launchers[i].rank) >= 0)
-            return &launchers[i];
-    return NULL;
-}
-
-long launcher_rank(void)
-{
-    const struct launcher *launcher = find_launcher();
-    return launcher ? number_in(launcher->rank) : -1;
-}
-
-long launcher_size(void)
-{
-    const struct launcher *launcher = find_launcher();
-    return launcher ? number_in(launcher->size) : -1;
-}
 
 static bool job_may_have_other_ranks(void)
 {

@@ -20,10 +20,4 @@ bool output_name_set(struct output_name *name, const char *pattern, struct reaso
 bool output_name_is_stale(const struct output_name *name);
 bool output_name_refresh(struct output_name *name, struct reason *why_not);
 
-/* This process's rank according to its launcher, or -1 without one. */
-long launcher_rank(void);
-
-/* How many ranks the job has, or -1 if no launcher tells. */
-long launcher_size(void);
-
 #endif

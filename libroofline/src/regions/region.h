@@ -1,9 +1,10 @@
-/* Starts and stops regions. A lone thread's are done here; forced.c and shared.c do a team's. */
+/* Starts and stops regions. region.c does a lone thread's; forced_*.c and team_region.c do a
+ * team's. */
 #ifndef ROOFLINE_REGION_H
 #define ROOFLINE_REGION_H
 
 #include "run.h"
-#include "share.h"
+#include "thread_sample.h"
 
 /* A number and not an address, so that a stale or foreign one can be told apart. Never 0. */
 typedef uintptr_t region_id;
@@ -13,7 +14,7 @@ enum region_kind {
     /* Started in sequential code, on behalf of a team. */
     REGION_FORCED,
     /* Started by every thread of a team. Each has its own struct region. */
-    REGION_SHARED,
+    REGION_TEAM,
 };
 
 struct region {
@@ -23,18 +24,18 @@ struct region {
     int openmp_level;
     /* The caller gave a count that no region can have. */
     bool bad_numbers;
-    /* The calling thread's share. In a forced region it only keeps the time and the total. */
-    struct share own;
-    /* For a forced region, which owns it. */
+    /* The calling thread's sample. In a forced region it only keeps the time and the total. */
+    struct thread_sample own;
+    /* The samples of a forced region's threads. The region owns them. */
     struct forced_team *team;
-    /* In place of that, where the back end can count the whole process. */
-    struct census *census;
+    /* Replaces `team` where the back end can count the whole process. */
+    struct census *all_threads;
 };
 
-/* 0 if nothing is being sampled. */
+/* Returns 0 if nothing is being sampled. */
 region_id region_start(bool force_parallel, long flops, long bytes);
 
-/* 0 means the innermost region. */
+/* An `id` of 0 means the innermost region. */
 void region_stop(region_id id, const char *info);
 
 #endif

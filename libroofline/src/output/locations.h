@@ -1,8 +1,9 @@
-/* The machine's locations at one level of hwloc's topology, and the reduction of shares to them. */
+/* The machine's locations at one level of hwloc's topology, and the reduction of samples to them.
+ */
 #ifndef ROOFLINE_LOCATIONS_H
 #define ROOFLINE_LOCATIONS_H
 
-#include "share.h"
+#include "regions/thread_sample.h"
 
 #include <roofline/sampling.h>
 
@@ -20,7 +21,7 @@ struct locations {
     /* By the operating system's number for a PU; -1 where the topology has no such PU. */
     int *location_of_pu;
     int pu_limit;
-    /* For the companion file. Either may be NULL. */
+    /* For the metadata. Either may be NULL. */
     char *cpu_model;
     char *process_cpuset;
 };
@@ -31,6 +32,6 @@ void locations_close(struct locations *locations);
 
 /* A total for every location, valid until the next call. */
 const struct location_total *locations_reduce(struct locations *locations,
-                                              const struct share *shares, int count);
+                                              const struct thread_sample *samples, int count);
 
 #endif

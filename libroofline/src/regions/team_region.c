@@ -1,4 +1,4 @@
-#include "shared.h"
+#include "team_region.h"
 
 #include "errors.h"
 #include "openmp.h"
@@ -9,30 +9,30 @@
 /* Ids that no thread's own can equal, as serials start at 1. */
 enum { IDS_PER_LEVEL = 1 << 20 };
 
-/* Started and not yet stopped, in any team. It changes only while that whole team is in here. */
+/* The open team regions of all teams. A team changes it only while all its threads are in here. */
 static atomic_long open_regions;
 
 struct gathering {
-    /* NULL without memory. */
-    struct share *shares;
+    /* A sample for each thread of the team, or NULL without memory. */
+    struct thread_sample *samples;
     atomic_int count;
 };
 
-void shared_start(struct region *region, const struct thread *thread)
+void team_region_start(struct region *region, const struct thread *thread)
 {
     /* One id for the whole team, since programs often keep it in a shared variable. */
     region->id = (region_id)region->openmp_level * IDS_PER_LEVEL;
     if (thread->open_count > 1) {
         const struct region *outer = region - 1;
-        if (outer->kind == REGION_SHARED && outer->openmp_level == region->openmp_level)
+        if (outer->kind == REGION_TEAM && outer->openmp_level == region->openmp_level)
             region->id = outer->id + 1;
     }
-    region->kind = REGION_SHARED;
+    region->kind = REGION_TEAM;
     openmp_barrier();
     open_regions++;
 }
 
-bool shared_stop_is_expected(void)
+bool team_region_stop_is_expected(void)
 {
     return open_regions > 0 && openmp_level() > 0 && openmp_team_size() > 1;
 }
@@ -45,28 +45,28 @@ static void hand_in(void *shared, void *own)
         return;
     open_regions--;
     gathering->count++;
-    if (gathering->shares)
-        gathering->shares[openmp_thread_number()] = region->own;
+    if (gathering->samples)
+        gathering->samples[openmp_thread_number()] = region->own;
 }
 
-void shared_stop(struct region *region, struct thread *thread, const char *info)
+void team_region_stop(struct region *region, struct thread *thread, const char *info)
 {
     int size = openmp_team_size();
     bool is_first = openmp_thread_number() == 0;
     if (region) {
         /* The barrier would run them after the clock had stopped. */
         openmp_wait_for_tasks();
-        share_end(&region->own, thread);
+        thread_sample_end(&region->own, thread);
         region->own.partial |= region->bad_numbers;
     }
-    struct gathering gathering = {.shares = is_first ? malloc((size_t)size * sizeof(struct share))
-                                                     : NULL};
+    struct gathering gathering = {
+        .samples = is_first ? malloc((size_t)size * sizeof(struct thread_sample)) : NULL};
     openmp_on_shared(hand_in, &gathering, region);
     if (!is_first)
         return;
-    if (!gathering.shares)
+    if (!gathering.samples)
         ERROR_REPORT_ONCE("out of memory: a region gets no rows");
     else if (region && gathering.count == size)
-        run_write(region->run, gathering.shares, size, info);
-    free(gathering.shares);
+        run_write(region->run, gathering.samples, size, info);
+    free(gathering.samples);
 }

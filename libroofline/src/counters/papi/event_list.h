@@ -2,7 +2,7 @@
 #ifndef ROOFLINE_EVENT_LIST_H
 #define ROOFLINE_EVENT_LIST_H
 
-#include "counters.h"
+#include "counters/counters.h"
 
 #include <stddef.h>
 

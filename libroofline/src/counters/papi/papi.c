@@ -1,8 +1,8 @@
 /* Hardware counters through PAPI: an event set for each thread, left running and read as needed. */
-#include "counters.h"
+#include "counters/counters.h"
 
 #include "errors.h"
-#include "papi_families.h"
+#include "families.h"
 #include "setting.h"
 
 #include <papi.h>

@@ -1,0 +1,58 @@
+#include "forced_region.h"
+
+#include "clock.h"
+#include "errors.h"
+#include "openmp.h"
+
+#include <stdlib.h>
+
+static void join(void *argument)
+{
+    const struct region *region = argument;
+    struct thread *thread = thread_for_run(region->run);
+    if (thread->counters && thread->backend->join_census)
+        thread->backend->join_census(thread->counters);
+}
+
+static void call_team(void *region)
+{
+    if (openmp_can_start_team())
+        openmp_parallel(join, region, openmp_max_team_size());
+    else
+        join(region);
+}
+
+bool forced_all_threads_start(struct region *region, const struct thread *thread)
+{
+    if (!thread->counters)
+        return false;
+    region->all_threads = thread->backend->begin_census(thread->counters, call_team, region);
+    if (!region->all_threads) {
+        ERROR_REPORT_ONCE("out of memory: a forced region covers one thread");
+        return false;
+    }
+    region->kind = REGION_FORCED;
+    region->own.started_ns = monotonic_ns();
+    return true;
+}
+
+void forced_all_threads_stop(struct region *region, const struct thread *thread, const char *info)
+{
+    uint64_t elapsed_ns = monotonic_ns() - region->own.started_ns;
+    struct thread_work *threads = NULL;
+    size_t count = thread->backend->end_census(thread->counters, region->all_threads, &threads);
+    region->all_threads = NULL;
+    struct thread_sample *samples = calloc(count + 1, sizeof *samples);
+    for (size_t i = 0; samples && i < count; i++)
+        samples[i] = (struct thread_sample){.pu = threads[i].pu,
+                                            .partial = threads[i].partial,
+                                            .started_ns = region->own.started_ns,
+                                            .elapsed_ns = elapsed_ns,
+                                            .work = threads[i].work};
+    if (region->run == run_current() && (!samples || !threads))
+        ERROR_REPORT_ONCE("out of memory: a region gets no rows");
+    else
+        run_write(region->run, samples, (int)count, info);
+    free(samples);
+    free(threads);
+}
