@@ -13,10 +13,10 @@ hpcprobes_add_library(mpidbg
   PREFIX mpid_
   DESCRIPTION "Explains the MPI handles of a stopped process or a core file"
   SOURCES
-    src/address_list.c src/combiners.c src/error.c src/memory.c src/module_ranges.c
-    src/predefined.c src/process.c
-    src/comm_handle.c src/comm_lookup.c src/comm_topology.c
-    src/type_contents.c src/type_handle.c src/type_lookup.c
+    src/address_list.c src/error.c src/memory.c src/module_ranges.c src/process.c
+    src/comm/handle.c src/comm/lookup.c src/comm/topology.c
+    src/datatype/contents.c src/datatype/handle.c src/datatype/lookup.c
+    src/model/combiners.c src/model/predefined.c
     src/targets/core.c src/targets/core_layout.c src/targets/elf_symbols.c src/targets/live.c
     src/targets/mappings.c src/targets/procfs.c src/targets/tracer.c
     src/backends/arguments.c src/backends/scan.c
@@ -27,7 +27,7 @@ hpcprobes_add_library(mpidbg
     src/backends/openmpi/builtins.c src/backends/openmpi/comms.c src/backends/openmpi/datatypes.c
     src/backends/openmpi/heap.c src/backends/openmpi/members.c src/backends/openmpi/openmpi.c
     src/backends/openmpi/tables.c src/backends/openmpi/topology.c
-    src/typemap/constructors.c src/typemap/create.c src/typemap/fingerprint.c
+    src/typemap/builder.c src/typemap/constructors.c src/typemap/create.c src/typemap/fingerprint.c
     src/typemap/from_target.c src/typemap/match.c src/typemap/node.c src/typemap/overlap.c
     src/typemap/queries.c src/typemap/sweep.c
   LINK LibElf::LibElf)

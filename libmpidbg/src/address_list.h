@@ -16,7 +16,7 @@ struct address_list {
 /* False without memory, which the list remembers. */
 bool address_list_add(struct address_list *list, mpid_address_t address);
 
-/* Keeps its room. */
+/* Empties the list, and keeps its capacity. */
 void address_list_clear(struct address_list *list);
 
 /* Ends a query: sets its outputs, or frees the list if it failed. Returns its error code. */

@@ -22,7 +22,7 @@ static int process_new(const struct target *target, mpid_process_handle_t **resu
         return OUT_OF_MEMORY();
     }
     process->target = *target;
-    process->holders = 1;
+    process->references = 1;
     memory_open(&process->memory, &process->target);
     if (!result)
         return mpid_process_free(process);
@@ -104,7 +104,7 @@ static void close_backend(mpid_process_handle_t *process)
 
 void process_release(mpid_process_handle_t *process)
 {
-    if (--process->holders == 0)
+    if (--process->references == 0)
         free(process);
 }
 

@@ -14,14 +14,14 @@ struct mpid_process_handle {
     bool needs_refresh;
     /* Goes up whenever what was read before can no longer be trusted. */
     uint64_t generation;
-    /* The caller, and each of its types and communicators. */
-    size_t holders;
+    /* One for the caller, and one for each of its handles. */
+    size_t references;
 };
 
 /* Sets the back end if it isn't set yet. Returns an error code. */
 int process_find_mpi(mpid_process_handle_t *process);
 
-/* Both return error codes. `noun` is for the sentence. */
+/* The checks return error codes. `noun` names the kind of handle in the message. */
 int process_check_generation(const mpid_process_handle_t *process, uint64_t generation,
                              const char *noun);
 int check_language(int language);

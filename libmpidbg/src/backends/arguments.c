@@ -1,7 +1,7 @@
 #include "arguments.h"
 
-#include "combiners.h"
 #include "error.h"
+#include "model/combiners.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define MPIDBG_ARGUMENTS_H
 
 #include "memory.h"
-#include "type_model.h"
+#include "model/datatype.h"
 
 /* In the order that MPICH stores them. Only a large-count type has counts. */
 enum stored_array { TYPES, INTS, AINTS, COUNTS, STORED_ARRAY_COUNT };

@@ -2,11 +2,11 @@
 #ifndef MPIDBG_BACKEND_H
 #define MPIDBG_BACKEND_H
 
-#include "comm_model.h"
 #include "error.h"
 #include "memory.h"
+#include "model/comm.h"
+#include "model/datatype.h"
 #include "module_ranges.h"
-#include "type_model.h"
 
 /* The values in this MPI's mpi.h. */
 struct mpi_constants {
@@ -15,11 +15,11 @@ struct mpi_constants {
     int undefined;
 };
 
-/* Both return whether to go on. */
+/* A visitor returns false to end the visit. */
 typedef bool type_visitor(void *data, const struct type_info *info);
 typedef bool comm_visitor(void *data, const struct comm_info *info);
 
-/* Those that return int return an error code, with its sentence set. */
+/* The operations that return int return an error code, with its sentence set. */
 struct mpi_backend {
     const char *name;
     /* Of a C handle. */

@@ -8,7 +8,7 @@
 /* A statically linked MPI shares its ranges with the program's arrays, which may be huge. */
 #define MAX_SCAN_BYTES (UINT64_C(1) << 30)
 
-/* Of each kind of landmark. A real library has a handful. */
+/* The most candidates for each table. A real library has a handful. */
 enum { MAX_CANDIDATES = 64 };
 
 struct candidates {

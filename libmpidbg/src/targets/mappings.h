@@ -24,7 +24,7 @@ struct mappings {
 bool mappings_add(struct mappings *mappings, struct mapping mapping);
 void mappings_free(struct mappings *mappings);
 
-/* These two need the mappings in order of address. They return 0 on success, as callbacks do. */
+/* The searches need the mappings in order of address. They return 0 on success, as callbacks do. */
 int mappings_visit_writable(const struct mappings *mappings, mpid_range_visitor_t *visit,
                             void *data);
 int mappings_find_symbol(const struct mappings *mappings, const char *module, const char *name,

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Returns whether to go on. */
+/* A visitor returns false to end the visit. */
 typedef bool thread_visitor(void *data, pid_t thread);
 
 /* Visits each thread that hasn't ended. */

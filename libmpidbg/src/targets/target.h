@@ -22,7 +22,7 @@ static inline bool target_find_symbol(const struct target *target, const char *m
            target->callbacks.find_symbol(target->context, module, name, address) == 0;
 }
 
-/* Both return error codes. */
+/* The two kinds of target that the library opens itself. Each returns an error code. */
 int live_open(int pid, bool stop, struct target *target);
 int core_open(const char *path, struct target *target);
 

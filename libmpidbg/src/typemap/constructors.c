@@ -1,8 +1,9 @@
 #include "constructors.h"
 
-#include "combiners.h"
+#include "builder.h"
 #include "error.h"
-#include "predefined.h"
+#include "model/combiners.h"
+#include "model/predefined.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #include "address_list.h"
 #include "array.h"
 #include "constructors.h"
+#include "datatype/handle.h"
 #include "error.h"
-#include "type_handle.h"
 
 #include <search.h>
 

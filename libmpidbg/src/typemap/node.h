@@ -37,7 +37,7 @@ struct node {
     struct fingerprint fingerprint;
     /* Every element is MPI_PACKED. */
     bool is_packed;
-    /* The one that was made before it. */
+    /* The node that was made before it. */
     struct node *older;
     /* In the order of sending. None is empty. */
     int64_t member_count;
@@ -47,7 +47,7 @@ struct node {
 struct mpid_typemap {
     const struct node *root;
     int64_t extent;
-    /* All of its nodes, and the number of their members. */
+    /* The list of the map's nodes, and the number of their members. */
     struct node *newest;
     int64_t member_count;
     /* While it is being made: the steps that are left for finding overlaps, and the first error. */
@@ -55,18 +55,17 @@ struct mpid_typemap {
     int error;
 };
 
-/*
- * These set the map's error rather than return one. After an error they do nothing, and give an
- * empty node, so that a constructor needs no checks of its own.
- */
-const struct node *node_basic(mpid_typemap_t *map, const char *name, int64_t size);
-const struct node *node_of_run(mpid_typemap_t *map, struct run run);
-struct node *node_begin(mpid_typemap_t *map, int64_t most_runs);
-void node_add(mpid_typemap_t *map, struct node *node, struct run run);
-const struct node *node_end(mpid_typemap_t *map, struct node *node);
-int64_t map_multiply(mpid_typemap_t *map, int64_t a, int64_t b);
+static inline bool is_within_limit(int64_t number)
+{
+    return number >= -MAX_MAP_BYTES && number <= MAX_MAP_BYTES;
+}
 
-/* All but the overlap. False if they are past the limit. */
+static inline bool multiply_within_limit(int64_t a, int64_t b, int64_t *product)
+{
+    return !__builtin_mul_overflow(a, b, product) && is_within_limit(*product);
+}
+
+/* A run's totals, all but its overlap. False if they are past the limit. */
 bool run_totals(struct run run, mpid_totals_t *totals);
 
 /* Sets the sentence for numbers past the limit, and returns its error code. */
@@ -75,7 +74,7 @@ int map_too_large(void);
 /* The same bytes, with a stride that isn't negative. */
 struct run run_ascending(struct run run);
 
-/* It touches each byte between its bounds once. */
+/* A solid node touches each byte between its bounds once. */
 static inline bool node_is_solid(const struct node *node)
 {
     const mpid_totals_t *totals = &node->totals;

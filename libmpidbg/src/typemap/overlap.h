@@ -7,13 +7,13 @@
 
 #include "node.h"
 
-/* Regular types of any size take a handful. */
+/* The budget of steps. Regular types of any size take a handful. */
 enum { OVERLAP_STEPS = 1 << 18, OVERLAP_STEPS_PER_RUN = 16 };
 
 /* Sets the overlap in the node's totals, from those of its members. Returns an error code. */
 int overlap_in_node(struct node *node, int64_t *steps);
 
-/* The same for a run that isn't empty. */
+/* Sets the overlap in the totals of a run that isn't empty. */
 void overlap_in_run(struct run run, int64_t *steps, mpid_totals_t *totals);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "node.h"
 
-/* Returns whether to go on. Neighbouring ranges may be touched equally often. */
+/* A visitor returns false to end the sweep. Neighbouring ranges may be touched equally often. */
 typedef bool range_visitor(void *data, mpid_byte_range_t range);
 
 /* Stops early when the steps run out. The run isn't empty. Returns an error code. */

@@ -3,7 +3,7 @@
 #define MPIDBG_MPICH_BUILTINS_H
 
 #include "layout.h"
-#include "predefined.h"
+#include "model/predefined.h"
 
 /* A slot is a builtin's index, or BUILTIN_SLOTS plus a pair type's. */
 enum { BUILTIN_SLOTS = 256, PREDEFINED_SLOTS = BUILTIN_SLOTS + PAIR_TYPE_COUNT };

@@ -93,21 +93,21 @@ static bool take(struct memory *memory, mpid_address_t allocator_address, mpid_a
     return direct_count >= 0 && direct_count <= MAX_DIRECT_OBJECTS && find_layout(memory, comms);
 }
 
-struct landmarks {
+struct scan_results {
     struct candidates allocators, worlds;
 };
 
 static void look_at(void *data, const unsigned char *bytes, mpid_address_t address)
 {
-    struct landmarks *landmarks = data;
+    struct scan_results *found = data;
     struct allocator allocator;
     int32_t start[2];
     memcpy(start, bytes, sizeof start);
     /* A variable that holds the handle is often followed by another handle, and not a count. */
     if (start[0] == HANDLE_WORLD && start[1] > 0 && handle_place((uint32_t)start[1]) == PLACE_NULL)
-        candidates_add(&landmarks->worlds, address);
+        candidates_add(&found->worlds, address);
     else if (allocator_decode(bytes, KIND_COMM, &allocator))
-        candidates_add(&landmarks->allocators, address);
+        candidates_add(&found->allocators, address);
 }
 
 static int search(struct memory *memory, const struct module_ranges *ranges, const char *module,
@@ -119,7 +119,7 @@ static int search(struct memory *memory, const struct module_ranges *ranges, con
         take(memory, allocator, world, comms))
         return MPID_SUCCESS;
 
-    struct landmarks found = {0};
+    struct scan_results found = {0};
     struct scan scan = {memory,         look_at, &found, sizeof(struct mpich_allocator),
                         MAX_SCAN_BYTES, false};
     scan_module(&scan, ranges, module);

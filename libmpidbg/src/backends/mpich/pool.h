@@ -30,7 +30,7 @@ struct allocator {
     struct mpich_pool pool;
 };
 
-/* Both are false for what is no allocator of that kind. */
+/* Decoding and reading fail for bytes that are no allocator of that kind. */
 bool allocator_decode(const void *bytes, enum handle_kind kind, struct allocator *out);
 bool allocator_read(struct memory *memory, mpid_address_t address, enum handle_kind kind,
                     struct allocator *out);

@@ -2,7 +2,7 @@
 #ifndef MPIDBG_OPENMPI_BUILTINS_H
 #define MPIDBG_OPENMPI_BUILTINS_H
 
-#include "predefined.h"
+#include "model/predefined.h"
 
 enum { FORTRAN_DATATYPE_NULL = 0, PREDEFINED_HANDLES = 77 };
 

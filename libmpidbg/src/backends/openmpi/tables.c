@@ -31,26 +31,26 @@ mpid_address_t ompi_table_entry(struct memory *memory, const struct ompi_table *
 
 /* Gathering candidates */
 
-struct landmarks {
+struct scan_results {
     struct candidates tables, classes;
 };
 
 static void look_at(void *data, const unsigned char *bytes, mpid_address_t address)
 {
-    struct landmarks *landmarks = data;
+    struct scan_results *found = data;
     struct ompi_object object;
     struct ompi_class class;
     memcpy(&object, bytes, sizeof object);
     memcpy(&class, bytes, sizeof class);
     if (class.object_size == sizeof(struct ompi_datatype) && class.name && class.parent)
-        candidates_add(&landmarks->classes, address);
+        candidates_add(&found->classes, address);
     if (object.class == 0 || object.references != 1)
         return;
     for (size_t at = TABLE_OFFSET; at <= TABLE_OFFSET + LONGER_MUTEX; at += LONGER_MUTEX) {
         struct ompi_table table;
         memcpy(&table, bytes + at, sizeof table);
         if (is_table(&table))
-            candidates_add(&landmarks->tables, address + at);
+            candidates_add(&found->tables, address + at);
     }
 }
 
@@ -144,7 +144,7 @@ int ompi_find_tables(struct memory *memory, const struct module_ranges *ranges,
     const char *module = find_library(ranges);
     if (!module)
         return MPID_ERR_NO_MPI;
-    struct landmarks found = {0};
+    struct scan_results found = {0};
     struct scan scan = {memory, look_at, &found, WINDOW, MAX_SCAN_BYTES, false};
     scan_module(&scan, ranges, module);
     tables->all = found.tables;

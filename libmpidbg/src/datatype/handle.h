@@ -1,6 +1,6 @@
-/* A caller's hold on one type. */
-#ifndef MPIDBG_TYPE_HANDLE_H
-#define MPIDBG_TYPE_HANDLE_H
+/* The debugger's handle of one datatype. */
+#ifndef MPIDBG_DATATYPE_HANDLE_H
+#define MPIDBG_DATATYPE_HANDLE_H
 
 #include "process.h"
 
@@ -15,10 +15,10 @@ struct mpid_type_handle {
      * ancestor that was reached at the last power of two.
      */
     uint64_t depth;
-    mpid_address_t landmark;
+    mpid_address_t checkpoint;
 };
 
-/* All return error codes. `handle` may be NULL. */
+/* The constructors return error codes. `handle` may be NULL. */
 int type_handle_new(mpid_process_handle_t *process, const struct type_info *info,
                     mpid_type_handle_t **handle);
 int type_handle_new_child(const mpid_type_handle_t *parent, mpid_address_t c_handle,

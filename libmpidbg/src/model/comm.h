@@ -1,6 +1,6 @@
 /* A communicator as every back end describes it, with nothing of any one MPI's layout. */
-#ifndef MPIDBG_COMM_MODEL_H
-#define MPIDBG_COMM_MODEL_H
+#ifndef MPIDBG_MODEL_COMM_H
+#define MPIDBG_MODEL_COMM_H
 
 #include "error.h"
 

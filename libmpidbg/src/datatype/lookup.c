@@ -1,8 +1,8 @@
 /* The queries that find types: by handle, by name, or all of them. */
 #include "address_list.h"
 #include "error.h"
-#include "predefined.h"
-#include "type_handle.h"
+#include "handle.h"
+#include "model/predefined.h"
 
 #include <stdlib.h>
 #include <string.h>

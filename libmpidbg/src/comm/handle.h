@@ -1,4 +1,4 @@
-/* A caller's hold on one communicator. */
+/* The debugger's handle of one communicator. */
 #ifndef MPIDBG_COMM_HANDLE_H
 #define MPIDBG_COMM_HANDLE_H
 
@@ -10,7 +10,7 @@ struct mpid_comm_handle {
     struct comm_info info;
 };
 
-/* Both return error codes. `handle` may be NULL. */
+/* The constructor returns an error code. `handle` may be NULL. */
 int comm_handle_new(mpid_process_handle_t *process, const struct comm_info *info,
                     mpid_comm_handle_t **handle);
 

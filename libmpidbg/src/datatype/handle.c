@@ -1,7 +1,7 @@
-#include "type_handle.h"
+#include "handle.h"
 
 #include "error.h"
-#include "predefined.h"
+#include "model/predefined.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,8 +21,8 @@ int type_handle_new(mpid_process_handle_t *process, const struct type_info *info
     made->info = *info;
     made->contents = (struct type_contents){0};
     made->depth = 1;
-    made->landmark = info->c_handle;
-    process->holders++;
+    made->checkpoint = info->c_handle;
+    process->references++;
     *handle = made;
     return MPID_SUCCESS;
 }
@@ -30,7 +30,7 @@ int type_handle_new(mpid_process_handle_t *process, const struct type_info *info
 int type_handle_new_child(const mpid_type_handle_t *parent, mpid_address_t c_handle,
                           mpid_type_handle_t **handle)
 {
-    if (c_handle == parent->landmark || c_handle == parent->info.c_handle)
+    if (c_handle == parent->checkpoint || c_handle == parent->info.c_handle)
         return ERROR(MPID_ERR_CORRUPT, "type %#" PRIx64 " is damaged: it contains itself",
                      c_handle);
     mpid_process_handle_t *process = parent->process;
@@ -46,7 +46,7 @@ int type_handle_new_child(const mpid_type_handle_t *parent, mpid_address_t c_han
     mpid_type_handle_t *child = *handle;
     child->depth = parent->depth + 1;
     bool at_power_of_two = (child->depth & (child->depth - 1)) == 0;
-    child->landmark = at_power_of_two ? c_handle : parent->landmark;
+    child->checkpoint = at_power_of_two ? c_handle : parent->checkpoint;
     return MPID_SUCCESS;
 }
 

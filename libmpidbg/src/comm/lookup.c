@@ -1,7 +1,7 @@
 /* The queries that find communicators: by handle, by name, or all of them. */
 #include "address_list.h"
-#include "comm_handle.h"
 #include "error.h"
+#include "handle.h"
 
 #include <string.h>
 

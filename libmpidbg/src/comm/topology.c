@@ -1,6 +1,6 @@
 /* Reads a topology's arrays, and checks them against the communicator's rank and size. */
-#include "comm_handle.h"
 #include "error.h"
+#include "handle.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "comm_handle.h"
+#include "handle.h"
 
 #include "error.h"
 
@@ -14,7 +14,7 @@ int comm_handle_new(mpid_process_handle_t *process, const struct comm_info *info
     if (!made)
         return OUT_OF_MEMORY();
     *made = (mpid_comm_handle_t){process, process->generation, *info};
-    process->holders++;
+    process->references++;
     *handle = made;
     return MPID_SUCCESS;
 }

@@ -1,6 +1,6 @@
 /* A datatype as every back end describes it, with nothing of any one MPI's layout. */
-#ifndef MPIDBG_TYPE_MODEL_H
-#define MPIDBG_TYPE_MODEL_H
+#ifndef MPIDBG_MODEL_DATATYPE_H
+#define MPIDBG_MODEL_DATATYPE_H
 
 #include <mpidbg/mpidbg.h>
 

@@ -2,7 +2,7 @@
 #ifndef MPIDBG_COMBINERS_H
 #define MPIDBG_COMBINERS_H
 
-#include "type_model.h"
+#include "datatype.h"
 
 #include <stdbool.h>
 

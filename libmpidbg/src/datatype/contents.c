@@ -1,8 +1,8 @@
 /* The queries about how a type was built. */
-#include "combiners.h"
 #include "error.h"
-#include "predefined.h"
-#include "type_handle.h"
+#include "handle.h"
+#include "model/combiners.h"
+#include "model/predefined.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
