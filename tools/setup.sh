@@ -12,7 +12,9 @@ packages_for() {
         [[ $(uname -m) != x86_64 ]] || echo libzydis-dev libzycore-dev ;;
     test) echo libcmocka-dev python3-pytest gdb g++ clang libomp-dev pkgconf locales python3-pip \
         python3-setuptools python3-wheel openmpi-bin libopenmpi-dev netpipe-mpich2 \
-        libopenblas0-openmp libopenblas0-pthread git dpkg-dev file
+        libopenblas0-openmp libopenblas0-pthread git dpkg-dev file slurmctld slurmd slurm-client \
+        python3-mpi4py lammps lammps-examples hpcc libhdf5-mpich-dev graphviz chromium \
+        chromium-driver python3-selenium
         [[ $(uname -m) != x86_64 ]] || echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     sanitize) echo libclang-rt-dev llvm ;;
     bench) echo likwid ;;
@@ -66,6 +68,13 @@ need_packages() {
 build_suite() {
     (cd "$ROOT" && cmake --preset default "$@")
     cmake --build "$BUILD" --parallel "$(nproc)"
+}
+
+# run_tests PRESET [CTEST_OPTION...]: two for each core, since many tests mostly sleep.
+run_tests() {
+    local preset=$1
+    shift
+    (cd "$ROOT" && ctest --preset "$preset" --parallel $((2 * $(nproc))) "$@")
 }
 
 # list_skipped_tests BUILD_FOLDER: ctest shows neither their reasons, nor those in a pytest file.

@@ -7,6 +7,5 @@ source "$(dirname "$0")/setup.sh"
 
 need_packages build test
 build_suite "$@"
-cd "$ROOT"
-ctest --preset default
+run_tests default
 list_skipped_tests "$BUILD"

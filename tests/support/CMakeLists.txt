@@ -3,7 +3,26 @@ target_include_directories(test_harness PUBLIC .)
 target_link_libraries(test_harness PUBLIC CMocka::CMocka Threads::Threads m)
 target_compile_definitions(test_harness PRIVATE SANITIZE="${HPCPROBES_SANITIZE}")
 
-# Registers each cmocka_unit_test() in `source` as the test <group>.<name>, run by `program`.
+# Labels a test with the first part of its name, and tells a parallel ctest what it needs.
+#
+#   QUICK       it takes a second or two, and gets the label `quick`
+#   PROCESSORS  how many cores it keeps busy, where that is more than one
+function(schedule_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "QUICK" "PROCESSORS" "")
+  string(REGEX MATCH "^[^.]+" labels "${name}")
+  if(arg_QUICK)
+    list(APPEND labels quick)
+  else()
+    # A long test that starts last would leave the other cores idle.
+    set_tests_properties(${name} PROPERTIES COST 1)
+  endif()
+  set_tests_properties(${name} PROPERTIES LABELS "${labels}")
+  if(arg_PROCESSORS)
+    set_tests_properties(${name} PROPERTIES PROCESSORS ${arg_PROCESSORS})
+  endif()
+endfunction()
+
+# Registers each cmocka_unit_test() in `source` as the quick test <group>.<name>, run by `program`.
 function(add_cmocka_cases group source program)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
   file(STRINGS "${source}" lines REGEX "cmocka_unit_test")
@@ -13,6 +32,7 @@ function(add_cmocka_cases group source program)
     add_test(NAME ${group}.${case} COMMAND ${program} ${case})
     set_tests_properties(${group}.${case} PROPERTIES
       TIMEOUT 300 SKIP_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
+    schedule_test(${group}.${case} QUICK)
   endforeach()
 endfunction()
 
@@ -60,6 +80,7 @@ file(GENERATE OUTPUT "${HPCPROBES_ROOT_BINARY_DIR}/tests/build.json" CONTENT "{
 }
 ")
 
+# The other arguments are those of schedule_test.
 function(add_pytest name file)
   if(NOT HPCPROBES_TEST_PYTHON)
     add_skipped_test(${name} "no python3 has numpy and pytest")
@@ -69,4 +90,5 @@ function(add_pytest name file)
     "${CMAKE_CURRENT_SOURCE_DIR}/${file}")
   set_tests_properties(${name} PROPERTIES TIMEOUT 1200 SKIP_RETURN_CODE 77
     ENVIRONMENT "HPCPROBES_BUILD_DIR=${HPCPROBES_ROOT_BINARY_DIR}")
+  schedule_test(${name} ${ARGN})
 endfunction()
