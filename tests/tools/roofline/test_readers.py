@@ -19,6 +19,7 @@ SAVINGS = {
     "BOM": lambda text: "\ufeff" + text,
     "BOM and no header": lambda text: "\ufeff" + text.partition("\n")[2],
     "no last newline": lambda text: text[:-1],
+    "trailing spaces": lambda text: text.replace("\n", " \t \n"),
     "no indent": lambda text: "".join(map(str.lstrip, text.splitlines(True))),
     "amid output": lambda text: text.replace("\n", "\n\nStep: 1 2 3\nCores: 2\nL2:x \0\udcff\n"),
     "commented copy": lambda text: text + "".join("# " + line for line in text.splitlines(True)),
@@ -38,7 +39,7 @@ def listed(samples):
 @pytest.mark.parametrize("saving", SAVINGS)
 def test_files_read_alike_however_they_were_saved(saving):
     assert listed(read_samples(save("t", SAVINGS[saving](HEADER + "".join(ROWS))))) == [
-        (" a  b ", 5, 7, 6, 2, "Core:0", "EXACT"), ("", 8, 2**64 - 1, 9, 1, "Core:1", "APP")]
+        (" a  b", 5, 7, 6, 2, "Core:0", "EXACT"), ("", 8, 2**64 - 1, 9, 1, "Core:1", "APP")]
     clean = read_roofs(four_cores())
     assert (read_roofs(save("r", SAVINGS[saving](Path("roofs").read_text()))) == clean).all()
     assert clean[0].tolist() == ("Core:0", 1, "NA", 1, 0, 20, float("inf"), "ADD")
@@ -110,6 +111,36 @@ def test_a_malformed_row_is_reported_with_its_place(line, cause):
 def test_a_malformed_roof_is_reported_with_its_place(line):
     with pytest.raises(TableError, match="^r:2: "):
         read_roofs(save("r", f"\n{line}\n"))
+
+
+@pytest.mark.parametrize("line", [row("solver", flops=7), "Machine:0 1 8 7 1 APP solver\n"])
+@pytest.mark.parametrize("after", ["", "\0" * 50, row("solver", flops=7)])
+def test_a_row_that_is_torn_anywhere_is_left_out_with_a_warning(line, after):
+    for length in range(line.index(":0 ") + 3, len(line) - 1):
+        analysis = analyse([table("t", line, line, line[:length], after)])
+        assert [(found.region.name, found.region.flops) for found in analysis.findings] == [
+            ("solver", 21 if "solver" in after else 14)], length
+        assert analysis.warnings == ["t:4: this row was cut short, and is left out"]
+
+
+def test_a_last_row_without_a_newline_is_doubted_only_if_its_label_is_new():
+    assert analyse([table("t", row("a"), row("a")[:-1])]).warnings == []
+    analysis = analyse([table("t", row("a"), row("total")[:-1])])
+    assert len(analysis.findings) == 2 and "may be cut short" in analysis.warnings[0]
+
+
+@pytest.mark.parametrize("header", [HEADER[17:], ""])
+def test_larms_tables_of_2016_are_named(header):
+    with pytest.raises(TableError, match="2016, which has no Location column"):
+        read_samples(save("t", header + row(kind="load")[17:] + row(kind="store")[17:]))
+
+
+@pytest.mark.parametrize("written, host", [
+    ("n\u0153ud-\u00e9", "n\u0153ud-\u00e9"), ("\u00c3\u00a9", "\u00c3\u00a9"),
+    (r"n\u00c5\u0093ud-\u00c3\u00a9", "n\u0153ud-\u00e9"), (r"caf\u00e9", "caf\u00e9")])
+def test_names_in_old_and_new_metadata(written, host):
+    save("t.meta", '{"format": 1, "offset": 0, "host": "%s"}' % written)
+    assert read_samples(table("t", row())).runs[0].host == host
 
 
 def test_each_kind_of_file_is_told_from_the_other():

@@ -69,6 +69,15 @@ def test_json_and_csv_agree_and_keep_names():
     assert [int(line["bytes"]) for line in rows] == [region["bytes"] for region in regions]
 
 
+@pytest.mark.parametrize("beside, estimated, slowed", [
+    ("PAPI", True, False), ("EXACT", False, True), ("APP", False, False), ("PARTIAL", None, True)])
+def test_a_partial_row_has_the_source_of_its_run(beside, estimated, slowed):
+    table("t", row("a", flops=G, size=G, kind="PARTIAL"), row("b", kind=beside))
+    region = json.loads(report("t", "--json").stdout)["regions"][0]
+    assert (region["bytes_estimated"], region["timed_while_counting"]) == (estimated, slowed)
+    assert ("bytes are an estimate" in region["verdict"]) == (estimated is not False)
+
+
 def test_every_kind_of_file():
     pytest.importorskip("matplotlib")
     Path("matplotlibrc").write_text("text.usetex: True\nsvg.fonttype: path\n")

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import re
 import stat
@@ -11,9 +12,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from hpcprobes.reporting import charts, files, units
+from hpcprobes import cli
+from hpcprobes.reporting import charts, files, json_text, units
 from hpcprobes.reporting.page import Page
-from hpcprobes.reporting.tables import Table, csv_text, terminal_text
+from hpcprobes.reporting.tables import Table, terminal_text, write_csv
 from hpcprobes.reporting.text import printable, shortened
 
 HOSTILE = ["<script>alert(1)</script>", "a&amp;b", r"$\frac{$", r"$x^2$ \$", "_hidden", "--> ]]>",
@@ -76,7 +78,8 @@ def test_terminal_columns_line_up():
 
 def test_a_spreadsheet_runs_no_cell():
     row = ["=1+1", " @x", "+1", "-a", "\t=1", 'a,"b', -1.5, None, float("nan"), True]
-    assert list(csv.reader(io.StringIO(csv_text([row])))) == [
+    write_csv([row], text := io.StringIO())
+    assert list(csv.reader(text.getvalue().splitlines())) == [
         ["'=1+1", "' @x", "'+1", "'-a", "\\x09=1", 'a,"b', "-1.5", "", "", "true"]]
 
 
@@ -129,3 +132,16 @@ def test_unusable_outputs_are_refused():
     for path, cause in [("alias", "is an input"), (".", "Is a directory"), ("no/out", "folder")]:
         with pytest.raises(OSError, match=cause):
             files.check_output(path, ["missing", "input"])
+
+
+@pytest.mark.parametrize("lazy", [list, iter])
+def test_json_is_the_same_from_lists_and_from_iterators(lazy):
+    def value(sequence, missing):
+        return {"a": [{"b": sequence([1, {"c\n": sequence([])}, [missing]])}], "d": {}}
+    assert "".join(json_text.pieces(value(lazy, float("nan")))) == json.dumps(
+        value(list, None), indent=2)
+
+
+def test_out_of_memory_is_one_line(capsys):
+    assert cli.run("tool", lambda: len(bytearray(2**62))) == 1
+    assert re.fullmatch("tool: out of memory.*\n", capsys.readouterr().err)

@@ -126,6 +126,13 @@ def test_the_programs_own_file_is_left_alone_and_samples_can_be_kept():
     assert "empty folder" in run("--keep", "100%r", "true", status=1).stderr
 
 
+def test_every_setting_has_a_twin_that_open_mpi_takes_to_other_nodes():
+    settings = {"ROOFLINE_BARRIER": "0", "ROOFLINE_LATER": "a b", "LARM_INFO": "x"}
+    lines = run(*writing(row(), then="env"), env=settings).stdout.splitlines()
+    ours = [line for line in lines if line.startswith(("ROOFLINE_", "LARM_"))]
+    assert len(ours) >= 5 and {f"OMPI_{line}" for line in ours} <= set(lines)
+
+
 def test_roofs_are_kept_for_each_cpuset():
     command = writing(row(flops=G, size=9 * G))
     for options in ["--quick"], ["--quick"], [], [], ["--quick"], ["--remeasure"]:

@@ -57,7 +57,7 @@ def _drop_unwritten_output() -> None:
 
 
 def run(program: str, work: Callable[[], int], *bad_input: Type[Exception]) -> int:
-    """The exit status of `work`. OSError and `bad_input` become a message, and no traceback."""
+    """The exit status of `work`. OSError, MemoryError and `bad_input` become one line."""
     if sys.stdout is None:
         sys.stdout = open(os.devnull, "w")
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -74,5 +74,10 @@ def run(program: str, work: Callable[[], int], *bad_input: Type[Exception]) -> i
     except failures as error:
         say(program, describe(error))
         return EXIT_BAD_INPUT
+    except MemoryError:
+        pass
     finally:
         _drop_unwritten_output()
+    # Out here the traceback is gone, and with it the data that filled the memory.
+    say(program, "out of memory. Give it fewer files at a time, or a higher limit (ulimit -v)")
+    return EXIT_BAD_INPUT

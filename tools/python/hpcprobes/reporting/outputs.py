@@ -1,15 +1,13 @@
 """The options -o, --json and --csv, and giving a report in the forms that they ask for."""
 
 import argparse
-import json
-import math
 import os
 import sys
 from typing import Any, Iterable, Protocol, Sequence
 
-from hpcprobes.reporting import charts, files
+from hpcprobes.reporting import charts, files, json_text
 from hpcprobes.reporting.page import Page
-from hpcprobes.reporting.tables import Value, csv_text
+from hpcprobes.reporting.tables import Value, write_csv
 
 _KINDS = ("html", "svg", "png", "pdf")
 
@@ -21,7 +19,7 @@ class Report(Protocol):
         """For a terminal, ending with a newline. Users' text in it must be `printable`."""
 
     def json(self) -> Any:
-        """Plain Python values. NaN and infinities become null."""
+        """Plain Python values, and iterators for long lists. NaN and infinities become null."""
 
     def csv(self) -> Iterable[Sequence[Value]]:
         """The headings, then the rows."""
@@ -63,18 +61,14 @@ def prepare(arguments: argparse.Namespace, inputs: Sequence[str]) -> None:
         files.check_output(path, inputs)
 
 
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _printed(report: Report, form: str) -> str:
+def _print(report: Report, form: str) -> None:
     if form == "json":
-        return json.dumps(_finite(report.json()), indent=2) + "\n"
-    return csv_text(report.csv()) if form == "csv" else report.text()
+        sys.stdout.writelines(json_text.pieces(report.json()))
+        sys.stdout.write("\n")
+    elif form == "csv":
+        write_csv(report.csv(), sys.stdout)
+    else:
+        sys.stdout.write(report.text())
 
 
 def _contents(report: Report, kind: str) -> bytes:
@@ -89,4 +83,4 @@ def deliver(report: Report, arguments: argparse.Namespace) -> None:
             with files.replacing(path) as file:
                 file.write(contents)
     finally:
-        sys.stdout.write(_printed(report, arguments.form))
+        _print(report, arguments.form)

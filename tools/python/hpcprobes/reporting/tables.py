@@ -1,9 +1,8 @@
 """Tables for a terminal and for a spreadsheet."""
 
 import csv
-import io
 import math
-from typing import Iterable, NamedTuple, Sequence, Union
+from typing import Iterable, NamedTuple, Sequence, TextIO, Union
 
 from hpcprobes.reporting.text import printable, width
 
@@ -47,8 +46,6 @@ def _csv_cell(value: Value) -> str:
     return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
-def csv_text(rows: Iterable[Sequence[Value]]) -> str:
+def write_csv(rows: Iterable[Sequence[Value]], file: TextIO) -> None:
     """What is missing is empty. Text that a spreadsheet would run gets an apostrophe in front."""
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
-    return text.getvalue()
+    csv.writer(file, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)

@@ -18,9 +18,6 @@ from hpcprobes.roofline.regions.metadata import Run
 from hpcprobes.roofline.roofs import read_roofs
 from hpcprobes.roofline.samples import read_samples
 
-# The exact counter slows a region down, and writes both of these.
-_SLOWED_TYPES = {"EXACT", "PARTIAL"}
-
 
 class Measurement(NamedTuple):
     files: List[str]
@@ -93,14 +90,11 @@ def measure(paths: Iterable[PathName]) -> Measurement:
 
 def _retimed(region: Region, clean: Optional[Region]) -> Optional[Region]:
     """With the times of a run that didn't count, if that run seems to have done the same."""
-    if (not clean or _SLOWED_TYPES & set(clean.types)
+    if (not clean or clean.may_be_slowed
             or (clean.calls, clean.ranks) != (region.calls, region.ranks)
             or abs(clean.threads - region.threads) > 0.25 * region.threads):
         return None
-    seconds = {(place.rank, place.location): place.seconds for place in clean.places}
-    places = [place._replace(seconds=seconds.get((place.rank, place.location)))
-              for place in region.places]
-    return region._replace(seconds=clean.seconds, teams=clean.teams, places=places,
+    return region._replace(seconds=clean.seconds, teams=clean.teams, timed_work=clean.work,
                            time_imbalance=clean.time_imbalance)
 
 
@@ -113,7 +107,7 @@ def conclude(counts: Measurement, roofs: Optional[NDArray[np.void]] = None,
         retimed = _retimed(region, clean.get(region.name))
         if times and not retimed:
             unmatched.append(region.name)
-        slowed = not retimed and bool(_SLOWED_TYPES & set(region.types))
+        slowed = not retimed and region.may_be_slowed
         region = retimed or region
         verdict = judge(region, machine.ceilings(region.teams)) if machine else None
         findings.append(Finding(region, slowed, verdict))

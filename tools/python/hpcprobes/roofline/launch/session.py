@@ -7,7 +7,7 @@ import shlex
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Iterator, List, Optional
+from typing import Dict, Iterator, List, Optional
 
 from hpcprobes import cli
 from hpcprobes.reporting import files, outputs
@@ -50,6 +50,14 @@ def _counters() -> str:
     return "best" if chosen.lower() in ("", "auto") else chosen
 
 
+def _forwarded(settings: Dict[str, str]) -> Dict[str, str]:
+    """Open MPI takes only variables that start with OMPI_ to other nodes. The library reads its
+    settings under those names too."""
+    ours = {name: value for name, value in {**os.environ, **settings}.items()
+            if name.startswith(("ROOFLINE_", "LARM_"))}
+    return {**settings, **{f"OMPI_{name}": value for name, value in ours.items()}}
+
+
 def _team_sizes(counts: Measurement) -> List[int]:
     """The numbers of threads that worked on a host, those with the most time first."""
     seconds: "Counter[float]" = Counter()
@@ -73,10 +81,9 @@ class Session:
     def _run_pass(self, name: str, counters: str) -> Optional[Measurement]:
         pattern = f"{str(self._folder).replace('%', '%%')}/{name}-%r-%h-%p.txt"
         settings = {"ROOFLINE_OUTPUT": pattern, "ROOFLINE_COUNTERS": counters}
-        # Open MPI takes only variables with this prefix to other nodes.
-        settings.update({f"OMPI_{key}": value for key, value in settings.items()})
         self.status, self._interrupted = command.run(
-            self._arguments.command, settings, None if self._arguments.form == "text" else _STDERR)
+            self._arguments.command, _forwarded(settings),
+            None if self._arguments.form == "text" else _STDERR)
         if self.status:
             _say(f"the command ended with status {self.status}")
         try:

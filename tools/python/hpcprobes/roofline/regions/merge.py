@@ -1,7 +1,9 @@
 """Merges the processes of a job, and jobs that ran one after another, into regions."""
 
 from collections import Counter, defaultdict
-from typing import DefaultDict, Dict, Iterable, List, NamedTuple, Optional, Sequence, Tuple
+from functools import lru_cache
+from typing import (DefaultDict, Dict, FrozenSet, Iterable, List, NamedTuple, Optional, Sequence,
+                    Tuple)
 
 from hpcprobes.roofline.inputs import TableError
 from hpcprobes.roofline.regions.metadata import Run
@@ -35,6 +37,19 @@ class Place(NamedTuple):
     bytes: int
 
 
+# One process's totals for a region. There are several if its runs differ in host or binding.
+_Work = List[Tuple[Run, Total]]
+_Job = Dict[Process, _Work]
+
+
+def _places(work: _Job) -> List[Place]:
+    by_rank = sorted(work.items(), key=lambda item: item[0].rank or 0)
+    return [Place(process.path, run.host, run.rank, at.location, at.nanoseconds / 1e9, at.flops,
+                  at.bytes)
+            for process, totals in by_rank for run, total in totals
+            for at in total.locations.rows()]
+
+
 class Region(NamedTuple):
     name: str
     calls: int
@@ -48,7 +63,29 @@ class Region(NamedTuple):
     # How far the slowest location, and the thread with most flops, are above the mean.
     time_imbalance: Optional[float]
     flops_imbalance: Optional[float]
-    places: List[Place]
+    # Where the counts came from, in PARTIAL rows too. None stands for a source that is unknown.
+    sources: FrozenSet[Optional[str]]
+    work: _Job
+    # That of a second pass, if the times are from there.
+    timed_work: Optional[_Job] = None
+
+    @property
+    def places(self) -> List[Place]:
+        """They are made on demand, as all regions together may have millions."""
+        if self.timed_work is None:
+            return _places(self.work)
+        seconds = {(at.rank, at.location): at.seconds for at in _places(self.timed_work)}
+        return [at._replace(seconds=seconds.get((at.rank, at.location)))
+                for at in _places(self.work)]
+
+    @property
+    def bytes_estimated(self) -> Optional[bool]:
+        return True if "PAPI" in self.sources else None if None in self.sources else False
+
+    @property
+    def may_be_slowed(self) -> bool:
+        """Whether the exact counter was, or may have been, at work."""
+        return bool(self.sources & {"EXACT", None})
 
     @property
     def threads(self) -> float:
@@ -66,11 +103,6 @@ class Region(NamedTuple):
     @property
     def intensity(self) -> Optional[float]:
         return self.flops / self.bytes if self.bytes else None
-
-
-# One process's totals for a region. There are several if its runs differ in host or binding.
-_Work = List[Tuple[Run, Total]]
-_Job = Dict[Process, _Work]
 
 
 class Merger:
@@ -114,23 +146,22 @@ def _sum(work: _Work, field: str) -> float:
     return sum([getattr(total, field) for _, total in work])  # type: ignore[no-any-return]
 
 
+@lru_cache(maxsize=4096)
+def _interned(team: Team) -> Team:
+    """Most regions have the same team, and one copy serves them all."""
+    return team
+
+
 def _teams(job: Iterable[_Work]) -> List[Team]:
     hosts: DefaultDict[Optional[str], DefaultDict[str, float]] = defaultdict(
         lambda: defaultdict(float))
     for work in job:
         whole = sum(max(total.nanoseconds, 1) for _, total in work)
         for run, total in work:
-            for at in total.locations:
+            for at in total.locations.rows():
                 hosts[run.host][at.location] += at.threads * max(total.nanoseconds, 1) / whole
-    return [tuple((name, round(threads, 6)) for name, threads in team.items())
+    return [_interned(tuple((name, round(threads, 6)) for name, threads in team.items()))
             for team in hosts.values()]
-
-
-def _places(work: _Job) -> List[Place]:
-    by_rank = sorted(work.items(), key=lambda item: item[0].rank or 0)
-    return [Place(process.path, run.host, run.rank, at.location, at.nanoseconds / 1e9, at.flops,
-                  at.bytes)
-            for process, totals in by_rank for run, total in totals for at in total.locations]
 
 
 def _slowest(jobs: Sequence[List[_Work]], field: str) -> List[float]:
@@ -151,7 +182,10 @@ def _region(name: str, work: _Job) -> Region:
     whole = sum(max(time, 1) for time in times)
     teams = [(team, max(time, 1) / whole) for job, time in zip(jobs, times) for team in _teams(job)]
     places = _places(work)
-    types = {kind for totals in work.values() for _, total in totals for kind in total.types}
+    parts = [total for each in work.values() for _, total in each]
+    types = {kind for total in parts for kind in total.types}
+    sources = {total.source if kind == "PARTIAL" else kind
+               for total in parts for kind in total.types}
     # One thread that wanders between locations is no team.
     is_team = len(places) > len(jobs) and sum(
         share * threads for team, share in teams for _, threads in team) > 1.001
@@ -159,6 +193,6 @@ def _region(name: str, work: _Job) -> Region:
         name=name, calls=int(sum(_slowest(jobs, "calls"))), seconds=sum(times) / 1e9,
         flops=sum(place.flops for place in places), bytes=sum(place.bytes for place in places),
         types=tuple(kind for kind in TYPES if kind in types), ranks=max(map(len, jobs)),
-        teams=teams, places=places,
+        teams=teams, sources=frozenset(sources), work=work,
         time_imbalance=_imbalance(jobs, "nanoseconds", "mean_nanoseconds") if is_team else None,
         flops_imbalance=_imbalance(jobs, "peak_flops", "mean_flops") if is_team else None)

@@ -1,8 +1,9 @@
 """TABLE.meta: where each run in a table took place."""
 
-import json
 from pathlib import Path
 from typing import Any, Dict, NamedTuple, Optional
+
+from hpcprobes.reporting.json_text import read_metadata_line
 
 SUFFIX = ".meta"
 
@@ -34,7 +35,7 @@ def read_runs(table: str) -> Dict[int, Run]:
     runs = {}
     for line in lines:
         try:
-            entry = json.loads(line)
+            entry = read_metadata_line(line)
             if entry["format"] == 1:
                 runs[int(float(entry["offset"]))] = _run(entry)
         except (ValueError, RecursionError, TypeError, KeyError, OverflowError):

@@ -1,6 +1,7 @@
 """Adds up one file's rows, for each run and region. The work per row is all numpy's."""
 
-from typing import Iterator, List, NamedTuple, Tuple
+from itertools import compress, repeat
+from typing import Any, Iterator, List, NamedTuple, Optional, Tuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,18 @@ class AtLocation(NamedTuple):
     threads: float
 
 
+class Locations(NamedTuple):
+    """A part of the columns that a file's totals share. An object for each would take ten times
+    the memory."""
+
+    columns: Tuple[NDArray[Any], ...]
+    start: int
+    stop: int
+
+    def rows(self) -> Iterator[AtLocation]:
+        return map(AtLocation, *(column[self.start:self.stop].tolist() for column in self.columns))
+
+
 class Total(NamedTuple):
     run: int
     region: str
@@ -28,7 +41,9 @@ class Total(NamedTuple):
     peak_flops: float
     mean_flops: float
     types: Tuple[str, ...]
-    locations: List[AtLocation]
+    # Where the counts of its PARTIAL rows came from, if that is known.
+    source: Optional[str]
+    locations: Locations
 
 
 class _Groups:
@@ -41,23 +56,35 @@ class _Groups:
     def sums(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.bincount(self.of_element, values, len(self.keys)).astype(np.float64)
 
-    def exact_sums(self, values: NDArray[np.uint64]) -> List[int]:
+    def exact_sums(self, values: NDArray[np.uint64]) -> NDArray[Any]:
         """Counts can pass 64 bits. A float holds the sums of their quarters without rounding."""
-        sums = np.zeros(len(self.keys), object)
-        for shift in range(0, int(values.max(initial=0)).bit_length(), 16):
+        largest = int(values.max(initial=0))
+        fits = largest * int(self.sizes.max(initial=0)) < 2**63
+        sums = np.zeros(len(self.keys), np.int64 if fits else object)
+        for shift in range(0, largest.bit_length(), 16):
             quarter = (values >> np.uint64(shift)) & np.uint64(0xFFFF)
-            sums += self.sums(quarter.astype(np.float64)).astype(np.int64).astype(object) << shift
-        return list(sums)
+            whole = self.sums(quarter.astype(np.float64)).astype(np.int64)
+            sums += whole.astype(sums.dtype) << shift
+        return sums
 
 
 def _at_locations(samples: Samples, rows: NDArray[np.void], total_of_row: NDArray[np.int64],
-                  share_of_time: NDArray[np.float64]) -> Iterator[Tuple[int, AtLocation]]:
+                  share_of_time: NDArray[np.float64], totals: int) -> Iterator[Locations]:
     places = _Groups(total_of_row * len(samples.locations) + rows["location"])
-    totals, locations = np.divmod(places.keys, len(samples.locations))
-    return zip(totals.tolist(), map(
-        AtLocation, [samples.locations[index] for index in locations.tolist()],
-        places.exact_sums(rows["nanoseconds"]), places.exact_sums(rows["flops"]),
-        places.exact_sums(rows["bytes"]), places.sums(rows["threads"] * share_of_time).tolist()))
+    total_of_place, locations = np.divmod(places.keys, len(samples.locations))
+    columns = (np.array(samples.locations, object)[locations],
+               *(places.exact_sums(rows[name]) for name in ("nanoseconds", "flops", "bytes")),
+               places.sums(rows["threads"] * share_of_time))
+    bounds = np.searchsorted(total_of_place, np.arange(totals + 1)).tolist()
+    return map(Locations, repeat(columns), bounds, bounds[1:])
+
+
+def _sources_of_runs(samples: Samples) -> List[Optional[str]]:
+    """A run has one source of counts, which its PARTIAL rows don't name but its others do."""
+    seen = np.zeros((len(samples.runs), len(TYPES)), bool)
+    seen[samples.rows["run"], samples.rows["type"]] = True
+    named = [list(compress(TYPES[:-1], types)) for types in seen.tolist()]
+    return [types[0] if len(types) == 1 else None for types in named]
 
 
 def _types(totals: _Groups, rows: NDArray[np.void], starts: NDArray[np.int64]) -> List[
@@ -85,20 +112,17 @@ def add_up(samples: Samples) -> List[Total]:
     longest = np.maximum.reduceat(rows["nanoseconds"], starts)
     busy_locations = np.maximum(np.add.reduceat(is_busy.astype(np.int64), starts), 1)
     busiest = np.maximum.reduceat(rows["flops"] / np.maximum(rows["threads"], 1), starts)
-    runs, regions = np.divmod(totals.keys, len(samples.regions))
-    result = list(map(
-        Total, runs.tolist(), [samples.regions[index] for index in regions.tolist()],
-        totals.sizes.tolist(), totals.exact_sums(longest),
-        totals.sums(in_each_stop("nanoseconds") / busy_locations).tolist(),
-        totals.sums(busiest).tolist(),
-        totals.sums(in_each_stop("flops") / np.maximum(in_each_stop("threads"), 1)).tolist(),
-        _types(totals, rows, starts), [[] for _ in totals.keys]))
-
     # A call that took no time still tells how many threads there were.
     weights = np.maximum(longest, 1).astype(np.float64)
     share_of_time = weights / totals.sums(weights)[totals.of_element]
-    busy = rows[is_busy]
-    for total, place in _at_locations(samples, busy, totals.of_element[busy["stop"]],
-                                      share_of_time[busy["stop"]]):
-        result[total].locations.append(place)
-    return result
+    busy = rows if is_busy.all() else rows[is_busy]
+    runs, regions = (column.tolist() for column in np.divmod(totals.keys, len(samples.regions)))
+    return list(map(
+        Total, runs, map(samples.regions.__getitem__, regions),
+        totals.sizes.tolist(), totals.exact_sums(longest).tolist(),
+        totals.sums(in_each_stop("nanoseconds") / busy_locations).tolist(),
+        totals.sums(busiest).tolist(),
+        totals.sums(in_each_stop("flops") / np.maximum(in_each_stop("threads"), 1)).tolist(),
+        _types(totals, rows, starts), map(_sources_of_runs(samples).__getitem__, runs),
+        _at_locations(samples, busy, totals.of_element[busy["stop"]], share_of_time[busy["stop"]],
+                      len(runs))))

@@ -166,7 +166,8 @@ def _draw_contents(axes: charts.Axes, panel: _Panel) -> None:
 
 
 def _captions(analysis: Analysis, shown: List[Finding]) -> Iterator[str]:
-    used = {kind for finding in shown for kind in finding.region.types}
+    used = {kind for finding in shown
+            for kind in (*finding.region.types, *finding.region.sources)}
     models = [run.cpu_model for _, run in analysis.runs if run.cpu_model]
     about = {charts.label(messages.listed(models), 60): models,
              f"Counts: {', '.join(kind for kind in messages.SOURCES if kind in used)}": used,

@@ -28,7 +28,7 @@ def _fields(finding: Finding) -> Dict[str, Any]:
         "gflops": region.gflops, "gbytes": region.gbytes, "intensity": region.intensity,
         "threads": int(region.threads) if region.threads % 1 == 0 else region.threads,
         "ranks": region.ranks, "source": "+".join(region.types),
-        "bytes_estimated": "PAPI" in region.types,
+        "bytes_estimated": region.bytes_estimated,
         "timed_while_counting": finding.timed_while_counting,
         "time_imbalance": region.time_imbalance, "flops_imbalance": region.flops_imbalance,
         "roof": verdict.roof.name if verdict else None,
@@ -126,9 +126,9 @@ class RooflineReport:
                           *(textwrap.fill(note, 100) for note in [*notes, *self._notes()]), ""])
 
     def json(self) -> Any:
-        regions = [dict(_fields(finding), verdict=messages.sentences(finding, self._has_roofs),
+        regions = (dict(_fields(finding), verdict=messages.sentences(finding, self._has_roofs),
                         locations=[place._asdict() for place in finding.region.places])
-                   for finding in self._analysis.findings]
+                   for finding in self._analysis.findings)
         runs = [{"path": process.path, **run._asdict()} for process, run in self._analysis.runs]
         return {"format": JSON_FORMAT, "regions": regions, "runs": runs,
                 "warnings": self._analysis.warnings}

@@ -131,8 +131,10 @@ def _remarks(finding: Finding) -> Iterator[str]:
         yield f"Its busiest thread does {percent(region.flops_imbalance)} more flops than the mean."
     if "PARTIAL" in region.types:
         yield "Some of its work wasn't counted, so it does better than this."
-    if "PAPI" in region.types:
+    if region.bytes_estimated:
         yield "Its bytes are an estimate."
+    if region.bytes_estimated is None:
+        yield "If PAPI counted it, its bytes are an estimate."
     if finding.timed_while_counting:
         yield "It was timed while being counted, and may be faster."
 
@@ -145,7 +147,8 @@ def sentences(finding: Finding, has_roofs: bool) -> str:
 
 
 def sources(analysis: Analysis) -> List[Tuple[str, str]]:
-    used = {kind for finding in analysis.findings for kind in finding.region.types}
+    used = {kind for finding in analysis.findings
+            for kind in (*finding.region.types, *finding.region.sources)}
     return [(kind, meaning) for kind, meaning in SOURCES.items() if kind in used]
 
 
