@@ -8,7 +8,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-/* Called once. The texts last until it returns. */
+/* A taker is called once for each question. The texts last until it returns. */
 typedef void reply_taker(const char *text, const char *notes, bool has_failed);
 
 /* `command` is "types", "type", "comms" or "comm". A `map_count` of -1 asks for no map. */

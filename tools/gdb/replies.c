@@ -2,13 +2,29 @@
 #include "bridge.h"
 
 #include "answers/match.h"
-#include "answers/questions.h"
+#include "answers/print_answer.h"
 
-static void reply(struct answer *answer, reply_taker *take)
+struct reply {
+    struct answer answer;
+    FILE *out;
+    char *text;
+    size_t size;
+};
+
+static void reply_start(struct reply *reply)
 {
-    answer_finish(answer);
-    take(answer->text, answer->note_text, answer->has_failed);
-    answer_free(answer);
+    answer_start(&reply->answer);
+    reply->out = checked(open_memstream(&reply->text, &reply->size));
+}
+
+static void reply_send(struct reply *reply, reply_taker *take)
+{
+    answer_finish(&reply->answer);
+    if (fclose(reply->out) != 0)
+        checked(NULL);
+    take(reply->text, reply->answer.note_text, reply->answer.has_failed);
+    answer_free(&reply->answer);
+    free(reply->text);
 }
 
 void mpidbg_gdb_ask(mpid_process_handle_t *process, const char *command, const char *subject,
@@ -19,10 +35,12 @@ void mpidbg_gdb_ask(mpid_process_handle_t *process, const char *command, const c
                                 .map = map_count >= 0,
                                 .count = map_count,
                                 .max_ranges = DEFAULT_MAX_RANGES};
-    struct answer answer;
-    answer_start(&answer);
-    asker_named(command)(process, &question, &answer);
-    reply(&answer, take);
+    struct reply reply;
+    reply_start(&reply);
+    if (find_topic(command, &question.topic))
+        ask(process, &question, &reply.answer);
+    print_answer(reply.out, &question, &reply.answer);
+    reply_send(&reply, take);
 }
 
 void mpidbg_gdb_match(mpid_process_handle_t *process, int64_t send_count, const char *send_type,
@@ -30,13 +48,13 @@ void mpidbg_gdb_match(mpid_process_handle_t *process, int64_t send_count, const 
 {
     struct side sides[SIDE_COUNT] = {{.count = send_count, .rank = -1},
                                      {.count = receive_count, .rank = -1}};
-    struct answer answer;
-    answer_start(&answer);
-    side_read(&sides[SEND], process, send_type, &answer);
-    if (!answer.has_failed)
-        side_read(&sides[RECEIVE], process, receive_type, &answer);
-    answer_match(sides, false, &answer);
-    reply(&answer, take);
+    struct reply reply;
+    reply_start(&reply);
+    side_read(&sides[SEND], process, send_type, &reply.answer);
+    if (!reply.answer.has_failed)
+        side_read(&sides[RECEIVE], process, receive_type, &reply.answer);
+    print_match(reply.out, sides, false, &reply.answer);
+    reply_send(&reply, take);
     side_free(&sides[SEND]);
     side_free(&sides[RECEIVE]);
 }

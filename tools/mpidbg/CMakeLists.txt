@@ -1,14 +1,14 @@
 # What the program and the gdb extension both show.
 add_library(mpidbg_answers STATIC
   answers/answer.c answers/comm_copy.c answers/escape.c answers/lookup.c answers/match.c
-  answers/print_comm.c answers/print_map.c answers/print_type_json.c answers/print_type_tree.c
-  answers/questions.c answers/rank_list.c answers/type_graph.c)
+  answers/print_answer.c answers/print_comm.c answers/print_map.c answers/print_type_json.c
+  answers/print_type_tree.c answers/questions.c answers/rank_list.c answers/type_graph.c)
 target_include_directories(mpidbg_answers PUBLIC .)
-target_link_libraries(mpidbg_answers PUBLIC mpidbg::mpidbg)
+target_link_libraries(mpidbg_answers PUBLIC mpidbg::mpidbg hpcprobes_common)
 set_target_properties(mpidbg_answers PROPERTIES
   POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
-add_executable(mpidbg_program main.c options.c survey.c)
+add_executable(mpidbg_program main.c options.c rank_groups.c)
 target_link_libraries(mpidbg_program PRIVATE mpidbg_answers)
 target_compile_definitions(mpidbg_program PRIVATE HPCPROBES_VERSION="${HPCPROBES_VERSION}")
 

@@ -8,7 +8,7 @@
 /* Parsed, a file of numbers takes up to 20 times its size. */
 enum { MAX_FILE_MIB = 64, MAX_FILE_SIZE = MAX_FILE_MIB << 20 };
 
-/* To its end, or one byte past the limit. It may be a pipe, whose size isn't known. */
+/* Reads to the end, or one byte past the limit. The file may be a pipe, whose size is unknown. */
 static char *read_stream(FILE *file, size_t *size)
 {
     char *text = NULL;
@@ -21,7 +21,7 @@ static char *read_stream(FILE *file, size_t *size)
     return text;
 }
 
-/* For free(). */
+/* Returns the text for free(), or NULL. */
 static char *read_text(const char *path, size_t *size, char problem[JSON_PROBLEM_SIZE])
 {
     FILE *file = fopen(path, "re");

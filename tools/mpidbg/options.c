@@ -36,7 +36,7 @@ static const char help[] =
           "  --json          write JSON\n"
           "  --help, --version\n";
 
-/* They take 24 bytes each, and about 50 as text. */
+/* Ranges take 24 bytes each, and about 50 as text. */
 enum { MAX_RANGES = 1000000, MAX_OPERANDS = 2 * SIDE_COUNT };
 
 static const struct command {
@@ -57,7 +57,7 @@ struct parser {
     const struct command *command;
     const char *operands[MAX_OPERANDS];
     int operand_count;
-    /* One that means nothing without --map. */
+    /* An option that means nothing without --map. */
     const char *map_option;
 };
 
@@ -107,11 +107,10 @@ static void add_targets(struct options *options, enum target_kind kind, const ch
     for (bool has_more = true; has_more;) {
         size_t length = kind == TARGET_PID ? strcspn(text, ",") : strlen(text);
         struct target target = {kind, checked(strndup(text, length)), 0};
-        options->targets = grown(options->targets, options->target_count, sizeof target);
-        options->targets[options->target_count++] = target;
         if (kind == TARGET_PID)
-            options->targets[options->target_count - 1].pid =
+            target.pid =
                 (int)parse_number(target.name, 1, INT_MAX, "--pid takes process ids, not: ");
+        APPEND(&options->targets, target);
         has_more = text[length] != '\0';
         text += length + has_more;
     }
@@ -180,8 +179,8 @@ static void take_word(struct parser *parser, const char *word)
         parser->command = find_command(word);
     else if (parser->operand_count < parser->command->operand_count)
         parser->operands[parser->operand_count++] = word;
-    else if (options->target_count > 0)
-        add_targets(options, options->targets[options->target_count - 1].kind, word);
+    else if (options->targets.count > 0)
+        add_targets(options, options->targets.items[options->targets.count - 1].kind, word);
     else
         refuse("unexpected argument ", word);
 }
@@ -189,13 +188,13 @@ static void take_word(struct parser *parser, const char *word)
 static void check_targets(const struct options *options)
 {
     bool has_kind[TARGET_SAVED + 1] = {false};
-    for (size_t i = 0; i < options->target_count; i++)
-        has_kind[options->targets[i].kind] = true;
-    if (options->target_count == 0)
+    for (size_t i = 0; i < options->targets.count; i++)
+        has_kind[options->targets.items[i].kind] = true;
+    if (options->targets.count == 0)
         refuse("name a target, with --pid or --core", "");
-    if (!options->ask && options->target_count > SIDE_COUNT)
+    if (options->is_match && options->targets.count > SIDE_COUNT)
         refuse("match takes one target or two", "");
-    if (options->ask && has_kind[TARGET_SAVED])
+    if (!options->is_match && has_kind[TARGET_SAVED])
         refuse("--saved goes with match", "");
     if (options->no_stop && !has_kind[TARGET_PID])
         refuse("--no-stop goes with --pid", "");
@@ -208,18 +207,18 @@ static void take_command(struct parser *parser)
         refuse("name a command: types, type, comms, comm or match", "");
     if (parser->operand_count < parser->command->operand_count)
         refuse(parser->command->if_too_few, "");
-    options->ask = asker_named(parser->command->name);
+    options->is_match = !find_topic(parser->command->name, &options->question.topic);
     options->question.subject = parser->operands[0];
-    options->question.is_for_all = options->target_count > 1;
+    options->question.is_for_all = options->targets.count > 1;
     for (size_t side = 0; 2 * side + 1 < (size_t)parser->operand_count; side++) {
         options->counts[side] = parse_count(parser->operands[2 * side]);
         options->types[side] = parser->operands[2 * side + 1];
     }
     if (parser->map_option && !options->question.map)
         refuse(parser->map_option, " goes with --map");
-    if (options->question.map && options->ask != ask_type)
+    if (options->question.map && options->question.topic != TOPIC_TYPE)
         refuse("--map goes with type", "");
-    if (options->question.internal && options->ask != ask_comms)
+    if (options->question.internal && options->question.topic != TOPIC_COMMS)
         refuse("--internal goes with comms", "");
 }
 
@@ -236,7 +235,7 @@ struct options parse_options(int argc, char **argv)
 
 void options_free(struct options *options)
 {
-    for (size_t i = 0; i < options->target_count; i++)
-        free(options->targets[i].name);
-    free(options->targets);
+    for (size_t i = 0; i < options->targets.count; i++)
+        free(options->targets.items[i].name);
+    free(options->targets.items);
 }

@@ -17,13 +17,12 @@ struct target {
 };
 
 struct options {
-    /* NULL for the command `match`, which has a count and a type for each side instead. */
-    asker *ask;
+    /* `match` has a count and a type for each side in place of a question. */
+    bool is_match;
     struct question question;
     int64_t counts[SIDE_COUNT];
     const char *types[SIDE_COUNT];
-    struct target *targets;
-    size_t target_count;
+    ARRAY_OF(struct target) targets;
     bool no_stop;
 };
 

@@ -12,9 +12,8 @@
 struct saved {
     /* The types that the file describes, by handle. */
     json_t *objects;
-    /* The one that was asked for, and then its parts as they are met. */
-    mpid_type_description_t *types;
-    size_t count;
+    /* The type that was asked for, and then its parts as they are met. */
+    ARRAY_OF(mpid_type_description_t) types;
     /* Their objects in that order, and a set of their handles. */
     json_t *queue, *met;
     /* Set if a type can't be described. */
@@ -63,7 +62,7 @@ static bool has_handle(const json_t *object, langHandle wanted)
             (langHandle)json_integer_value(fortran) == wanted);
 }
 
-/* Of namesakes it is a committed one, as in a target. */
+/* Of types with one name a committed one is taken, as in a target. */
 static json_t *find_object(const struct saved *saved, const char *type, struct answer *answer)
 {
     json_t *found = NULL;
@@ -193,24 +192,23 @@ static const char *make_map(struct saved *saved, const char *type, struct side *
         return error ? "it has no such type" : NULL;
     }
     meet(saved, object);
-    for (; saved->count < json_array_size(saved->queue); saved->count++) {
-        saved->types = grown(saved->types, saved->count, sizeof *saved->types);
-        saved->types[saved->count] = describe(saved, json_array_get(saved->queue, saved->count));
-    }
-    if (!saved->problem && mpid_typemap_create(saved->types, (int64_t)saved->count, &side->map))
+    while (saved->types.count < json_array_size(saved->queue))
+        APPEND(&saved->types, describe(saved, json_array_get(saved->queue, saved->types.count)));
+    if (!saved->problem &&
+        mpid_typemap_create(saved->types.items, (int64_t)saved->types.count, &side->map))
         return mpid_last_error();
     return saved->problem;
 }
 
 static void saved_free(struct saved *saved)
 {
-    for (size_t i = 0; i < saved->count; i++) {
-        const mpid_dict_item *items = saved->types[i].arguments;
+    for (size_t i = 0; i < saved->types.count; i++) {
+        const mpid_dict_item *items = saved->types.items[i].arguments;
         for (const mpid_dict_item *item = items; item && item->attr != mpid_attr_end; item++)
             free(item->value);
         free((void *)items);
     }
-    free(saved->types);
+    free(saved->types.items);
     json_decref(saved->objects);
     json_decref(saved->met);
     json_decref(saved->queue);

@@ -4,7 +4,7 @@
 
 #include "answers/match.h"
 
-/* As side_read(). A predefined type need not be in the file. */
+/* Sets a side as side_read() does. A predefined type need not be in the file. */
 void side_read_saved(struct side *side, const char *path, const char *type, struct answer *answer);
 
 #endif

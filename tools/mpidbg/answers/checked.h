@@ -2,9 +2,9 @@
 #ifndef MPIDBG_TOOL_CHECKED_H
 #define MPIDBG_TOOL_CHECKED_H
 
-#include <stdbool.h>
+#include "array.h"
+
 #include <stdio.h>
-#include <stdlib.h>
 
 /* Ends the program if an allocation gave NULL. */
 static inline void *checked(void *allocation)
@@ -15,11 +15,26 @@ static inline void *checked(void *allocation)
     exit(EXIT_FAILURE);
 }
 
-/* Makes room for one more in an array of `count` that has only ever been grown by this. */
-static inline void *grown(void *items, size_t count, size_t item_size)
-{
-    bool is_full = (count & (count - 1)) == 0;
-    return is_full ? checked(reallocarray(items, count ? 2 * count : 1, item_size)) : items;
-}
+/* The type of an array that grows. It starts as {0}. */
+#define ARRAY_OF(type)                                                                             \
+    struct {                                                                                       \
+        __typeof__(type) *items;                                                                   \
+        size_t count, capacity;                                                                    \
+    }
+
+/* NOLINTBEGIN(bugprone-sizeof-expression): the items may be pointers. */
+#define APPEND(array, ...)                                                                         \
+    do {                                                                                           \
+        if (!ARRAY_MAKE_ROOM(array))                                                               \
+            checked(NULL);                                                                         \
+        (array)->items[(array)->count] = (__VA_ARGS__);                                            \
+        (array)->count++;                                                                          \
+    } while (false)
+
+/* An empty array has no `items`, which qsort() must not be given. */
+#define SORT(array, order)                                                                         \
+    ((array)->count > 1 ? qsort((array)->items, (array)->count, sizeof *(array)->items, order)     \
+                        : (void)0)
+/* NOLINTEND(bugprone-sizeof-expression) */
 
 #endif

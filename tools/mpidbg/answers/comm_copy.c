@@ -1,7 +1,7 @@
 #include "comm_copy.h"
 
 #include "checked.h"
-#include "digest.h"
+#include "order.h"
 
 #include <string.h>
 
@@ -42,21 +42,33 @@ void comm_copy_free(struct comm_copy *comm)
     free(comm->error);
 }
 
-static uint64_t digest_ints(uint64_t digest, const int values[], int count)
+static int compare_topologies(const mpid_topology_t *a, const mpid_topology_t *b)
 {
-    for (int i = 0; values && i < count; i++)
-        digest = digest_number(digest, values[i]);
-    return digest;
+    if (!a || !b)
+        return COMPARE(a != NULL, b != NULL);
+    ORDER_BY(COMPARE(a->kind, b->kind));
+    ORDER_BY(COMPARE(a->ndims, b->ndims));
+    ORDER_BY(compare_ints(a->dims, b->dims, a->ndims));
+    return compare_ints(a->periods, b->periods, a->ndims);
 }
 
-uint64_t comm_copy_digest(const struct comm_copy *comm)
+int comm_copy_order(const void *first, const void *second)
 {
-    const mpid_topology_t *topology = comm->topology ? comm->topology : &(mpid_topology_t){0};
-    int numbers[] = {(int)comm->flags, comm->size, comm->remote_size, (int)topology->kind};
-    uint64_t digest = digest_text(digest_text(DIGEST_START, comm->name), comm->error);
-    digest = digest_ints(digest, numbers, sizeof numbers / sizeof *numbers);
-    digest = digest_ints(digest, comm->members, comm_is_solitary(comm) ? 0 : comm->size);
-    digest = digest_ints(digest, comm->remote_members, comm->remote_size);
-    digest = digest_ints(digest, topology->dims, topology->ndims);
-    return digest_ints(digest, topology->periods, topology->ndims);
+    const struct comm_copy *a = first, *b = second;
+    ORDER_BY(compare_texts(a->name, b->name));
+    ORDER_BY(compare_texts(a->error, b->error));
+    ORDER_BY(COMPARE(a->flags, b->flags));
+    ORDER_BY(COMPARE(a->size, b->size));
+    ORDER_BY(COMPARE(a->remote_size, b->remote_size));
+    ORDER_BY(compare_ints(a->members, b->members, comm_is_solitary(a) ? 0 : a->size));
+    ORDER_BY(compare_ints(a->remote_members, b->remote_members, a->remote_size));
+    return compare_topologies(a->topology, b->topology);
+}
+
+int comm_copy_order_with_rank(const void *first, const void *second)
+{
+    const struct comm_copy *a = first, *b = second;
+    ORDER_BY(comm_copy_order(a, b));
+    ORDER_BY(COMPARE(a->rank, b->rank));
+    return compare_ints(a->members, b->members, comm_is_solitary(a));
 }

@@ -8,12 +8,12 @@
 
 struct comm_copy {
     mpid_address_t handle;
-    /* NULL if not even this can be read. Only the handle and `error` are set then. */
+    /* The name is NULL if nothing can be read. Only the handle and `error` are set then. */
     char *name;
     int64_t fortran_handle;
     enum mpid_comm_info_bitmap_t flags;
     int rank, size, remote_size;
-    /* Each is NULL if it can't be read, and `error` then says why. */
+    /* Each of these is NULL if it can't be read, and `error` then says why. */
     int *members, *remote_members;
     mpid_topology_t *topology;
     char *error;
@@ -24,10 +24,12 @@ struct comm_copy {
 struct comm_copy comm_copy_read(mpid_process_handle_t *process, mpid_address_t c_handle);
 void comm_copy_free(struct comm_copy *comm);
 
-/* Of what its members have in common: not the handles, the own rank or the own coordinates. */
-uint64_t comm_copy_digest(const struct comm_copy *comm);
+/* Orders copies by what members have in common: not the handles, the rank or its coordinates. */
+int comm_copy_order(const void *first, const void *second);
+/* Orders copies by the process's own rank too. */
+int comm_copy_order_with_rank(const void *first, const void *second);
 
-/* Every rank has such a one, so they are taken to agree. */
+/* Every rank has communicators that hold only itself, so ranks are taken to agree on them. */
 static inline bool comm_is_solitary(const struct comm_copy *comm)
 {
     return comm->size == 1 && comm->remote_size == 0;

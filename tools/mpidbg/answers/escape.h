@@ -1,13 +1,12 @@
-/* Prints names from the target, which may hold any bytes, so that they stay text. */
+/* The escaping of common/text.h, for streams. Names from a target may hold any bytes. */
 #ifndef MPIDBG_TOOL_ESCAPE_H
 #define MPIDBG_TOOL_ESCAPE_H
 
 #include <stdio.h>
 
-/* Control characters, and bytes that aren't UTF-8, appear as \xHH. */
 void print_for_terminal(FILE *out, const char *text);
 
-/* With its quotes. Bytes that aren't UTF-8 are taken as Latin-1. */
+/* Prints the string with its quotes, or null for NULL. */
 void print_json_string(FILE *out, const char *text);
 
 #endif

@@ -16,7 +16,7 @@ struct key {
 
 struct identity {
     mpid_address_t c_handle;
-    /* For mpid_free(). */
+    /* The name is for mpid_free(). */
     char *name;
     bool is_predefined;
 };

@@ -6,10 +6,10 @@
 
 #include <stdbool.h>
 
-/* Decimal, negative too, or with 0x. */
+/* A handle is in decimal, negative too, or has 0x. */
 bool parse_handle(const char *text, langHandle *handle);
 
-/* For free(). The standard's names are in capitals, which Fortran's users need not type. */
+/* Returns a copy for free(). MPI's names are in capitals, which Fortran's users need not type. */
 char *in_standard_spelling(const char *name);
 
 struct found {
@@ -18,7 +18,7 @@ struct found {
     int64_t namesakes;
 };
 
-/* Both return error codes. */
+/* A lookup returns one of libmpidbg's error codes. */
 int look_up_type(mpid_process_handle_t *process, const char *text, struct found *found);
 int look_up_comm(mpid_process_handle_t *process, const char *text, struct found *found);
 

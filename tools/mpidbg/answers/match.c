@@ -14,7 +14,7 @@ static const char *const roles[SIDE_COUNT] = {"send", "receive"};
 struct outcome {
     mpid_match_t match;
     bool is_allowed;
-    /* The first that differ. */
+    /* The first elements that differ. */
     mpid_element_t elements[SIDE_COUNT];
 };
 
@@ -133,17 +133,17 @@ static int compare(const struct side sides[], struct outcome *outcome)
     return error;
 }
 
-bool answer_match(const struct side sides[SIDE_COUNT], bool json, struct answer *answer)
+bool print_match(FILE *out, const struct side sides[SIDE_COUNT], bool json, struct answer *answer)
 {
     struct outcome outcome = {0};
     if (!sides[SEND].map || !sides[RECEIVE].map || answer_fails(answer, compare(sides, &outcome)))
         return false;
     if (json) {
-        print_json(answer->out, sides, &outcome);
+        print_json(out, sides, &outcome);
         return outcome.is_allowed;
     }
     for (int role = 0; role < SIDE_COUNT; role++)
-        print_side(answer->out, &sides[role], role, totals_of(&outcome, role));
-    print_verdict(answer->out, &outcome);
+        print_side(out, &sides[role], role, totals_of(&outcome, role));
+    print_verdict(out, &outcome);
     return outcome.is_allowed;
 }

@@ -10,11 +10,11 @@ enum { SEND, RECEIVE, SIDE_COUNT };
 
 struct side {
     int64_t count;
-    /* NULL if it couldn't be read. */
+    /* The map is NULL if it couldn't be read. */
     mpid_typemap_t *map;
     /* The type's name, or else what it was asked for by. */
     char *name;
-    /* Where it is from, or NULL and -1. */
+    /* Where the type is from, or NULL and -1. */
     const char *target;
     int rank;
 };
@@ -24,7 +24,7 @@ void side_read(struct side *side, mpid_process_handle_t *process, const char *ty
                struct answer *answer);
 void side_free(struct side *side);
 
-/* Whether MPI allows the receive to take the send. False too if a side has no map. */
-bool answer_match(const struct side sides[SIDE_COUNT], bool json, struct answer *answer);
+/* Returns whether MPI allows the receive to take the send; false too if a side has no map. */
+bool print_match(FILE *out, const struct side sides[SIDE_COUNT], bool json, struct answer *answer);
 
 #endif

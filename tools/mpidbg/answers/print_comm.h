@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* `is_for_all` leaves out what holds for one member alone, as comm_copy_digest() does. */
+/* `is_for_all` leaves out what holds for one member alone, as comm_copy_order() does. */
 void print_comm(FILE *out, const struct comm_copy *comm, bool is_for_all);
 
 void print_json_comm(FILE *out, const struct comm_copy *comm);

@@ -9,7 +9,7 @@
 struct byte_map {
     int64_t count;
     mpid_totals_t totals;
-    /* The first ones. */
+    /* The first ranges, in order of address. */
     mpid_byte_range_t *ranges;
     int64_t range_count;
 };
@@ -17,9 +17,9 @@ struct byte_map {
 void print_map(FILE *out, const struct byte_map *map);
 void print_json_map(FILE *out, const struct byte_map *map);
 
-/* "6 elements, 24 bytes" */
+/* Prints as in "6 elements, 24 bytes" */
 void print_amounts(FILE *out, const mpid_totals_t *totals);
-/* An object's members, without its braces. */
+/* Prints an object's members, without its braces. */
 void print_json_totals(FILE *out, int64_t count, const mpid_totals_t *totals);
 
 #endif

@@ -9,10 +9,10 @@
 enum { JSON_FORMAT = 1 };
 
 void print_tree(FILE *out, struct type_node *root);
-/* The tree's first line. */
+/* Prints the tree's first line. */
 void print_heading(FILE *out, const struct type_node *node);
 
-/* An object's members, without its braces. `root` is the graph's first type. */
+/* Prints an object's members, without its braces. `root` is the graph's first type. */
 void print_json_type(FILE *out, const struct type_node *root);
 void print_json_list(FILE *out, struct type_node *const types[], int64_t count);
 

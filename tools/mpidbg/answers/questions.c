@@ -1,11 +1,5 @@
 #include "questions.h"
 
-#include "checked.h"
-#include "digest.h"
-#include "print_comm.h"
-#include "print_map.h"
-#include "print_type.h"
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -40,43 +34,27 @@ mpid_typemap_t *read_typemap(mpid_process_handle_t *process, mpid_address_t c_ha
     return map;
 }
 
-static void finish_graph(struct type_graph *graph, struct answer *answer)
+static void note_damaged_types(struct answer *answer)
 {
-    for (const struct type_node *node = graph->first; node; node = node->next)
+    for (const struct type_node *node = answer->graph.first; node; node = node->next)
         if (node->error)
             answer_lacks(answer, node->handle, node->error);
-    type_graph_free(graph);
 }
 
-void ask_types(mpid_process_handle_t *process, const struct question *question,
-               struct answer *answer)
+static bool ask_types(mpid_process_handle_t *process, const struct question *question,
+                      struct answer *answer)
 {
-    struct type_graph graph = {.process = process};
     mpid_address_t *handles;
     int64_t count;
     if (answer_fails(answer, mpid_type_list(process, &handles, &count)))
-        return;
-    struct type_node **types = checked(calloc((size_t)count + 1, sizeof(struct type_node *)));
-    uint64_t sum = 0;
-    for (int64_t i = 0; i < count; i++) {
-        types[i] = type_graph_add(&graph, handles[i]);
-        sum += types[i]->digest;
-    }
-    for (int64_t i = 0; i < count && !question->json; i++) {
-        if (!question->is_for_all)
-            fprintf(answer->out, "%#" PRIx64 "  ", handles[i]);
-        print_heading(answer->out, types[i]);
-        answer_end_item(answer, types[i]->digest);
-    }
-    if (question->json) {
-        print_json_list(answer->out, types, count);
-        answer_end_item(answer, sum);
-    } else if (count == 0) {
+        return false;
+    for (int64_t i = 0; i < count; i++)
+        APPEND(&answer->types, type_graph_add(&answer->graph, handles[i]));
+    if (count == 0 && !question->json)
         fputs("the program has no derived datatypes at this moment\n", answer->notes);
-    }
-    finish_graph(&graph, answer);
-    free(types);
+    note_damaged_types(answer);
     mpid_free(handles);
+    return true;
 }
 
 static bool read_byte_map(mpid_process_handle_t *process, mpid_address_t c_handle,
@@ -92,100 +70,78 @@ static bool read_byte_map(mpid_process_handle_t *process, mpid_address_t c_handl
     return is_read;
 }
 
-void ask_type(mpid_process_handle_t *process, const struct question *question,
-              struct answer *answer)
+static bool ask_type(mpid_process_handle_t *process, const struct question *question,
+                     struct answer *answer)
 {
-    struct type_graph graph = {.process = process};
-    struct byte_map bytes = {.count = question->count};
     mpid_address_t handle;
     if (!find_type(process, question->subject, &handle, answer))
-        return;
-    bool has_map =
-        question->map && read_byte_map(process, handle, question->max_ranges, &bytes, answer);
-    struct type_node *root = type_graph_add(&graph, handle);
-    if (question->json) {
-        fputc('{', answer->out);
-        print_json_type(answer->out, root);
-        if (has_map) {
-            fputs(", \"map\": ", answer->out);
-            print_json_map(answer->out, &bytes);
-        }
-        fputc('}', answer->out);
-    } else {
-        print_tree(answer->out, root);
-        if (has_map)
-            print_map(answer->out, &bytes);
-    }
-    answer_end_item(answer, root->digest);
-    finish_graph(&graph, answer);
-    mpid_free(bytes.ranges);
+        return false;
+    answer->map.count = question->count;
+    answer->has_map =
+        question->map && read_byte_map(process, handle, question->max_ranges, &answer->map, answer);
+    APPEND(&answer->types, type_graph_add(&answer->graph, handle));
+    note_damaged_types(answer);
+    return true;
 }
 
 /* Communicators */
 
-/* Returns the digest of what it wrote. */
-static uint64_t show_comm(const struct comm_copy *comm, const struct question *question,
-                          struct answer *answer)
+static void add_comm(struct answer *answer, struct comm_copy comm)
 {
-    if (comm->is_damaged)
-        answer_lacks(answer, comm->handle, comm->error);
-    if (!question->json) {
-        print_comm(answer->out, comm, question->is_for_all);
-        return comm_copy_digest(comm);
-    }
-    print_json_comm(answer->out, comm);
-    uint64_t digest = digest_number(comm_copy_digest(comm), comm->rank);
-    return comm->members ? digest_number(digest, comm->members[comm->rank]) : digest;
+    if (comm.is_damaged)
+        answer_lacks(answer, comm.handle, comm.error);
+    APPEND(&answer->comms, comm);
 }
 
-void ask_comms(mpid_process_handle_t *process, const struct question *question,
-               struct answer *answer)
+static bool ask_comms(mpid_process_handle_t *process, const struct question *question,
+                      struct answer *answer)
 {
     mpid_address_t *handles;
-    int64_t count, shown = 0;
-    uint64_t sum = 0;
+    int64_t count;
     if (answer_fails(answer, mpid_comm_list(process, &handles, &count)))
-        return;
-    fputs(question->json ? "[" : "", answer->out);
+        return false;
     for (int64_t i = 0; i < count; i++) {
         struct comm_copy comm = comm_copy_read(process, handles[i]);
-        bool is_shown = question->internal || !(comm.flags & MPID_COMM_INFO_INTERNAL);
-        if (is_shown && question->json) {
-            fputs(shown++ > 0 ? ",\n  " : "\n  ", answer->out);
-            sum += show_comm(&comm, question, answer);
-        } else if (is_shown) {
-            answer_end_item(answer, show_comm(&comm, question, answer));
-        }
-        comm_copy_free(&comm);
-    }
-    if (question->json) {
-        fputc(']', answer->out);
-        answer_end_item(answer, sum);
+        if (question->internal || !(comm.flags & MPID_COMM_INFO_INTERNAL))
+            add_comm(answer, comm);
+        else
+            comm_copy_free(&comm);
     }
     mpid_free(handles);
+    return true;
 }
 
-void ask_comm(mpid_process_handle_t *process, const struct question *question,
-              struct answer *answer)
+static bool ask_comm(mpid_process_handle_t *process, const struct question *question,
+                     struct answer *answer)
 {
     struct found found;
     if (answer_fails(answer, look_up_comm(process, question->subject, &found)))
-        return;
+        return false;
     note_namesakes(answer, found, "comms");
-    struct comm_copy comm = comm_copy_read(process, found.c_handle);
-    answer_end_item(answer, show_comm(&comm, question, answer));
-    comm_copy_free(&comm);
+    add_comm(answer, comm_copy_read(process, found.c_handle));
+    return true;
 }
 
-asker *asker_named(const char *command)
+static const struct {
+    const char *command;
+    bool (*ask)(mpid_process_handle_t *, const struct question *, struct answer *);
+} topics[] = {[TOPIC_TYPES] = {"types", ask_types},
+              [TOPIC_TYPE] = {"type", ask_type},
+              [TOPIC_COMMS] = {"comms", ask_comms},
+              [TOPIC_COMM] = {"comm", ask_comm}};
+
+void ask(mpid_process_handle_t *process, const struct question *question, struct answer *answer)
 {
-    static const struct {
-        const char *command;
-        asker *ask;
-    } askers[] = {
-        {"types", ask_types}, {"type", ask_type}, {"comms", ask_comms}, {"comm", ask_comm}};
-    for (size_t i = 0; i < sizeof askers / sizeof *askers; i++)
-        if (strcmp(askers[i].command, command) == 0)
-            return askers[i].ask;
-    return NULL;
+    answer->graph.process = process;
+    answer->is_given = topics[question->topic].ask(process, question, answer);
+}
+
+bool find_topic(const char *command, enum topic *topic)
+{
+    for (enum topic i = 0; i < sizeof topics / sizeof *topics; i++)
+        if (strcmp(topics[i].command, command) == 0) {
+            *topic = i;
+            return true;
+        }
+    return false;
 }

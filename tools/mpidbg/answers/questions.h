@@ -7,7 +7,10 @@
 
 enum { DEFAULT_MAX_RANGES = 100 };
 
+enum topic { TOPIC_TYPES, TOPIC_TYPE, TOPIC_COMMS, TOPIC_COMM };
+
 struct question {
+    enum topic topic;
     /* A name or a handle, for a question about one type or communicator. */
     const char *subject;
     bool json;
@@ -20,20 +23,17 @@ struct question {
     int64_t count, max_ranges;
 };
 
-typedef void asker(mpid_process_handle_t *process, const struct question *question,
-                   struct answer *answer);
+void ask(mpid_process_handle_t *process, const struct question *question, struct answer *answer);
 
-asker ask_types, ask_type, ask_comms, ask_comm;
+/* Sets the topic of the command "types", "type", "comms" or "comm". False for any other. */
+bool find_topic(const char *command, enum topic *topic);
 
-/* For "types" and so on, or else NULL. */
-asker *asker_named(const char *command);
-
-/* If others have its name. `listing` is the command that lists them. */
+/* Notes that others have the name that was found. `listing` is the command that lists them. */
 void note_namesakes(struct answer *answer, struct found found, const char *listing);
-/* Notes a failure, or which of several namesakes was taken. */
+/* Finds a type by name or handle. Notes a failure, or which of several namesakes was taken. */
 bool find_type(mpid_process_handle_t *process, const char *text, mpid_address_t *c_handle,
                struct answer *answer);
-/* NULL on failure, which it notes. */
+/* Returns NULL on failure, which it notes. */
 mpid_typemap_t *read_typemap(mpid_process_handle_t *process, mpid_address_t c_handle,
                              struct answer *answer);
 

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-/* In order, as in "0-3,8-14:2,7,?". The step follows a colon, and "?" is in another job. */
+/* Prints ranks in their order, as in "0-3,8-14:2,7,?": a colon gives a step, "?" another job. */
 void print_ranks(FILE *out, const int ranks[], int count, int most_runs);
 
 void print_json_ints(FILE *out, const int values[], int count);

@@ -1,13 +1,13 @@
 #include "type_graph.h"
 
 #include "checked.h"
-#include "digest.h"
+#include "order.h"
 
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Of all the types together, since damaged ones may share one huge list. They take 512 MiB. */
+/* The limit is for all types together, since damaged ones may share one huge list: 512 MiB. */
 enum { MAX_ARGUMENT_VALUES = 1 << 26 };
 
 const mpid_dict_item *type_argument(const struct type_node *node, mpid_attr attr)
@@ -64,7 +64,7 @@ static void describe(struct type_node *node, struct type_graph *graph)
 static int by_handle(const void *first, const void *second)
 {
     const struct type_node *a = first, *b = second;
-    return (a->handle > b->handle) - (a->handle < b->handle);
+    return COMPARE(a->handle, b->handle);
 }
 
 static struct type_node *find_node(const struct type_graph *graph, mpid_address_t handle)
@@ -86,30 +86,13 @@ static struct type_node *new_node(struct type_graph *graph, mpid_address_t handl
     return node;
 }
 
-static uint64_t digest_of(const struct type_node *node)
-{
-    uint64_t digest = digest_text(DIGEST_START, node->name);
-    if (node->error)
-        return digest_text(digest, node->error);
-    int64_t numbers[] = {node->flags, node->combiner, node->size, node->lb, node->extent};
-    digest = digest_text(digest, node->standard_name);
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
-        digest = digest_number(digest, numbers[i]);
-    for (const mpid_dict_item *item = node->arguments; item->attr != mpid_attr_end; item++)
-        for (int i = 0; i < item->len && (item->type == mpid_int || item->type == mpid_int_arr);
-             i++)
-            digest = digest_number(digest, ((const int64_t *)item->value)[i]);
-    for (int i = 0; i < node->child_count; i++)
-        digest = digest_number(digest, (int64_t)node->children[i]->digest);
-    return digest;
-}
-
 /* Returns the node to go on with. A loop and not recursion, as types may nest to any depth. */
 static struct type_node *load_next_child(struct type_graph *graph, struct type_node *node)
 {
     if (node->children_loaded >= node->child_count) {
         node->is_loading = false;
-        node->digest = digest_of(node);
+        *(graph->last_loaded ? &graph->last_loaded->next_loaded : &graph->first_loaded) = node;
+        graph->last_loaded = node;
         return node->parent;
     }
     mpid_address_t handle =
@@ -134,6 +117,43 @@ struct type_node *type_graph_add(struct type_graph *graph, mpid_address_t c_hand
     for (struct type_node *node = root; node;)
         node = load_next_child(graph, node);
     return root;
+}
+
+/* Like combiners have the same arguments, in the same order. */
+static int compare_numbers(const mpid_dict_item *a, const mpid_dict_item *b)
+{
+    for (; a->attr != mpid_attr_end; a++, b++) {
+        ORDER_BY(COMPARE(a->attr, b->attr));
+        ORDER_BY(COMPARE(a->len, b->len));
+        if (a->len > 0 && (a->type == mpid_int || a->type == mpid_int_arr))
+            ORDER_BY(memcmp(a->value, b->value, (size_t)a->len * sizeof(int64_t)));
+    }
+    return COMPARE(a->attr, b->attr);
+}
+
+/* Parts are compared by their `first_like`, so no depth of nesting costs more. */
+static int by_contents(const void *first, const void *second)
+{
+    const struct type_node *a = first, *b = second;
+    ORDER_BY(compare_texts(a->name, b->name));
+    if (a->error || b->error)
+        return compare_texts(a->error, b->error);
+    ORDER_BY(compare_texts(a->standard_name, b->standard_name));
+    ORDER_BY(COMPARE(a->flags, b->flags));
+    ORDER_BY(COMPARE(a->combiner, b->combiner));
+    ORDER_BY(COMPARE(a->size, b->size));
+    ORDER_BY(COMPARE(a->lb, b->lb));
+    ORDER_BY(COMPARE(a->extent, b->extent));
+    ORDER_BY(compare_numbers(a->arguments, b->arguments));
+    for (int i = 0; i < a->child_count; i++)
+        ORDER_BY(compare_addresses(a->children[i]->first_like, b->children[i]->first_like));
+    return 0;
+}
+
+void type_graph_find_likes(struct type_graph *graph, void **known)
+{
+    for (struct type_node *node = graph->first_loaded; node; node = node->next_loaded)
+        node->first_like = *(void **)checked(tsearch(node, known, by_contents));
 }
 
 static void free_node(void *data)

@@ -18,11 +18,11 @@ struct type_node {
     mpid_dict_item *arguments;
     int child_count;
     struct type_node **children;
-    /* Of all the above and of its parts, but for the handles, which differ between ranks. */
-    uint64_t digest;
+    /* The first type of any graph that was the same in all but handles. See below. */
+    const struct type_node *first_like;
 
-    /* In the order that they were met. */
-    struct type_node *next;
+    /* The next type in the order of meeting, and in an order that has parts before wholes. */
+    struct type_node *next, *next_loaded;
     /* While its parts are being loaded: the type it was met in, and how many parts are done. */
     bool is_loading;
     struct type_node *parent;
@@ -32,11 +32,11 @@ struct type_node {
     struct type_node *next_deferred;
 };
 
-/* Starts as {process}. Each type is in it once, however many others it is a part of. */
+/* A graph starts as {process}. Each type is in it once, however many others it is a part of. */
 struct type_graph {
     mpid_process_handle_t *process;
     void *by_handle;
-    struct type_node *first, *last;
+    struct type_node *first, *last, *first_loaded, *last_loaded;
     int64_t argument_values;
 };
 
@@ -44,7 +44,11 @@ struct type_graph {
 struct type_node *type_graph_add(struct type_graph *graph, mpid_address_t c_handle);
 void type_graph_free(struct type_graph *graph);
 
-/* NULL if the constructor has no such argument. */
+/* Sets each `first_like` from `known`, a tsearch() tree, to which it adds the types that are new.
+ */
+void type_graph_find_likes(struct type_graph *graph, void **known);
+
+/* Returns NULL if the constructor has no such argument. */
 const mpid_dict_item *type_argument(const struct type_node *node, mpid_attr attr);
 
 /* The name of a constant among an argument's values, or NULL for a plain number. */
