@@ -46,7 +46,7 @@ def write(rows, *entries):
 
 
 def described(*nodes, first=0, start=1000, **more):
-    """A run's line in the companion file. Ranks count from 0."""
+    """A run's line in the metadata. Ranks count from 0."""
     return {"kind": "run", "first_record": first, "interval_us": 0, **more, "nodes": [
         {"rank": rank, "source": "cray", "wtime_us": int(start * 1e6), **node}
         for rank, node in enumerate(nodes)]}

@@ -60,7 +60,7 @@ def test_names_stay_text():
     assert [node["name"] for node in runs()[0]["nodes"]] == names
 
 
-def test_a_companion_as_an_editor_saves_it():
+def test_metadata_as_an_editor_saves_it():
     write(steady(0, loop(1)), described({"name": "a"}))
     meta = Path("log.meta")
     meta.write_bytes(b"\xef\xbb\xbf" + meta.read_bytes().replace(b"\n", b"\r\n\r\nnote\r\n"))

@@ -82,7 +82,7 @@ def test_a_lower_rank_that_is_new_in_the_second_run():
         {1: 200, 2: 200}, {0: 300, 1: 300, 2: 300}]
 
 
-def test_the_companion_parts_runs_that_share_no_rank():
+def test_the_metadata_parts_runs_that_share_no_rank():
     write(steady(0, loop(1)) + steady(1, loop(2), start=2000),
           described({}), described({}, {"name": "b"}, first=4, start=2000))
     first, second = runs()
@@ -248,13 +248,13 @@ def test_side_files_of_another_log_are_not_believed():
     assert "log.meta has no usable line" in run["warnings"][0]
 
 
-def test_what_the_companion_misses_in_the_log():
+def test_what_the_metadata_misses_in_the_log():
     write(steady(0, loop(2)), described({"name": "a", "accelerators": 4}, {"name": "b"}))
     silent, accelerators = runs()[0]["warnings"]
     assert "no records from b" in silent and "accelerators of a are left out" in accelerators
 
 
-def test_the_models_mark_needs_no_companion():
+def test_the_models_mark_needs_no_metadata():
     mark = struct.pack("Q", 0x7FF8000000657374)
     Path("log").write_bytes(b"".join(packed(row)[:64] + mark + packed(row)[72:]
                                      for row in steady(0, loop(2), shares=(1, NAN, NAN))))

@@ -9,7 +9,7 @@ from typing import Any, Dict, List, Optional, Tuple, Union
 import numpy as np
 from numpy.typing import NDArray
 
-from hpcprobes.pmmpi.companion import any_simulated, read_companion
+from hpcprobes.pmmpi.metadata import any_simulated, read_metadata
 from hpcprobes.pmmpi.state import LogError, State, read_state
 
 FIELDS = (
@@ -40,7 +40,7 @@ def sane(values: Floats) -> Floats:
 
 
 def is_estimate(records: Records) -> bool:
-    """True if the model made any of these records. It needs no companion file."""
+    """True if the model made any of these records. It needs no metadata."""
     return bool((records["cpu_j"].view(np.uint64) == np.uint64(_ESTIMATE_MARK)).any())
 
 
@@ -49,7 +49,7 @@ class Log:
     """`records` has the fields of FIELDS. Each rank's records are in the order they were taken."""
 
     records: Records
-    companion: List[Dict[str, Any]]
+    metadata: List[Dict[str, Any]]
     # A job is still writing the log, or was killed.
     unfinished: bool
     warnings: List[str]
@@ -57,8 +57,13 @@ class Log:
     path: Path = Path()
 
     @property
+    def companion(self) -> List[Dict[str, Any]]:
+        """The name of `metadata` up to release 0.2.0."""
+        return self.metadata
+
+    @property
     def simulated(self) -> bool:
-        return any_simulated(self.companion)
+        return any_simulated(self.metadata)
 
     def by_rank(self) -> Records:
         return self.records[np.argsort(self.records["rank"], kind="stable")]
@@ -175,5 +180,5 @@ def read_log(name: Union[str, "os.PathLike[str]"]) -> Log:
     records = _read_records(path, count, tails) if count or not state else \
         np.concatenate(tails)
     _check_labels(path, records)
-    return Log(_without_blanks(path, records, warnings), read_companion(path), bool(state),
+    return Log(_without_blanks(path, records, warnings), read_metadata(path), bool(state),
                warnings, path)

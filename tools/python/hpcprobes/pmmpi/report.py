@@ -4,12 +4,12 @@ import argparse
 from typing import List, Optional
 
 from hpcprobes import cli
-from hpcprobes.pmmpi import wording
+from hpcprobes.pmmpi.analysis.totals import Totals, add_up
 from hpcprobes.pmmpi.log import Log, read_log
 from hpcprobes.pmmpi.runs import split_runs
 from hpcprobes.pmmpi.state import LogError
-from hpcprobes.pmmpi.totals import Totals, add_up
-from hpcprobes.pmmpi.views import EnergyReport
+from hpcprobes.pmmpi.views import messages
+from hpcprobes.pmmpi.views.forms import EnergyReport
 from hpcprobes.reporting import outputs
 from hpcprobes.reporting.units import counted
 
@@ -45,7 +45,7 @@ def _report() -> int:
     for warning in log.warnings:
         cli.say(PROGRAM, f"warning: {warning}")
     for totals in report.runs_in_full if arguments.form == "text" else runs:
-        for warning in wording.warnings(totals):
+        for warning in messages.warnings(totals):
             cli.say(PROGRAM, f"warning: run {totals.run.number}: {warning}")
     outputs.deliver(report, arguments)
     return 0

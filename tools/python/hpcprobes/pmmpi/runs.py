@@ -6,8 +6,8 @@ from typing import Dict, Iterator, List
 import numpy as np
 from numpy.typing import NDArray
 
-from hpcprobes.pmmpi.companion import RunNotes, notes_by_first_record
 from hpcprobes.pmmpi.log import FIELDS, RECORD, Indices, Log, Records
+from hpcprobes.pmmpi.metadata import RunMetadata, metadata_by_first_record
 from hpcprobes.pmmpi.state import LogError
 
 BASELINE_STEP, EDGE_SUBSTEP = -1, 1
@@ -27,7 +27,7 @@ class Run:
     number: int
     first_record: int
     positions: Dict[int, Indices]
-    notes: RunNotes
+    metadata: RunMetadata
 
     def records(self, rank: int) -> Records:
         # As rows of a matrix, which numpy copies several times faster than structures.
@@ -35,11 +35,11 @@ class Run:
         return np.asarray(np.take(matrix, self.positions[rank], axis=0).view(RECORD)[:, 0])
 
 
-def _described_runs(log: Log, is_baseline: NDArray[np.bool_]) -> Dict[int, RunNotes]:
+def _described_runs(log: Log, is_baseline: NDArray[np.bool_]) -> Dict[int, RunMetadata]:
     records = log.records
-    return {first: notes for first, notes in notes_by_first_record(log.companion).items()
+    return {first: metadata for first, metadata in metadata_by_first_record(log.metadata).items()
             if 0 <= first < len(records) and is_baseline[first]
-            and notes.fits(int(records["rank"][first]), records["time"][first])}
+            and metadata.fits(int(records["rank"][first]), records["time"][first])}
 
 
 def _later_baselines(log: Log, order: Indices, is_baseline: NDArray[np.bool_]) -> Indices:
@@ -92,7 +92,7 @@ def _check_limit(log: Log, count: int, limit: int, what: str) -> None:
 
 
 def split_runs(log: Log) -> List[Run]:
-    """In the order they were logged. The companion file is used where it fits the records."""
+    """In the order they were logged. The metadata is used where it fits the records."""
     records = log.records
     is_baseline = (records["step"] == BASELINE_STEP) & (records["substep"] == EDGE_SUBSTEP)
     described = _described_runs(log, is_baseline)
@@ -102,8 +102,8 @@ def split_runs(log: Log) -> List[Run]:
     for start, end in zip(starts, [*starts[1:], len(records)]):
         for positions in _grouped(log, is_baseline, _pieces(log, is_baseline, start, end)):
             first = min(int(its[0]) for its in positions.values())
-            notes = described.get(first, RunNotes())
-            runs.append(Run(log, len(runs) + 1, first, dict(sorted(positions.items())), notes))
+            metadata = described.get(first, RunMetadata())
+            runs.append(Run(log, len(runs) + 1, first, dict(sorted(positions.items())), metadata))
             node_count += len(positions)
             _check_limit(log, len(runs), MOST_RUNS, "runs")
             _check_limit(log, node_count, MOST_NODES, "nodes, over all its runs")

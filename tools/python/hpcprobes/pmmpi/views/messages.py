@@ -6,10 +6,10 @@ import time
 from collections import Counter
 from typing import Iterator, List, Optional, Sequence, Tuple
 
-from hpcprobes.pmmpi.intervals import ACCELERATORS, CPU, MEMORY, NODE, TOTAL
-from hpcprobes.pmmpi.outliers import Outlier, comparable_groups, outliers
+from hpcprobes.pmmpi.analysis.intervals import ACCELERATORS, CPU, MEMORY, NODE, TOTAL
+from hpcprobes.pmmpi.analysis.outliers import Outlier, comparable_groups, outliers
+from hpcprobes.pmmpi.analysis.totals import Node, Totals, ratio
 from hpcprobes.pmmpi.runs import BASELINE_STEP
-from hpcprobes.pmmpi.totals import Node, Totals, ratio
 from hpcprobes.reporting.units import counted, percent, si
 
 NAMES = {TOTAL: "total", NODE: "whole node", CPU: "CPU", MEMORY: "memory",
@@ -20,7 +20,7 @@ _MOST_NAMED = 5
 
 
 def name_of(node: Node) -> str:
-    return node.notes.name or f"rank {node.rank}"
+    return node.metadata.name or f"rank {node.rank}"
 
 
 def _listed(words: Sequence[str]) -> str:
@@ -50,8 +50,8 @@ def node_covers(node: Node) -> str:
     if node.estimated:
         return "the whole node, as an estimate from CPU use"
     if node.parts == (NODE,):
-        return _NODE_METERS.get(node.notes.scope or "", "the whole node")
-    names = dict(NAMES, cpu="CPU sockets") if node.notes.scope == "sockets" else NAMES
+        return _NODE_METERS.get(node.metadata.scope or "", "the whole node")
+    names = dict(NAMES, cpu="CPU sockets") if node.metadata.scope == "sockets" else NAMES
     return _listed([names[part] for part in node.parts]) or "nothing"
 
 
@@ -77,7 +77,7 @@ def started(totals: Totals) -> Optional[str]:
 
 def title(totals: Totals) -> str:
     nodes = counted(len(totals.nodes), "node")
-    program = totals.run.notes.program
+    program = totals.run.metadata.program
     return f"Run {totals.run.number}: " + (f"{program} on {nodes}" if program else nodes)
 
 
@@ -96,14 +96,14 @@ def _power(totals: Totals) -> str:
 
 
 def _source(node: Node) -> str:
-    notes = node.notes
+    metadata = node.metadata
     if node.estimated:
-        span = "" if notes.idle_watts is None else \
-            f", from {si(notes.idle_watts, 'W')} idle to {si(notes.full_watts, 'W')} busy"
+        span = "" if metadata.idle_watts is None else \
+            f", from {si(metadata.idle_watts, 'W')} idle to {si(metadata.full_watts, 'W')} busy"
         return f"a model{span}, and no measurement"
-    if notes.simulated:
+    if metadata.simulated:
         return "simulated counters, which measure nothing"
-    return notes.source or "unknown, as no companion file describes this run"
+    return metadata.source or "unknown, as no metadata describes this run"
 
 
 def _waiting(totals: Totals) -> Optional[str]:
@@ -139,11 +139,11 @@ def facts(totals: Totals) -> List[Tuple[str, str]]:
 
 def _brevity_warnings(totals: Totals) -> Iterator[str]:
     refresh = max(node.refresh for node in totals.nodes)
-    is_known = all(node.notes.refresh or node.notes.source for node in totals.nodes)
+    is_known = all(node.metadata.refresh or node.metadata.source for node in totals.nodes)
     limit = f"the counters' refresh ({'' if is_known else 'taken to be '}{si(refresh, 's')})"
     steps, substeps = totals.steps, totals.substeps
     own_steps = steps.labels != BASELINE_STEP
-    if totals.run.notes.interval:
+    if totals.run.metadata.interval:
         # What comes before the first MPI_Pcontrol is no step of the program's making.
         own_steps &= steps.labels != 0
     brief = int((steps.seconds_a_visit()[own_steps] < refresh).sum())
@@ -161,7 +161,7 @@ def _brevity_warnings(totals: Totals) -> Iterator[str]:
 def _node_warnings(totals: Totals) -> Iterator[str]:
     nodes = totals.nodes
     logged = {node.rank for node in nodes}
-    silent = [notes.name or f"rank {rank}" for rank, notes in totals.run.notes.nodes.items()
+    silent = [node.name or f"rank {rank}" for rank, node in totals.run.metadata.nodes.items()
               if rank not in logged]
     if silent:
         yield f"there are no records from {_listed(silent)}, which the totals leave out"
@@ -181,17 +181,17 @@ def _node_warnings(totals: Totals) -> Iterator[str]:
         "the records of {} end early, so the totals lack the rest":
             [node for node in nodes if not node.has_last_record and not totals.unfinished],
         "the accelerators of {} are left out, as the log's .accel folder lacks them":
-            [node for node in nodes if node.notes.accelerators and not node.accelerator_joules],
+            [node for node in nodes if node.metadata.accelerators and not node.accelerator_joules],
     }
     yield from (text.format(_names(which)) for text, which in troubles.items() if which)
 
 
 def _run_warnings(totals: Totals) -> Iterator[str]:
-    companion = f"{totals.run.log.path}.meta"
+    metadata = f"{totals.run.log.path}.meta"
     if totals.unfinished:
         yield "the job was killed or is still running; the figures go up to its last records"
-    if not totals.run.notes.nodes and os.path.lexists(companion):
-        yield f"{companion} has no usable line for this run, so its names and sources are unknown"
+    if not totals.run.metadata.nodes and os.path.lexists(metadata):
+        yield f"{metadata} has no usable line for this run, so its names and sources are unknown"
 
 
 def warnings(totals: Totals) -> List[str]:

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpcprobes.pmmpi.accelerators import read_accelerators
-from hpcprobes.pmmpi.companion import NodeNotes
-from hpcprobes.pmmpi.counters import energy_between
+from hpcprobes.pmmpi.analysis.counters import energy_between
 from hpcprobes.pmmpi.log import Floats, is_estimate, sane
+from hpcprobes.pmmpi.metadata import NodeMetadata
 from hpcprobes.pmmpi.runs import BASELINE_STEP, EDGE_SUBSTEP, Run
 from hpcprobes.pmmpi.state import LogError
 
@@ -35,11 +35,11 @@ class Intervals:
     def __init__(self, run: Run, rank: int) -> None:
         self.rank = rank
         self.records = records = run.records(rank)
-        self.notes = run.notes.nodes.get(rank, NodeNotes())
-        self.gaps = run.notes.gaps.get(rank, [])
-        self.refresh = self.notes.refresh or USUAL_REFRESH_SECONDS
+        self.metadata = run.metadata.nodes.get(rank, NodeMetadata())
+        self.gaps = run.metadata.gaps.get(rank, [])
+        self.refresh = self.metadata.refresh or USUAL_REFRESH_SECONDS
         self.estimated = is_estimate(records)
-        self._sampled_every = run.notes.interval
+        self._sampled_every = run.metadata.interval
 
         times = sane(records["time"])
         if np.isnan(times).any():
@@ -95,8 +95,8 @@ class Intervals:
         if len(self.records) < 2 or self.records["substep"][-1] != EDGE_SUBSTEP:
             return False
         before, last = self.records["step"][-2:]
-        # pm_mpi_lib, which writes no companion file, adds 1.
-        added = (0, 1) if self.notes.source is None else (0,)
+        # pm_mpi_lib, which writes no metadata, adds 1.
+        added = (0, 1) if self.metadata.source is None else (0,)
         return last - (0 if before == BASELINE_STEP else before) in added
 
     def label_changes(self) -> NDArray[np.bool_]:

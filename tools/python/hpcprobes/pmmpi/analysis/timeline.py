@@ -4,10 +4,10 @@ from typing import Dict, List, NamedTuple, Tuple
 
 import numpy as np
 
-from hpcprobes.pmmpi.intervals import COLUMNS, DOMAINS, TOTAL, Intervals
+from hpcprobes.pmmpi.analysis.intervals import COLUMNS, DOMAINS, TOTAL, Intervals
+from hpcprobes.pmmpi.analysis.totals import Totals
 from hpcprobes.pmmpi.log import Floats
 from hpcprobes.pmmpi.runs import BASELINE_STEP
-from hpcprobes.pmmpi.totals import Totals
 
 _MOST_BINS, _BINS_A_RECORD = 400, 20
 # Over fewer refreshes than this, a counter's rise says less than the power that was logged.

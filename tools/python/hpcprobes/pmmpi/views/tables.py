@@ -4,12 +4,12 @@ from typing import List, NamedTuple, Sequence
 
 import numpy as np
 
-from hpcprobes.pmmpi import wording
-from hpcprobes.pmmpi.intervals import DOMAINS, NODE, TOTAL
+from hpcprobes.pmmpi.analysis.intervals import DOMAINS, NODE, TOTAL
+from hpcprobes.pmmpi.analysis.outliers import outliers
+from hpcprobes.pmmpi.analysis.totals import Breakdown, Node, Totals, Usage, ratio
 from hpcprobes.pmmpi.log import Floats, Indices
-from hpcprobes.pmmpi.outliers import outliers
 from hpcprobes.pmmpi.runs import BASELINE_STEP
-from hpcprobes.pmmpi.totals import Breakdown, Node, Totals, Usage, ratio
+from hpcprobes.pmmpi.views import messages
 from hpcprobes.reporting.tables import Table
 from hpcprobes.reporting.units import MISSING, counted, number, percent, si
 
@@ -46,11 +46,11 @@ def _by_energy(joules: Floats) -> Indices:
 
 
 def overview(runs: Sequence[Totals]) -> Table:
-    rows = [[str(totals.run.number), totals.run.notes.program or MISSING,
-             wording.started(totals) or MISSING, f"{len(totals.nodes):,}",
+    rows = [[str(totals.run.number), totals.run.metadata.program or MISSING,
+             messages.started(totals) or MISSING, f"{len(totals.nodes):,}",
              si(totals.usage.seconds, "s"), si(totals.usage.joules[TOTAL], "J"),
              si(totals.usage.watts(), "W"),
-             wording.marked(wording.covers(totals), totals) + "; unfinished" * totals.unfinished]
+             messages.marked(messages.covers(totals), totals) + "; unfinished" * totals.unfinished]
             for totals in runs]
     return _table(("run", "program", "started", "nodes", "time", "energy", "mean power", "covers"),
                   "><<>>>><", rows)
@@ -60,7 +60,7 @@ def domains(totals: Totals) -> List[Section]:
     if not parts_of(totals):
         return []
     joules, count = totals.usage.joules, len(totals.nodes)
-    rows = [[wording.NAMES[name], si(joules[name], "J"), _share(joules[name], totals),
+    rows = [[messages.NAMES[name], si(joules[name], "J"), _share(joules[name], totals),
              si(totals.usage.watts(name), "W"),
              "all" if totals.nodes_with(name) == count else f"{totals.nodes_with(name):,}"]
             for name in DOMAINS if totals.nodes_with(name)]
@@ -86,7 +86,7 @@ def _breakdown(totals: Totals, breakdown: Breakdown, noun: str, most: int) -> Se
 
 
 def _part_names(parts: Sequence[str]) -> List[str]:
-    return [wording.NAMES[name] for name in parts]
+    return [messages.NAMES[name] for name in parts]
 
 
 def _part_cells(usage: Usage, parts: Sequence[str]) -> List[str]:
@@ -116,14 +116,14 @@ def _extremes(nodes: List[Node], most: int) -> List[Node]:
 
 def nodes(totals: Totals, most: int) -> List[Section]:
     parts = parts_of(totals)
-    deviations = {one.node.rank: wording.deviation(one) for one in outliers(totals.nodes)}
-    are_mixed = len(set(map(wording.node_covers, totals.nodes))) > 1
-    rows = [[node.notes.name or MISSING, str(node.rank), si(node.usage.seconds, "s"),
+    deviations = {one.node.rank: messages.deviation(one) for one in outliers(totals.nodes)}
+    are_mixed = len(set(map(messages.node_covers, totals.nodes))) > 1
+    rows = [[node.metadata.name or MISSING, str(node.rank), si(node.usage.seconds, "s"),
              si(node.usage.joules[TOTAL], "J"), si(node.watts, "W"),
              *_part_cells(node.usage, parts),
              si(node.waiting.seconds if node.waiting else None, "s"), number(node.hottest, 2),
              deviations.get(node.rank, MISSING),
-             wording.node_covers(node) if are_mixed else MISSING]
+             messages.node_covers(node) if are_mixed else MISSING]
             for node in _extremes(totals.nodes, most)]
     headings = ["node", "rank", "time", "energy", "mean power", *_part_names(parts), "waited",
                 "max C", "stands out", "covers"]
@@ -137,7 +137,7 @@ def accelerators(totals: Totals, most: int) -> List[Section]:
     if count < 2:
         return []
     fitted = [node for node in totals.nodes if node.accelerator_joules]
-    rows = [[wording.name_of(node), *(si(joules, "J") for joules in node.accelerator_joules),
+    rows = [[messages.name_of(node), *(si(joules, "J") for joules in node.accelerator_joules),
              *[MISSING] * (count - len(node.accelerator_joules))]
             for node in _extremes(fitted, most)]
     heading = "Each accelerator" + (f", on {most:,} of the nodes" if len(fitted) > most else "")

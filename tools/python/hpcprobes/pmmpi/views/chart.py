@@ -5,13 +5,13 @@ from typing import Callable, Dict, List
 
 import numpy as np
 
-from hpcprobes.pmmpi import tables, wording
-from hpcprobes.pmmpi.intervals import ACCELERATORS, COLUMNS, CPU, MEMORY, NODE, TOTAL
+from hpcprobes.pmmpi.analysis.intervals import ACCELERATORS, COLUMNS, CPU, MEMORY, NODE, TOTAL
+from hpcprobes.pmmpi.analysis.outliers import outliers
+from hpcprobes.pmmpi.analysis.timeline import Timeline
+from hpcprobes.pmmpi.analysis.totals import Totals
 from hpcprobes.pmmpi.log import Floats
-from hpcprobes.pmmpi.outliers import outliers
 from hpcprobes.pmmpi.runs import BASELINE_STEP
-from hpcprobes.pmmpi.timeline import Timeline
-from hpcprobes.pmmpi.totals import Totals
+from hpcprobes.pmmpi.views import tables, messages
 from hpcprobes.reporting import charts
 from hpcprobes.reporting.charts import Axes, Chart, Figure
 
@@ -22,7 +22,7 @@ _PANEL_INCHES = 2.9
 
 
 def _finish(axes: Axes, title: str, unit: str, totals: Totals) -> None:
-    axes.set_title(wording.marked(title, totals))
+    axes.set_title(messages.marked(title, totals))
     axes.set_ylim(0, axes.get_ylim()[1] * 1.08)
     axes.yaxis.set_major_formatter(importlib.import_module("matplotlib.ticker").EngFormatter(unit))
     axes.grid(False, axis="x")
@@ -50,7 +50,7 @@ def _draw_power(axes: Axes, totals: Totals, line: Timeline) -> None:
                           color=_TOTAL_FILL, alpha=0.5, label="lowest to\nhighest node")
     for name in tables.parts_of(totals):
         axes.plot(times, np.repeat(line.mean[name], 2), color=_COLOURS[name], linewidth=1.2,
-                  label=wording.NAMES[name])
+                  label=messages.NAMES[name])
     if np.isnan(line.mean[TOTAL]).all():
         axes.text(0.5, 0.5, "no power was measured", transform=axes.transAxes, ha="center")
     else:
@@ -79,7 +79,7 @@ def _stack(axes: Axes, joules: Dict[str, Floats], totals: Totals) -> None:
         # The parts stand in front of it.
         draw(TOTAL, top, _TOTAL_FILL if parts else charts.COLOURS[0], "rest of the node")
     for name in parts:
-        top = draw(name, top, _COLOURS[name], wording.NAMES[name])
+        top = draw(name, top, _COLOURS[name], messages.NAMES[name])
     margin = max(0.5, (6 - count) / 2)
     axes.set_xlim(-margin, count - 1 + margin)
 
@@ -112,13 +112,13 @@ def _draw_nodes(axes: Axes, totals: Totals) -> None:
                   [one.node.usage.joules[TOTAL] for one in found], "D", markersize=4,
                   color=charts.INK, clip_on=False,
                   label="stands out:\n" + "\n".join(
-                      f"{charts.label(wording.name_of(one.node), 16)} {wording.deviation(one)}"
+                      f"{charts.label(messages.name_of(one.node), 16)} {messages.deviation(one)}"
                       for one in found[:_MOST_NAMED_OUTLIERS])
                   + "\nand others" * (len(found) > _MOST_NAMED_OUTLIERS))
     if len(nodes) <= _MOST_BARS:
         slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if len(nodes) > 5 else {}
         axes.set_xticks(range(len(nodes)), fontsize=8, **slant,
-                        labels=[charts.label(wording.name_of(node), 16) for node in nodes])
+                        labels=[charts.label(messages.name_of(node), 16) for node in nodes])
     else:
         axes.set_xlabel("nodes, from the least energy to the most")
     _finish(axes, "Energy of each node", "J", totals)
@@ -153,8 +153,8 @@ def whole_chart(totals: Totals, line: Timeline) -> Chart:
         panels.append(lambda axes: _draw_steps(axes, totals))
     if len(totals.nodes) > 1:
         panels.append(lambda axes: _draw_nodes(axes, totals))
-    facts = dict(wording.facts(totals))
-    lines = [f"{wording.title(totals)}. Energy: {facts['Energy']}. Time: {facts['Time']}.",
+    facts = dict(messages.facts(totals))
+    lines = [f"{messages.title(totals)}. Energy: {facts['Energy']}. Time: {facts['Time']}.",
              f"The total covers {facts['Covers']}."]
-    return _chart(wording.title(totals), panels,
+    return _chart(messages.title(totals), panels,
                   "\n".join(charts.label(text, 120) for text in lines))

@@ -6,9 +6,9 @@ from typing import Dict, List, NamedTuple, Optional, Tuple, Union
 
 import numpy as np
 
-from hpcprobes.pmmpi.companion import Gap, NodeNotes
-from hpcprobes.pmmpi.intervals import COLUMNS, TOTAL, Intervals, known_sum
+from hpcprobes.pmmpi.analysis.intervals import COLUMNS, TOTAL, Intervals, known_sum
 from hpcprobes.pmmpi.log import Floats, Indices, sane
+from hpcprobes.pmmpi.metadata import Gap, NodeMetadata
 from hpcprobes.pmmpi.runs import BASELINE_STEP, Run
 
 Selection = Union[slice, Indices]
@@ -33,7 +33,7 @@ class Node:
     """The fields that aren't explained are those of `Intervals`."""
 
     rank: int
-    notes: NodeNotes
+    metadata: NodeMetadata
     usage: Usage
     # The time between the two records of each barrier, if it has any.
     waiting: Optional[Usage]
@@ -128,7 +128,7 @@ class Totals:
 
     @property
     def simulated(self) -> bool:
-        return any(node.notes.simulated for node in self.nodes)
+        return any(node.metadata.simulated for node in self.nodes)
 
     @property
     def started(self) -> Optional[float]:
@@ -148,11 +148,11 @@ def _node(node: Intervals) -> Node:
     unknown = {name: float(node.seconds[np.isnan(node.joules[name])].sum()) for name in node.parts}
     watts = [ratio(usage.joules[name], usage.seconds - unknown[name]) for name in node.parts]
     temperatures = sane(np.concatenate([node.records["cpu0_c"], node.records["cpu1_c"]]))
-    notes = node.notes
-    started = None if notes.unix_time is None or notes.wtime is None else \
-        notes.unix_time + float(node.records["time"][0]) - notes.wtime
+    metadata = node.metadata
+    started = None if metadata.unix_time is None or metadata.wtime is None else \
+        metadata.unix_time + float(node.records["time"][0]) - metadata.wtime
     return Node(
-        rank=node.rank, notes=notes, usage=usage,
+        rank=node.rank, metadata=metadata, usage=usage,
         waiting=_usage(node, waits) if len(waits) else None,
         accelerator_joules=[float(known_sum(joules)) for joules in node.accelerator_joules],
         watts=sum(watts) if watts else math.nan, hottest=float(np.fmax.reduce(temperatures)),

@@ -2,11 +2,11 @@
 
 from typing import Any, Dict, Iterator, List, Optional, Sequence
 
-from hpcprobes.pmmpi import wording
-from hpcprobes.pmmpi.intervals import ACCELERATORS, COLUMNS, DOMAINS, TOTAL
-from hpcprobes.pmmpi.outliers import outliers
-from hpcprobes.pmmpi.timeline import Timeline
-from hpcprobes.pmmpi.totals import Breakdown, Node, Totals, Usage
+from hpcprobes.pmmpi.analysis.intervals import ACCELERATORS, COLUMNS, DOMAINS, TOTAL
+from hpcprobes.pmmpi.analysis.outliers import outliers
+from hpcprobes.pmmpi.analysis.timeline import Timeline
+from hpcprobes.pmmpi.analysis.totals import Breakdown, Node, Totals, Usage
+from hpcprobes.pmmpi.views import messages
 from hpcprobes.reporting.tables import Value
 
 JSON_FORMAT = 1
@@ -24,9 +24,9 @@ def _waiting(usage: Optional[Usage]) -> Optional[Dict[str, Any]]:
 
 def _node(node: Node) -> Dict[str, Any]:
     return {
-        "rank": node.rank, "name": node.notes.name, **_figures(node.usage), "mean_w": node.watts,
-        "estimated": node.estimated, "simulated": node.notes.simulated,
-        "covers": wording.node_covers(node), "source": node.notes.source,
+        "rank": node.rank, "name": node.metadata.name, **_figures(node.usage), "mean_w": node.watts,
+        "estimated": node.estimated, "simulated": node.metadata.simulated,
+        "covers": messages.node_covers(node), "source": node.metadata.source,
         "each_accelerator_j": node.accelerator_joules, "max_c": node.hottest,
         "barriers": _waiting(node.waiting), "unknown_seconds": node.unknown_seconds,
     }
@@ -45,15 +45,15 @@ def _timeline(line: Timeline) -> Dict[str, List[float]]:
 
 def as_json(totals: Totals, line: Timeline) -> Dict[str, Any]:
     return {
-        "run": totals.run.number, "program": totals.run.notes.program,
+        "run": totals.run.number, "program": totals.run.metadata.program,
         "started_unix_time": totals.started, **_figures(totals.usage),
         "estimated": totals.estimated, "simulated": totals.simulated,
-        "unfinished": totals.unfinished, "covers": wording.covers(totals),
+        "unfinished": totals.unfinished, "covers": messages.covers(totals),
         "nodes_measured": {name: totals.nodes_with(name) for name in DOMAINS},
         "barriers": _waiting(totals.waiting),
         "outliers": [{"rank": one.node.rank, "deviation": one.deviation}
                      for one in outliers(totals.nodes)],
-        "warnings": wording.warnings(totals),
+        "warnings": messages.warnings(totals),
         "nodes": [_node(node) for node in totals.nodes],
         "steps": list(_breakdown(totals.steps, "step")),
         "substeps": list(_breakdown(totals.substeps, "substep")),
@@ -62,7 +62,7 @@ def as_json(totals: Totals, line: Timeline) -> Dict[str, Any]:
 
 
 def _csv_items(totals: Totals) -> Iterator[Dict[str, Any]]:
-    yield {"kind": "job", "name": totals.run.notes.program, **_figures(totals.usage)}
+    yield {"kind": "job", "name": totals.run.metadata.program, **_figures(totals.usage)}
     if totals.waiting:
         yield {"kind": "barriers", **_figures(totals.waiting)}
     for node in totals.nodes:
@@ -78,6 +78,6 @@ def _csv_items(totals: Totals) -> Iterator[Dict[str, Any]]:
 
 def as_rows(totals: Totals) -> Iterator[Sequence[Value]]:
     common = {"run": totals.run.number, "estimated": totals.estimated,
-              "simulated": totals.simulated, "covers": wording.covers(totals)}
+              "simulated": totals.simulated, "covers": messages.covers(totals)}
     for item in _csv_items(totals):
         yield [item.get(heading, common.get(heading)) for heading in CSV_HEADINGS]

@@ -3,9 +3,9 @@
 import textwrap
 from typing import Any, Dict, Iterable, Iterator, List, Sequence
 
-from hpcprobes.pmmpi import chart, export, tables, wording
-from hpcprobes.pmmpi.timeline import Timeline, timeline
-from hpcprobes.pmmpi.totals import Totals
+from hpcprobes.pmmpi.analysis.timeline import Timeline, timeline
+from hpcprobes.pmmpi.analysis.totals import Totals
+from hpcprobes.pmmpi.views import chart, export, tables, messages
 from hpcprobes.reporting.charts import Chart
 from hpcprobes.reporting.page import Page
 from hpcprobes.reporting.tables import Value, terminal_text
@@ -17,18 +17,18 @@ _TERM_WIDTH = 14
 
 
 def _fact_lines(totals: Totals) -> Iterator[str]:
-    for term, text in wording.facts(totals):
+    for term, text in messages.facts(totals):
         yield textwrap.fill(printable(text), 100, initial_indent=term.ljust(_TERM_WIDTH),
                             subsequent_indent=" " * _TERM_WIDTH) + "\n"
 
 
 def _run_text(totals: Totals) -> Iterator[str]:
-    yield printable(wording.title(totals)) + "\n" + "".join(_fact_lines(totals))
+    yield printable(messages.title(totals)) + "\n" + "".join(_fact_lines(totals))
     sections = tables.domains(totals)
     for table in tables.steps, tables.substeps, tables.nodes, tables.accelerators:
         sections += table(totals, _TERMINAL_ROWS)
     for heading, contents in sections:
-        yield wording.marked(heading, totals) + "\n" + terminal_text(contents)
+        yield messages.marked(heading, totals) + "\n" + terminal_text(contents)
 
 
 class EnergyReport:
@@ -71,12 +71,12 @@ class EnergyReport:
     def _add_run(self, page: Page, totals: Totals) -> None:
         def add(sections: List[tables.Section]) -> None:
             for heading, table in sections:
-                page.heading(wording.marked(heading, totals), 3)
+                page.heading(messages.marked(heading, totals), 3)
                 page.table(table)
 
-        page.heading(wording.title(totals))
-        page.facts(wording.facts(totals))
-        for warning in wording.warnings(totals):
+        page.heading(messages.title(totals))
+        page.facts(messages.facts(totals))
+        for warning in messages.warnings(totals):
             page.warning(f"Warning: {warning}.")
         page.chart(chart.power_chart(totals, self._timeline(totals)))
         add(tables.domains(totals))

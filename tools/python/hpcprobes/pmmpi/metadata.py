@@ -1,15 +1,16 @@
 """LOG.meta: what the records can't hold. Readers can do without it, so none of it is trusted."""
 
-import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Dict, List, NamedTuple, Optional
+
+from hpcprobes.reporting.json_text import read_metadata_line
 
 # Between describing a node and logging its baseline, a run may have a dead one to recover.
 _LONGEST_START_SECONDS = 3600
 
 
-def read_companion(log: Path) -> List[Dict[str, Any]]:
+def read_metadata(log: Path) -> List[Dict[str, Any]]:
     """Its entries in order, without what can't be read."""
     path = Path(f"{log}.meta")
     try:
@@ -19,7 +20,7 @@ def read_companion(log: Path) -> List[Dict[str, Any]]:
     entries = []
     for line in lines:
         try:
-            entry = json.loads(line.decode("utf-8-sig", "surrogateescape"))
+            entry = read_metadata_line(line)
         except (ValueError, RecursionError):
             continue
         if isinstance(entry, dict) and entry.get("format") == 1:
@@ -32,7 +33,7 @@ def any_simulated(entries: List[Dict[str, Any]]) -> bool:
     return any(isinstance(node, dict) and node.get("simulated") for run in runs for node in run)
 
 
-class NodeNotes(NamedTuple):
+class NodeMetadata(NamedTuple):
     """None is unknown. Times are in seconds."""
 
     name: Optional[str] = None
@@ -56,16 +57,16 @@ class Gap(NamedTuple):
 
 
 @dataclass
-class RunNotes:
+class RunMetadata:
     """The dictionaries go by rank. `interval` is 0 unless the run was sampled."""
 
     program: Optional[str] = None
     interval: Optional[float] = None
-    nodes: Dict[int, NodeNotes] = field(default_factory=dict)
+    nodes: Dict[int, NodeMetadata] = field(default_factory=dict)
     gaps: Dict[int, List[Gap]] = field(default_factory=dict)
 
     def fits(self, rank: int, baseline_time: float) -> bool:
-        """False if these notes were left by another log of the same name."""
+        """False if these metadata were left by another log of the same name."""
         wtime = self.nodes[rank].wtime if rank in self.nodes else None
         return wtime is not None and -1e-3 <= baseline_time - wtime <= _LONGEST_START_SECONDS
 
@@ -85,8 +86,8 @@ def _scaled(entry: Dict[str, Any], key: str, divisor: int) -> Optional[float]:
     return None if value is None else value / divisor
 
 
-def _node_notes(node: Dict[str, Any]) -> NodeNotes:
-    return NodeNotes(
+def _node_metadata(node: Dict[str, Any]) -> NodeMetadata:
+    return NodeMetadata(
         _text(node, "name"), _text(node, "source"), _text(node, "scope"),
         _integer(node, "accelerators") or 0, _scaled(node, "refresh_ms", 1000),
         bool(node.get("simulated")),
@@ -94,24 +95,24 @@ def _node_notes(node: Dict[str, Any]) -> NodeNotes:
         _scaled(node, "wtime_us", 10**6), _scaled(node, "unix_time_us", 10**6))
 
 
-def _run_notes(entry: Dict[str, Any]) -> RunNotes:
-    notes = RunNotes(_text(entry, "program"), _scaled(entry, "interval_us", 10**6))
+def _run_metadata(entry: Dict[str, Any]) -> RunMetadata:
+    metadata = RunMetadata(_text(entry, "program"), _scaled(entry, "interval_us", 10**6))
     for node in entry["nodes"] if isinstance(entry.get("nodes"), list) else []:
         rank = _integer(node, "rank") if isinstance(node, dict) else None
         if rank is not None:
-            notes.nodes[rank] = _node_notes(node)
-    return notes
+            metadata.nodes[rank] = _node_metadata(node)
+    return metadata
 
 
-def notes_by_first_record(entries: List[Dict[str, Any]]) -> Dict[int, RunNotes]:
+def metadata_by_first_record(entries: List[Dict[str, Any]]) -> Dict[int, RunMetadata]:
     """Of two runs that start at one place, the first logged nothing."""
-    runs: Dict[int, RunNotes] = {}
-    latest = RunNotes()
+    runs: Dict[int, RunMetadata] = {}
+    latest = RunMetadata()
     for entry in entries:
         first, rank, wtime_us = (_integer(entry, key)
                                  for key in ("first_record", "rank", "wtime_us"))
         if entry.get("kind") == "run" and first is not None:
-            latest = runs[first] = _run_notes(entry)
+            latest = runs[first] = _run_metadata(entry)
         elif entry.get("kind") in ("restart", "gap") and rank is not None and wtime_us is not None:
             latest.gaps.setdefault(rank, []).append(Gap(wtime_us, entry["kind"] == "restart"))
     return runs

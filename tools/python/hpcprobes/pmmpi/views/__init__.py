@@ -1,0 +1,1 @@
+"""The totals of runs as text, tables, charts, JSON and CSV."""
