@@ -187,7 +187,7 @@ static void begin(const char *output, bool append, enum roofline_location level)
         return;
     }
     bool uses_barriers = true;
-    if (!setting_switch("ROOFLINE_BARRIER", &uses_barriers, &why))
+    if (!setting_switch(FORWARDED("ROOFLINE_BARRIER"), &uses_barriers, &why))
         error_report("%s", why.text);
     run.uses_barriers = uses_barriers;
     openmp_find_runtime();

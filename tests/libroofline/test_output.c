@@ -151,6 +151,13 @@ TEST(ranks_never_share_a_file)
         {{{"OMPI_COMM_WORLD_RANK", "5"}, {"OMPI_COMM_WORLD_SIZE", "8"}}, "t.5"},
         {{{"PMIX_RANK", "2"}}, "t.2"},
         {{{"PALS_RANKID", "4"}}, "t.4"},
+        {{{"PMI_ID", "1"}, {"PMI_PORT", "node:4711"}}, "t.1"},
+        {{{"FLUX_TASK_RANK", "6"}, {"FLUX_JOB_SIZE", "8"}}, "t.6"},
+        {{{"SLURM_PROCID", "0"},
+          {"SLURM_NTASKS", "128"},
+          {"SLURM_JOB_ID", "9"},
+          {"SLURM_STEP_ID", "-5"}},
+         "t"},
         {{{"SLURM_PROCID", "0"},
           {"SLURM_NTASKS", "4"},
           {"SLURM_JOB_ID", "9"},
@@ -201,6 +208,69 @@ TEST(an_unwritable_path_is_reported_once)
         assert_int_equal(times_said("roofline:"), i + 1);
     }
     assert_int_equal(times_said("no/such/folder: No such file or directory"), 1);
+}
+
+/* Gives the program's file every number that the library could have had. */
+static void replace_all_descriptors(void)
+{
+    for (int fd = 3; fd < 512; fd++)
+        close(fd);
+    int own = open("own", O_WRONLY | O_CREAT | O_APPEND, 0644);
+    for (int fd = own + 1; fd < 512; fd++)
+        dup2(own, fd);
+}
+
+static void sample_after_closing_all(void)
+{
+    init_manual(ROOFLINE_MACHINE);
+    sample_once(1, 1, "before");
+    replace_all_descriptors();
+    assert_int_equal(mkdir("elsewhere", 0700) | chdir("elsewhere"), 0);
+    sample_once(1, 1, "after");
+    roofline_sampling_fini();
+    for (int fd = 3; fd < 512; fd++)
+        assert_true(fcntl(fd, F_GETFD) >= 0);
+}
+
+TEST(a_program_may_close_all_descriptors)
+{
+    assert_int_equal(run_in_child(sample_after_closing_all), 0);
+    assert_string_equal(file_text("own"), "");
+    assert_int_equal(read_rows(TABLE).count, 2);
+    assert_nothing_said();
+}
+
+static void sample_with_closed_streams(void)
+{
+    close(STDIN_FILENO);
+    close(STDOUT_FILENO);
+    init_manual(ROOFLINE_MACHINE);
+    assert_int_equal(write(STDIN_FILENO, "own\n", 4), -1);
+    assert_int_equal(write(STDOUT_FILENO, "own\n", 4), -1);
+    sample_once(1, 1, "row");
+    finish_with_rows(1);
+
+    roofline_sampling_init(NULL, 0, ROOFLINE_MACHINE);
+    replace_all_descriptors();
+    sample_once(1, 1, "row");
+    roofline_sampling_fini();
+}
+
+TEST(the_table_never_stands_in_for_a_closed_stream)
+{
+    assert_int_equal(run_in_child(sample_with_closed_streams), 0);
+    assert_string_equal(file_text("own"), "");
+    assert_int_equal(times_said("stdout is closed"), 1);
+}
+
+TEST(settings_are_read_as_open_mpi_forwards_them)
+{
+    setenv("OMPI_ROOFLINE_OUTPUT", "forwarded", 1);
+    setenv("OMPI_ROOFLINE_BARRIER", "perhaps", 1);
+    setenv("OMPI_LARM_INFO", "far", 1);
+    write_one_run(TABLE, 0);
+    assert_string_equal(read_rows("forwarded").at->info, "row_far");
+    assert_int_equal(times_said("perhaps"), 1);
 }
 
 TEST(a_full_disk_is_reported_once)
@@ -365,6 +435,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(ranks_never_share_a_file),
         cmocka_unit_test(the_metadata_says_where_each_run_was),
         cmocka_unit_test(an_unwritable_path_is_reported_once),
+        cmocka_unit_test(a_program_may_close_all_descriptors),
+        cmocka_unit_test(the_table_never_stands_in_for_a_closed_stream),
+        cmocka_unit_test(settings_are_read_as_open_mpi_forwards_them),
         cmocka_unit_test(a_full_disk_is_reported_once),
         cmocka_unit_test(a_file_that_fills_up_keeps_whole_rows),
         cmocka_unit_test(a_long_region_is_written_at_once),

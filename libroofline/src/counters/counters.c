@@ -40,7 +40,8 @@ const struct counter_backend *counters_choose(struct reason *hint)
     if (choice == BEST && open_backend(EXACT, &why))
         return backends[EXACT];
 
-    bool names_events = setting_text("ROOFLINE_PAPI_FLOPS") || setting_text("ROOFLINE_PAPI_BYTES");
+    bool names_events = setting_text(FORWARDED("ROOFLINE_PAPI_FLOPS")) ||
+                        setting_text(FORWARDED("ROOFLINE_PAPI_BYTES"));
     if (is_left_to_us && !names_events)
         *hint = why;
     else

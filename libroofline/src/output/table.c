@@ -18,6 +18,8 @@ enum {
     MAX_COLUMNS_LENGTH = 128,
     ESCAPE_LENGTH = 4,
     BUFFER_SIZE = 64 * 1024,
+    /* Without O_NONBLOCK, opening a named pipe that nobody reads would hang. */
+    OPEN_FLAGS = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK,
 };
 
 /* A kill loses only rows that ended within this long of the last write. */
@@ -82,20 +84,29 @@ static char *put_row(char *out, const struct location_total *total, const char *
 
 static void close_file(struct table *table)
 {
-    if (table->is_open && table->path && close(table->fd) != 0 && errno != EINTR)
+    if (!descriptor_close(&table->file) && errno != EINTR)
         error_report("can't write %s: %s; rows may be missing", table->path, strerror(errno));
     table->is_open = false;
 }
 
 /* A row that is cut short could pass for one with another label. */
-static void remove_torn_row(const struct table *table, size_t written)
+static void remove_torn_row(const struct table *table, int fd, size_t written)
 {
     const char *last_newline = memrchr(table->rows.data, '\n', written);
     size_t whole = last_newline ? (size_t)(last_newline + 1 - table->rows.data) : 0;
     if (!table->is_regular_file || whole == written)
         return;
-    if (ftruncate(table->fd, lseek(table->fd, 0, SEEK_CUR) - (off_t)(written - whole)) != 0)
+    if (ftruncate(fd, lseek(fd, 0, SEEK_CUR) - (off_t)(written - whole)) != 0)
         error_report("the last row of %s is cut short", table->path);
+}
+
+/* The program may have closed our descriptor, and may have a file of its own under that number. */
+static int current_fd(struct table *table)
+{
+    if (!table->path)
+        return STDOUT_FILENO;
+    return descriptor_fd_or_reopen(&table->file, table->full_path ? table->full_path : table->path,
+                                   OPEN_FLAGS);
 }
 
 void table_flush(struct table *table)
@@ -105,12 +116,13 @@ void table_flush(struct table *table)
         return;
     /* Emptied first, so that an exit from a signal handler can't write these rows again. */
     table->rows.length = 0;
-    size_t written = write_fully(table->fd, table->rows.data, length, AT_FILE_POSITION);
+    int fd = current_fd(table);
+    size_t written = fd < 0 ? 0 : write_fully(fd, table->rows.data, length, AT_FILE_POSITION);
     if (written == length)
         return;
     error_report("can't write %s: %s; no more rows are written",
                  table->path ? table->path : "stdout", strerror(errno));
-    remove_torn_row(table, written);
+    remove_torn_row(table, fd, written);
     close_file(table);
 }
 
@@ -120,7 +132,8 @@ void table_add(struct table *table, const struct table_stop *stop)
         return;
     const char *info = stop->info ? stop->info : "";
     const char *suffix = getenv("LARM_INFO");
-    suffix = suffix ? suffix : "";
+    if (!suffix)
+        suffix = table->forwarded_suffix ? table->forwarded_suffix : "";
     size_t row_size = MAX_COLUMNS_LENGTH + ESCAPE_LENGTH * (strlen(info) + strlen(suffix));
     char *out = text_reserve(&table->rows, (size_t)stop->count * row_size);
     if (!out) {
@@ -165,18 +178,16 @@ static bool ends_with_newline(const char *path, off_t size)
 static bool open_file(struct table *table, bool append, off_t *size, struct reason *why_not)
 {
     /* Opening /dev/stderr anew would truncate a file that the shell had redirected it to. */
-    if (strcmp(table->path, "/dev/stderr") == 0) {
-        table->fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-        return table->fd >= 0 || FAIL(why_not, "stderr is closed");
-    }
-    /* Without O_NONBLOCK, opening a named pipe that nobody reads would hang. */
-    int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK | (append ? 0 : O_TRUNC);
-    table->fd = open(table->path, flags, 0666);
-    if (table->fd < 0)
+    if (strcmp(table->path, "/dev/stderr") == 0)
+        return descriptor_adopt(&table->file, fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)) ||
+               FAIL(why_not, "stderr is closed");
+    if (!descriptor_adopt(&table->file,
+                          open(table->path, OPEN_FLAGS | (append ? 0 : O_TRUNC), 0666)))
         return FAIL(why_not, "can't open %s: %s. Name a writable file in ROOFLINE_OUTPUT",
                     table->path, strerror(errno));
     struct stat status;
-    table->is_regular_file = fstat(table->fd, &status) == 0 && S_ISREG(status.st_mode);
+    table->is_regular_file = fstat(table->file.fd, &status) == 0 && S_ISREG(status.st_mode);
+    table->full_path = table->is_regular_file ? realpath(table->path, NULL) : NULL;
     *size = table->is_regular_file ? status.st_size : 0;
     return true;
 }
@@ -184,10 +195,15 @@ static bool open_file(struct table *table, bool append, off_t *size, struct reas
 bool table_open(struct table *table, const char *path, bool append, struct reason *why_not)
 {
     off_t size = 0;
-    *table = (struct table){.fd = STDOUT_FILENO, .path = path};
+    *table = (struct table){.path = path};
+    /* The program's next file would take stdout's number, and get our rows. */
+    if (!path && fcntl(STDOUT_FILENO, F_GETFD) < 0)
+        return FAIL(why_not, "stdout is closed. Name a file in ROOFLINE_OUTPUT");
     if (path && !open_file(table, append, &size, why_not))
         return false;
     table->is_open = true;
+    const char *suffix = getenv("LARM_INFO") ? NULL : getenv("OMPI_LARM_INFO");
+    table->forwarded_suffix = suffix ? strdup(suffix) : NULL;
     if (size == 0)
         text_printf(&table->rows, "%16s %16s %16s %16s %10s %10s %s\n", "Location", "Nanoseconds",
                     "Bytes", "Flops", "n_threads", "type", "info");
@@ -203,4 +219,7 @@ void table_close(struct table *table)
     table_flush(table);
     close_file(table);
     text_free(&table->rows);
+    free(table->full_path);
+    free(table->forwarded_suffix);
+    table->full_path = table->forwarded_suffix = NULL;
 }

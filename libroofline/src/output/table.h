@@ -2,6 +2,7 @@
 #ifndef ROOFLINE_TABLE_H
 #define ROOFLINE_TABLE_H
 
+#include "descriptor.h"
 #include "locations.h"
 #include "text.h"
 
@@ -11,9 +12,14 @@
 struct table {
     bool is_open;
     bool is_regular_file;
-    int fd;
+    /* Unused for stdout, which is the program's to redirect. */
+    struct descriptor file;
     /* NULL for stdout. */
     const char *path;
+    /* Finds the file again after the program has changed folder. NULL for what isn't a file. */
+    char *full_path;
+    /* Stands in for LARM_INFO on Open MPI's other nodes, or is NULL. */
+    char *forwarded_suffix;
     off_t first_row_offset;
     uint64_t flushed_ns;
     struct text rows;
