@@ -10,19 +10,23 @@ if(NOT MPI_C_FOUND)
 endif()
 hpcprobes_summary("libpmmpi" ON "${MPI_C_COMPILER}")
 
+# All that needs no MPI. It is not given MPI's headers, so it can't come to depend on them.
+add_library(pmmpi_core STATIC)
+set_target_properties(pmmpi_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(pmmpi_core PUBLIC src)
+target_link_libraries(pmmpi_core PUBLIC hpcprobes_common ${CMAKE_DL_LIBS})
+add_subdirectory(src/sources)
+add_subdirectory(src/log)
+add_subdirectory(src/node)
+
 list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND "-I" OUTPUT_VARIABLE mpi_cflags)
 hpcprobes_add_library(pmmpi
   PREFIX pm_mpi_
   DESCRIPTION "Logs the power and energy of each node through an MPI job"
   SOURCES
-    src/accelerator_log.c src/claim.c src/companion.c src/fortran.c src/journal.c src/locks.c
-    src/log_files.c src/log_state.c src/log_store.c src/log_writer.c src/logger.c src/merge.c
-    src/monitor.c src/mpi_check.c src/mpi_family.c src/node_meter.c src/pm_mpi_lib.c src/recovery.c
-    src/settings.c src/source_list.c src/ticker.c
-    src/sources/channel.c src/sources/cray.c src/sources/hwmon.c src/sources/meters.c
-    src/sources/model.c src/sources/nvml.c src/sources/perf.c src/sources/powercap.c
-    src/sources/source.c src/sources/sysfs.c
-  LINK ${CMAKE_DL_LIBS}
+    src/mpi/fortran.c src/mpi/log_writer.c src/mpi/logger.c src/mpi/merge.c src/mpi/mpi_check.c
+    src/mpi/mpi_family.c src/mpi/pm_mpi_lib.c
+  LINK pmmpi_core
   PC_CFLAGS ${mpi_cflags} -DOMPI_SKIP_MPICXX
   PC_LIBS ${MPI_C_LIBRARIES})
 hpcprobes_carry_mpi(pmmpi PUBLIC C)

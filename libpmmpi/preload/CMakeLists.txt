@@ -1,6 +1,6 @@
 # It takes only MPI's header. Linking MPI would load it into every wrapper script, and beside the
 # MPI of a program that was built with another.
-add_library(pmmpi_preload MODULE preload.c next_symbol.c ../src/mpi_family.c)
+add_library(pmmpi_preload MODULE preload.c next_symbol.c ../src/mpi/mpi_family.c)
 target_include_directories(pmmpi_preload PRIVATE ../include ../src)
 target_include_directories(pmmpi_preload SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
 target_compile_definitions(pmmpi_preload PRIVATE LIBPMMPI="$<TARGET_SONAME_FILE_NAME:pmmpi>")

@@ -7,8 +7,9 @@
  * functions has a handle among its arguments, so they can be passed on to any MPI.
  */
 #include "host_state.h"
+#include "launcher.h"
 #include "message.h"
-#include "mpi_family.h"
+#include "mpi/mpi_family.h"
 #include "next_symbol.h"
 #include "setting.h"
 
@@ -21,17 +22,6 @@
 #include <string.h>
 
 static __typeof__(pm_mpi_run_set_step) *set_step;
-
-/* Asks the launcher, for when MPI can't be asked. True if there is none. */
-static bool is_first_rank(void)
-{
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK",
-                                            "PALS_RANKID", "SLURM_PROCID"};
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
-        if (setting_text(variables[i]))
-            return strcmp(setting_text(variables[i]), "0") == 0;
-    return true;
-}
 
 static void *load_library(struct reason *why_not)
 {
@@ -58,7 +48,7 @@ static void start_logging(void)
     void *library = load_library(&why);
     __typeof__(pm_mpi_run_start) *start = library ? dlsym(library, "pm_mpi_run_start") : NULL;
     if (!start) {
-        if (is_first_rank())
+        if (launcher_rank() <= 0)
             SAY("pmmpi-run logs nothing: %s.", why.text);
         return;
     }

@@ -28,15 +28,9 @@ if(TARGET mpidbg AND Jansson_FOUND)
 endif()
 
 if(TARGET pmmpi)
-  # An archive, from which a target takes only the parts that it calls.
-  add_library(pmmpi_parts STATIC $<TARGET_OBJECTS:pmmpi>)
-  add_dependencies(pmmpi_parts pmmpi)
-  set_target_properties(pmmpi_parts PROPERTIES LINKER_LANGUAGE C)
-  target_include_directories(pmmpi_parts INTERFACE "${HPCPROBES_ROOT}/libpmmpi/src")
-  target_link_libraries(pmmpi_parts INTERFACE hpcprobes_common ${CMAKE_DL_LIBS})
-  add_fuzz_target(counters SOURCES scratch.c LINK pmmpi_parts)
+  add_fuzz_target(counters SOURCES scratch.c LINK pmmpi_core)
   target_link_options(fuzz_counters PRIVATE "LINKER:--wrap=syscall")
-  add_fuzz_target(recovery SOURCES scratch.c LINK pmmpi_parts)
+  add_fuzz_target(recovery SOURCES scratch.c LINK pmmpi_core)
 endif()
 
 add_pytest(fuzz test_fuzz.py)

@@ -7,7 +7,8 @@
 #include "fuzz.h"
 #include "scratch.h"
 
-#include "node_meter.h"
+#include "clock.h"
+#include "node/node_meter.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -63,14 +64,14 @@ static void take_reading(struct node *node, const struct energy_source *source)
     struct reason why = {""};
     struct settings settings = {.source = source,
                                 .request = {.sysfs_root = node->root, .wanted = ALL_QUANTITIES}};
-    node->is_open = node->is_open || node_meter_open(&node->meter, &settings, &why);
+    node->is_open = node->is_open || node_meter_open(&node->meter, &settings, monotonic_ns(), &why);
     if (!node->is_open) {
         REQUIRE(why.text[0] != '\0');
         return;
     }
     struct measurement now;
-    node_meter_poll(&node->meter);
-    enum read_status status = node_meter_read(&node->meter, &now, &why);
+    node_meter_poll(&node->meter, monotonic_ns());
+    enum read_status status = node_meter_read(&node->meter, monotonic_ns(), &now, &why);
     check_measurement(node, &now);
     TELL("%s reads with status %d\n", source->name, status);
 }

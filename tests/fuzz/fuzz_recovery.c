@@ -6,7 +6,8 @@
 #include "fuzz.h"
 #include "scratch.h"
 
-#include "log_store.h"
+#include "log/log_store.h"
+#include "log/record.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -17,13 +17,8 @@ if(TARGET pmmpi::fortran AND MPI_Fortran_FOUND)
   target_compile_options(pmmpi_names PRIVATE $<$<Fortran_COMPILER_ID:GNU>:-std=f2008>)
 endif()
 
-add_cmocka_test(pmmpi.mounts test_mounts.c hpcprobes_common)
-target_sources(test_pmmpi_mounts PRIVATE "${HPCPROBES_ROOT}/libpmmpi/src/locks.c")
-target_include_directories(test_pmmpi_mounts PRIVATE "${HPCPROBES_ROOT}/libpmmpi/src")
-
-add_cmocka_test(pmmpi.channel test_channel.c hpcprobes_common)
-target_sources(test_pmmpi_channel PRIVATE "${HPCPROBES_ROOT}/libpmmpi/src/sources/channel.c")
-target_include_directories(test_pmmpi_channel PRIVATE "${HPCPROBES_ROOT}/libpmmpi/src")
+add_cmocka_test(pmmpi.mounts test_mounts.c pmmpi_core)
+add_cmocka_test(pmmpi.channel test_channel.c pmmpi_core)
 
 add_pytest(pmmpi.logger test_logger.py)
 add_pytest(pmmpi.cray test_cray.py)

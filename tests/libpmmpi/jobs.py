@@ -145,7 +145,7 @@ def accelerator_readings(name="0.0"):
     return [_or_none(row[1:]) for row in struct.iter_unpack(f"{1 + 2 * count}d", data[16:])]
 
 
-def companion(path="log"):
+def metadata(path="log"):
     return [json.loads(line) for line in Path(f"{path}.meta").read_text().splitlines()]
 
 

@@ -1,14 +1,14 @@
 """Choosing among a node's sources, and listing them."""
 
 import build
-from jobs import (VALUES, Tree, accelerator_readings, bare_node, companion, complaints, layout,
+from jobs import (VALUES, Tree, accelerator_readings, bare_node, metadata, complaints, layout,
                   no_real_gpus, readings, run_job)
 
 EVERYTHING = ("rapl-intel-dies", "hwmon-xeon", "nvml")
 
 
 def sources(rank=0):
-    (node,) = (node for node in companion()[0]["nodes"] if node["rank"] == rank)
+    (node,) = (node for node in metadata()[0]["nodes"] if node["rank"] == rank)
     return tuple(node["sources"][part]
                  for part in ("node", "cpu", "memory", "accelerators", "temperature"))
 
@@ -24,7 +24,7 @@ def test_a_cray_is_helped_out_only_where_it_has_no_counter():
     run_job([Tree(layout("cray-ex-mi250x", "perf-clock", *EVERYTHING))], "init log")
     assert readings() == [VALUES[:7] + (61,)]
     assert len(accelerator_readings()[0]) == 8, "its GPUs are not counted again"
-    assert companion()[0]["nodes"][0]["source"] == "cray+hwmon"
+    assert metadata()[0]["nodes"][0]["source"] == "cray+hwmon"
 
 
 def test_gpus_of_two_makes_both_count():

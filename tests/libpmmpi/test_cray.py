@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import (RECORD, VALUES, Node, Tree, accelerator_readings, companion, complaints,
+from jobs import (RECORD, VALUES, Node, Tree, accelerator_readings, metadata, complaints,
                   decimal_comma, layout, noted, readings, records, run_job, two_nodes)
 
 NODE_ENERGY = 7
@@ -47,7 +47,7 @@ def test_each_run_and_node_has_its_own_accelerators():
     run_job(nodes, "init log finalise init log")
     assert sorted(file.name for file in Path("log.accel").iterdir()) == ["0.0", "0.2", "9.0", "9.2"]
     assert accelerator_readings("9.2") == [(None, 3)] * 3
-    assert [node["accelerators"] for node in companion()[1]["nodes"]] == [1, 0, 1]
+    assert [node["accelerators"] for node in metadata()[1]["nodes"]] == [1, 0, 1]
 
 
 def test_a_node_that_cannot_log_its_accelerators_logs_the_rest():
@@ -139,4 +139,4 @@ def test_a_counter_that_starts_again_after_startup_changed_never_goes_down():
     run_job([node], "traps init log" + script + "finalise")
     assert noted("result") == [2, 3]
     assert [reading[3] for reading in readings()] == [None, None, VALUES[3] + 30]
-    assert [entry["kind"] for entry in companion()] == ["run", "restart", "gap"]
+    assert [entry["kind"] for entry in metadata()] == ["run", "restart", "gap"]

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import (RECORD, Tree, accelerator_readings, companion, complaints, layout, noted,
+from jobs import (RECORD, Tree, accelerator_readings, metadata, complaints, layout, noted,
                   readings, records, run_job)
 
 CHIP = "class/hwmon/hwmon"
@@ -13,7 +13,7 @@ FAST_POLLS = {"PMMPI_POLL_MS": "2"}
 
 
 def described():
-    return companion()[0]["nodes"][0]
+    return metadata()[0]["nodes"][0]
 
 
 def test_a_xeon_with_a_meter():
@@ -48,7 +48,7 @@ def test_the_meters_error_value_is_no_reading(line):
     assert records()[-1][7] <= 301 * (records()[-1][1] - described()["wtime_us"] / 1e6)
     assert noted("result") == [3, 3, 0]
     assert "power1_average gives no reading" in complaints(lines)[0]
-    assert companion()[-1]["kind"] == "gap"
+    assert metadata()[-1]["kind"] == "gap"
 
 
 def test_a_meter_that_the_firmware_only_declares_is_left_out():

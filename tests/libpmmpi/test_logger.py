@@ -120,7 +120,7 @@ def test_the_source_setting_is_checked():
     assert labels() == (BASELINE + [(0, 1)]) * 2
 
 
-def test_the_companion_names_the_nodes_of_each_run():
+def test_the_metadata_names_the_nodes_of_each_run():
     nodes = [Node('a"b'), Node("c")]
     Path("log.meta").write_text("about a log that was removed\n")
     before = time.time()

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import build
-from jobs import RECORD, bare_node, companion, complaints, noted, readings, records, run_job
+from jobs import RECORD, bare_node, metadata, complaints, noted, readings, records, run_job
 
 MODEL = {"PMMPI_SOURCE": "model", "PMMPI_MODEL_IDLE_W": "100", "PMMPI_MODEL_FULL_W": "300.5"}
 
@@ -31,7 +31,7 @@ def test_power_follows_the_share_of_busy_ticks():
 def test_every_output_calls_it_an_estimate():
     (line,) = run_job([bare_node("vm")], "init log", env=MODEL)
     assert "source model (an ESTIMATE" in line
-    node = companion()[0]["nodes"][0]
+    node = metadata()[0]["nodes"][0]
     assert node["estimated"] and (node["model_idle_mw"], node["model_full_mw"]) == (100000, 300500)
     assert 100 <= readings()[0][0] <= 300.5
     Path("log.meta").unlink()
@@ -55,5 +55,5 @@ def test_the_defaults_and_bad_settings(settings, words):
     said = complaints(run_job([bare_node("vm")], "traps init log",
                               env={"PMMPI_SOURCE": "Model", **settings}))
     assert [words in line for line in said] == [True] * bool(words)
-    node, cpus = companion()[0]["nodes"][0], os.sysconf("SC_NPROCESSORS_ONLN")
+    node, cpus = metadata()[0]["nodes"][0], os.sysconf("SC_NPROCESSORS_ONLN")
     assert (node["model_idle_mw"], node["model_full_mw"]) == (1000 * cpus, 4000 * cpus)

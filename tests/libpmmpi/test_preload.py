@@ -11,7 +11,7 @@ import pytest
 
 import build
 from hpcprobes.pmmpi.log import read_log
-from jobs import (BASELINE, VALUES, Node, Tree, companion, complaints, labels, layout, phases,
+from jobs import (BASELINE, VALUES, Node, Tree, metadata, complaints, labels, layout, phases,
                   records, run_job, two_nodes)
 from unchanged import (FORTRAN_FORMS, SOURCE, assert_logs_fortran, compile_c, launch, need_program,
                        pose_as_a_cray)
@@ -37,7 +37,7 @@ def test_samples_are_ordinary_records(init):
     assert phases() == SAMPLED and labels()[:2] == BASELINE and len(records()) >= 7
     assert {row[4:] for row in records()} == {VALUES}
     assert not Path("log.d").exists()
-    (run,) = companion()
+    (run,) = metadata()
     assert (run["program"], run["interval_us"]) == ("pmmpi_unchanged", 10000)
 
 
@@ -63,7 +63,7 @@ def test_each_node_samples_its_own_source():
 
 def test_the_defaults_and_no_launcher():
     build.run(build.program("pmmpi-run"), unchanged())
-    assert phases("pm_log.out") == SAMPLED and companion("pm_log.out")[0]["interval_us"] == 100000
+    assert phases("pm_log.out") == SAMPLED and metadata("pm_log.out")[0]["interval_us"] == 100000
 
 
 def test_a_node_without_counters_runs_the_program_all_the_same():
@@ -186,7 +186,7 @@ def test_a_real_program():
         pytest.skip("NetPIPE is built for MPICH")
     sample(netpipe, "-u", 8, "-n", 5, "-p", 0, "-o", "np.out", ranks=2)
     assert [int(line.split()[0]) for line in Path("np.out").read_text().splitlines()][-1] == 8
-    assert phases() == SAMPLED and companion()[0]["program"] == "NPmpich2"
+    assert phases() == SAMPLED and metadata()[0]["program"] == "NPmpich2"
 
 
 def copy_to(prefix):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs import RECORD, Tree, companion, complaints, layout, noted, readings, records, run_job
+from jobs import RECORD, Tree, metadata, complaints, layout, noted, readings, records, run_job
 
 ZONES = "class/powercap/intel-rapl:"
 PACKAGE = ZONES + "0/energy_uj"
@@ -81,7 +81,7 @@ def test_a_decrease_with_no_known_range_is_flagged(its_range, wait):
     assert noted("result") == [3, 0]
     assert all(watts is None or watts >= 0 for reading in readings() for watts in reading[:3])
     assert "intel-rapl:0/energy_uj went down" in complaints(lines)[0]
-    gap = companion()[-1]
+    gap = metadata()[-1]
     assert (gap["kind"], gap["wtime_us"]) == ("gap", int(records()[2][1] * 1e6))
 
 
@@ -114,7 +114,7 @@ def test_root_only_counters_give_way_to_the_next_source():
     node = make_root_only(Tree(layout("rapl-socket-behind-psys", "hwmon-epyc")), "2")
     (message,) = complaints(run_job([node], "obey-permissions init log"))
     assert "powercap: only root may read" in message
-    sources = companion()[0]["nodes"][0]["sources"]
+    sources = metadata()[0]["nodes"][0]["sources"]
     assert (sources["cpu"], sources["memory"]) == ("hwmon", "powercap")
 
 

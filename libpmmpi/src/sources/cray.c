@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -177,8 +178,10 @@ static enum read_status read_one_refresh(struct cray *cray, double values[],
     return READ_FAILED;
 }
 
-static enum read_status cray_read(void *state, struct measurement *out, struct reason *why_failed)
+static enum read_status cray_read(void *state, uint64_t now_ns, struct measurement *out,
+                                  struct reason *why_failed)
 {
+    (void)now_ns;
     struct cray *cray = state;
     double values[MAX_COUNTERS] = {0};
     enum read_status status = read_one_refresh(cray, values, why_failed);
@@ -273,4 +276,20 @@ static void *cray_open(const struct source_request *request, struct source_offer
     return cray;
 }
 
-const struct energy_source cray_source = {"cray", cray_open, cray_read, NULL, cray_close};
+/* pm_mpi_lib's own words, for a name such as "nid005311". */
+static bool cray_announce(const char *node_name, struct reason *words)
+{
+    uint64_t number;
+    const char *end =
+        strncmp(node_name, "nid", 3) == 0 ? parse_digits(node_name + 3, &number) : NULL;
+    if (!end || (*end != '\0' && *end != '.'))
+        return false;
+    reason_set(words, "detected water-cooled node %" PRIu64, number);
+    return true;
+}
+
+const struct energy_source cray_source = {.name = "cray",
+                                          .open = cray_open,
+                                          .read = cray_read,
+                                          .close = cray_close,
+                                          .announce = cray_announce};

@@ -230,5 +230,8 @@ static void *hwmon_open(const struct source_request *request, struct source_offe
     return meters_finish(&search.meters);
 }
 
-const struct energy_source hwmon_source = {"hwmon", hwmon_open, meters_read, meters_poll,
-                                           meters_close};
+const struct energy_source hwmon_source = {.name = "hwmon",
+                                           .open = hwmon_open,
+                                           .read = meters_read,
+                                           .poll = meters_poll,
+                                           .close = meters_close};

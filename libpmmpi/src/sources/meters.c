@@ -160,10 +160,9 @@ void *meters_finish(struct meters *meters)
     return state;
 }
 
-void meters_poll(void *state)
+void meters_poll(void *state, uint64_t now_ns)
 {
     struct meters *meters = state;
-    uint64_t now_ns = monotonic_ns();
     for (int i = 0; i < meters->channel_count; i++)
         if (needs_polling(meters, &meters->channels[i]))
             channel_update(&meters->channels[i], now_ns);
@@ -220,12 +219,12 @@ static void store(struct measurement *out, int domain, const struct sum *sum)
     }
 }
 
-enum read_status meters_read(void *state, struct measurement *out, struct reason *why_failed)
+enum read_status meters_read(void *state, uint64_t now_ns, struct measurement *out,
+                             struct reason *why_failed)
 {
     struct meters *meters = state;
     struct sum sums[DOMAIN_COUNT] = {0};
     enum read_status gravest = READ_OK;
-    uint64_t now_ns = monotonic_ns();
     for (int i = 0; i < meters->channel_count; i++) {
         struct channel *channel = &meters->channels[i];
         channel_update(channel, now_ns);

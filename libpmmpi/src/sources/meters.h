@@ -66,8 +66,9 @@ void meters_spoil(struct meters *meters, int domain, const char *format, ...) PR
 /* The source's state, or NULL if it has nothing to offer. */
 void *meters_finish(struct meters *meters);
 
-enum read_status meters_read(void *state, struct measurement *out, struct reason *why_failed);
-void meters_poll(void *state);
+enum read_status meters_read(void *state, uint64_t now_ns, struct measurement *out,
+                             struct reason *why_failed);
+void meters_poll(void *state, uint64_t now_ns);
 void meters_close(void *state);
 
 #endif

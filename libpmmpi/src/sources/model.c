@@ -71,11 +71,11 @@ static bool update_power(struct model *model, uint64_t now_ns)
     return true;
 }
 
-static enum read_status model_read(void *state, struct measurement *out, struct reason *why_failed)
+static enum read_status model_read(void *state, uint64_t now_ns, struct measurement *out,
+                                   struct reason *why_failed)
 {
     struct model *model = state;
     double *fields = out->reading.fields;
-    uint64_t now_ns = monotonic_ns();
     if (now_ns - model->ticks_ns >= REFRESH_MS * NS_PER_MS && !update_power(model, now_ns)) {
         fields[NODE_POWER] = fields[NODE_ENERGY] = NAN;
         reason_set(why_failed, "/proc/stat gives no CPU times");
@@ -108,7 +108,7 @@ static void *model_open(const struct source_request *request, struct source_offe
                             .idle_watts = request->model_idle_watts,
                             .full_watts = request->model_full_watts,
                             .watts = request->model_idle_watts,
-                            .joules_ns = monotonic_ns()};
+                            .joules_ns = request->now_ns};
     reason_set(why_not, "/proc/stat: %s", model->fd < 0 ? strerror(errno) : "it has no CPU times");
     /* Until the first refresh, the power is the mean since the node started. */
     if (!update_power(model, model->joules_ns)) {
@@ -120,4 +120,8 @@ static void *model_open(const struct source_request *request, struct source_offe
     return model;
 }
 
-const struct energy_source model_source = {"model", model_open, model_read, NULL, model_close};
+const struct energy_source model_source = {.name = "model",
+                                           .open = model_open,
+                                           .read = model_read,
+                                           .close = model_close,
+                                           .is_estimate = true};

@@ -117,4 +117,8 @@ static void nvml_close(void *state)
     nvml.shut_down();
 }
 
-const struct energy_source nvml_source = {"nvml", nvml_open, meters_read, meters_poll, nvml_close};
+const struct energy_source nvml_source = {.name = "nvml",
+                                          .open = nvml_open,
+                                          .read = meters_read,
+                                          .poll = meters_poll,
+                                          .close = nvml_close};

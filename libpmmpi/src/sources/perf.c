@@ -144,4 +144,5 @@ static void *perf_open(const struct source_request *request, struct source_offer
     return state;
 }
 
-const struct energy_source perf_source = {"perf", perf_open, meters_read, NULL, meters_close};
+const struct energy_source perf_source = {
+    .name = "perf", .open = perf_open, .read = meters_read, .close = meters_close};

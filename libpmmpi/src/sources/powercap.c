@@ -105,5 +105,8 @@ static void *powercap_open(const struct source_request *request, struct source_o
     return state;
 }
 
-const struct energy_source powercap_source = {"powercap", powercap_open, meters_read, meters_poll,
-                                              meters_close};
+const struct energy_source powercap_source = {.name = "powercap",
+                                              .open = powercap_open,
+                                              .read = meters_read,
+                                              .poll = meters_poll,
+                                              .close = meters_close};

@@ -3,7 +3,9 @@
 #define PMMPI_SOURCE_H
 
 #include "diagnostic.h"
-#include "record.h"
+#include "reading.h"
+
+#include <stdint.h>
 
 /* From the least grave to the most. */
 enum read_status {
@@ -23,12 +25,21 @@ enum { AMD_ACCELERATORS = FIELD_COUNT, NVIDIA_ACCELERATORS, QUANTITY_COUNT };
 #define ACCELERATORS (QUANTITY(AMD_ACCELERATORS) | QUANTITY(NVIDIA_ACCELERATORS))
 #define TEMPERATURES (QUANTITY(SOCKET0_TEMPERATURE) | QUANTITY(SOCKET1_TEMPERATURE))
 
+/* The quantities in groups, as people and the metadata name them. */
+enum { PART_COUNT = 5 };
+extern const struct node_part {
+    const char *name;
+    unsigned quantities;
+} node_parts[PART_COUNT];
+
 struct source_request {
     const char *sysfs_root;
     /* The quantities that no better source gives. */
     unsigned wanted;
     double model_idle_watts;
     double model_full_watts;
+    /* When the source is opened, on the clock of its readings. */
+    uint64_t now_ns;
 };
 
 /* Starts as {0}. */
@@ -40,7 +51,7 @@ struct source_offer {
     bool needs_polling;
     /* The node has counters that this user may not read. *why_not then says how to allow it. */
     bool denied;
-    /* A word for the companion file, where the node's or the CPU's meter covers something else. */
+    /* A word for the metadata, where the node's or the CPU's meter covers something else. */
     const char *scope;
 };
 
@@ -49,11 +60,19 @@ struct energy_source {
     /* NULL where this node has no such counters; *why_not then says what was missing. */
     void *(*open)(const struct source_request *request, struct source_offer *offer,
                   struct reason *why_not);
-    /* Fills the quantities that it offered, with NaN for one that can't be had now. */
-    enum read_status (*read)(void *state, struct measurement *out, struct reason *why_failed);
+    /*
+     * Fills the quantities that it offered, with NaN for one that can't be had now. `now_ns` is
+     * above 0 and never goes back. A source reads no clock of its own.
+     */
+    enum read_status (*read)(void *state, uint64_t now_ns, struct measurement *out,
+                             struct reason *why_failed);
     /* Called between readings, if the offer asked for it. */
-    void (*poll)(void *state);
+    void (*poll)(void *state, uint64_t now_ns);
     void (*close)(void *state);
+    /* It computes its figures, so it is used only when PMMPI_SOURCE names it. */
+    bool is_estimate;
+    /* Optional: words for the monitor's first line, where this make of node has its own. */
+    bool (*announce)(const char *node_name, struct reason *words);
 };
 
 extern const struct energy_source cray_source, powercap_source, perf_source, hwmon_source,

@@ -1,20 +1,28 @@
-/* The rank that reads a node: from its sources into its journal. Waits for no other rank. */
+/* A node's monitor: it reads the node's sources into its journal, and waits for no other node. */
 #ifndef PMMPI_MONITOR_H
 #define PMMPI_MONITOR_H
 
-#include "accelerator_log.h"
-#include "companion.h"
-#include "journal.h"
+#include "log/accelerator_log.h"
+#include "log/journal.h"
+#include "log/metadata.h"
 #include "node_meter.h"
 #include "ticker.h"
 
-#include <pmmpi/pm_mpi_lib.h>
+enum record_result {
+    RECORD_DONE,
+    /* A counter could not be read, or the record could not be saved. */
+    RECORD_FAILED,
+    /* The node's controller restarted. This outranks a failure, since it is told only once. */
+    RECORD_RESTARTED,
+};
 
 struct monitor {
     struct node_description node;
     const char *log;
     uint64_t poll_ns;
-    /* MPI_Wtime at one moment, for the threads that may not call it. */
+    /* The log's clock, in seconds. */
+    double (*wtime)(void);
+    /* That clock at one moment, for the threads that may not call it. */
     double origin_wtime;
     uint64_t origin_ns;
     struct ticker poller;
@@ -36,16 +44,16 @@ struct monitor {
  * else which were denied, if meter.was_denied.
  */
 bool monitor_open(struct monitor *monitor, int rank, const struct settings *settings,
-                  uint64_t sample_ns, struct reason *why_not);
+                  double (*wtime)(void), uint64_t sample_ns, struct reason *why_not);
 
 /* Announces the monitor, opens its files and starts polling. `log` must outlast the monitor. */
 void monitor_start(struct monitor *monitor, const char *log, uint64_t run_start);
 
-enum pm_mpi_result monitor_record(struct monitor *monitor, int step, int substep);
+enum record_result monitor_record(struct monitor *monitor, int step, int substep);
 
-/* Between these, a thread adds a record at each interval, and the journal is not to be read. */
+/* While sampling, a thread adds a record at each interval, and the journal is not to be read. */
 void monitor_start_sampling(struct monitor *monitor);
-/* Returns the last step. */
+/* Stopping returns the last step. */
 int monitor_stop_sampling(struct monitor *monitor);
 
 /* Labels the samples from now on, and takes one if the step is new. Any thread may call it. */

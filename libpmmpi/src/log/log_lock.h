@@ -4,22 +4,22 @@
  * A run owns the log by making LOG.d/owner.N, where all lower N belong to runs that are provably
  * dead. Making a file that must not exist is atomic even without locks, which replacing one is not.
  */
-#ifndef PMMPI_CLAIM_H
-#define PMMPI_CLAIM_H
+#ifndef PMMPI_LOG_LOCK_H
+#define PMMPI_LOG_LOCK_H
 
 #include "diagnostic.h"
 
-struct claim {
+struct log_lock {
     int fd;
     int number;
 };
 
-enum claim_result { CLAIM_TAKEN, CLAIM_BUSY, CLAIM_FAILED };
+enum log_lock_result { LOG_LOCK_TAKEN, LOG_LOCK_BUSY, LOG_LOCK_FAILED };
 
 /* Makes LOG.d if need be. */
-enum claim_result claim_take(struct claim *claim, const char *log, struct reason *why_not);
+enum log_lock_result log_lock_take(struct log_lock *lock, const char *log, struct reason *why_not);
 
 /* Removes LOG.d if nothing else is left in it. */
-void claim_release(struct claim *claim, const char *log);
+void log_lock_release(struct log_lock *lock, const char *log);
 
 #endif

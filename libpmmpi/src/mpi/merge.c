@@ -2,7 +2,7 @@
 
 #include "agreement.h"
 #include "clock.h"
-#include "locks.h"
+#include "log/file_locks.h"
 #include "log_writer.h"
 #include "message.h"
 

@@ -1,15 +1,11 @@
-/* A node's sources as one: each quantity comes from the best source that has it. */
+/*
+ * A node's sources as one: each quantity comes from the best source that has it. The caller gives
+ * the time of each call, on a clock that never goes back.
+ */
 #ifndef PMMPI_NODE_METER_H
 #define PMMPI_NODE_METER_H
 
 #include "settings.h"
-
-/* The quantities in groups, as people and the companion file name them. */
-enum { PART_COUNT = 5 };
-extern const struct node_part {
-    const char *name;
-    unsigned quantities;
-} node_parts[PART_COUNT];
 
 struct open_source {
     const struct energy_source *source;
@@ -30,15 +26,15 @@ struct node_meter {
 };
 
 /* *why_not says why there is no meter, or else what was denied. */
-bool node_meter_open(struct node_meter *meter, const struct settings *settings,
+bool node_meter_open(struct node_meter *meter, const struct settings *settings, uint64_t now_ns,
                      struct reason *why_not);
 
 /* The first source that gives any of these quantities, or NULL. */
 const struct open_source *node_meter_source_of(const struct node_meter *meter, unsigned quantities);
 
-enum read_status node_meter_read(struct node_meter *meter, struct measurement *out,
+enum read_status node_meter_read(struct node_meter *meter, uint64_t now_ns, struct measurement *out,
                                  struct reason *why_failed);
-void node_meter_poll(struct node_meter *meter);
+void node_meter_poll(struct node_meter *meter, uint64_t now_ns);
 void node_meter_close(struct node_meter *meter);
 
 #endif

@@ -1,8 +1,8 @@
 /* LOG.meta: lines of JSON with what a record can't hold. Readers can do without it. */
-#ifndef PMMPI_COMPANION_H
-#define PMMPI_COMPANION_H
+#ifndef PMMPI_METADATA_H
+#define PMMPI_METADATA_H
 
-#include "node_meter.h"
+#include "sources/source.h"
 
 #include <stdint.h>
 
@@ -27,9 +27,9 @@ struct node_description {
     int64_t unix_time_us;
 };
 
-/* A failure to write either line is passed over. */
-void companion_add_run(const char *log, uint64_t first_record, const struct node_description *nodes,
-                       int node_count);
-void companion_add_event(const char *log, const char *kind, int rank, int64_t wtime_us);
+/* A line that can't be written is left out, since the records stand without it. */
+void metadata_add_run(const char *log, uint64_t first_record, const struct node_description *nodes,
+                      int node_count);
+void metadata_add_event(const char *log, const char *kind, int rank, int64_t wtime_us);
 
 #endif

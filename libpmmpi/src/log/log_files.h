@@ -2,11 +2,11 @@
  * The names of a log's files.
  *
  *   LOG                  the records
- *   LOG.meta             what the records can't hold                    companion.c
+ *   LOG.meta             what the records can't hold                    metadata.c
  *   LOG.accel/FIRST.RANK the accelerators of one node in one run        accelerator_log.c
  *   LOG.torn             the pieces of records that were cut short      recovery.c
  *   LOG.d/               there while a run is open, or after a kill
- *   LOG.d/owner.N        the run that holds the log                     claim.c
+ *   LOG.d/owner.N        the run that holds the log                     log_lock.c
  *   LOG.d/state          how much of the log and the journals counts    log_state.c
  *   LOG.d/RANK.journal   every record of one monitor                    journal.c
  */

@@ -1,6 +1,6 @@
-/* What `pmmpi-run --list-sources` prints. */
-#include <pmmpi/pm_mpi_run.h>
+#include "source_list.h"
 
+#include "clock.h"
 #include "host_state.h"
 #include "message.h"
 #include "node_meter.h"
@@ -31,10 +31,10 @@ static void print_source(FILE *out, const struct energy_source *source,
         return;
     }
     print_parts(out, &offer);
-    if (source == &model_source)
+    if (source->is_estimate)
         fprintf(out, ": an estimate from %g W idle to %g W, used only with PMMPI_SOURCE=model",
                 request->model_idle_watts, request->model_full_watts);
-    if (offer.denied || source->read(state, &unused, &why) != READ_OK)
+    if (offer.denied || source->read(state, request->now_ns, &unused, &why) != READ_OK)
         fprintf(out, "; but %s", why.text);
     fprintf(out, "\n");
     source->close(state);
@@ -46,7 +46,7 @@ static void print_choice(FILE *out, const struct settings *settings)
     struct reason unused;
     fprintf(out, "\nWith PMMPI_SOURCE=%s this node logs",
             settings->source ? settings->source->name : "auto");
-    if (!node_meter_open(&meter, settings, &unused)) {
+    if (!node_meter_open(&meter, settings, monotonic_ns(), &unused)) {
         fprintf(out, " nothing.\n");
         return;
     }
@@ -62,7 +62,7 @@ static void print_choice(FILE *out, const struct settings *settings)
     node_meter_close(&meter);
 }
 
-void pm_mpi_run_list_sources(FILE *out)
+void list_sources(FILE *out)
 {
     struct host_state host;
     struct settings settings;
@@ -70,6 +70,7 @@ void pm_mpi_run_list_sources(FILE *out)
     host_state_save(&host);
     if (!settings_read(&settings, &complaint))
         SAY("%s.", complaint.text);
+    settings.request.now_ns = monotonic_ns();
     for (size_t i = 0; i < SOURCE_COUNT; i++)
         print_source(out, energy_sources[i], &settings.request);
     print_choice(out, &settings);

@@ -1,4 +1,4 @@
-#include "companion.h"
+#include "metadata.h"
 
 #include "file_io.h"
 #include "log_files.h"
@@ -45,8 +45,8 @@ static void describe_node(struct text *line, const struct node_description *node
                 node->simulated ? "true" : "false", node->wtime_us, node->unix_time_us);
 }
 
-void companion_add_run(const char *log, uint64_t first_record, const struct node_description *nodes,
-                       int node_count)
+void metadata_add_run(const char *log, uint64_t first_record, const struct node_description *nodes,
+                      int node_count)
 {
     struct text line = {0};
     text_printf(&line,
@@ -62,7 +62,7 @@ void companion_add_run(const char *log, uint64_t first_record, const struct node
     append_and_free(log, &line, first_record == 0);
 }
 
-void companion_add_event(const char *log, const char *kind, int rank, int64_t wtime_us)
+void metadata_add_event(const char *log, const char *kind, int rank, int64_t wtime_us)
 {
     struct text line = {0};
     text_printf(&line, LINE_START "\"%s\", \"rank\": %d, \"wtime_us\": %" PRId64 "}\n", kind, rank,

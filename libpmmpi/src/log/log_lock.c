@@ -1,7 +1,7 @@
-#include "claim.h"
+#include "log_lock.h"
 
 #include "file_io.h"
-#include "locks.h"
+#include "file_locks.h"
 #include "log_files.h"
 
 #include <errno.h>
@@ -127,13 +127,13 @@ static int create_owner_file(const char *path, const struct owner *self)
 /* Through a link, so that a kill can't leave an empty owner, which nobody could prove dead. */
 static int publish_owner_file(const char *log, const char *path, const struct owner *self)
 {
-    struct path draft;
-    unlink(log_file(&draft, log, ".d/draft.%.64s.%.20s", self->host, self->pid));
-    int fd = create_owner_file(draft.text, self);
+    struct path temporary;
+    unlink(log_file(&temporary, log, ".d/draft.%.64s.%.20s", self->host, self->pid));
+    int fd = create_owner_file(temporary.text, self);
     if (fd < 0)
         return -1;
-    int error = link(draft.text, path) == 0 ? 0 : errno;
-    unlink(draft.text);
+    int error = link(temporary.text, path) == 0 ? 0 : errno;
+    unlink(temporary.text);
     if (error == 0)
         return fd;
     close(fd);
@@ -147,49 +147,49 @@ static const char *owner_path(struct path *path, const char *log, int number)
     return log_file(path, log, ".d/owner.%d", number);
 }
 
-enum claim_result claim_take(struct claim *claim, const char *log, struct reason *why_not)
+enum log_lock_result log_lock_take(struct log_lock *lock, const char *log, struct reason *why_not)
 {
-    /* Each lost race means that another job has just claimed the log or let go of it. */
+    /* Each lost race means that another job has just locked the log or let go of it. */
     enum { MAX_LOST_RACES = 8 };
     struct path path;
     struct owner self;
     describe_self(&self);
-    claim->number = 0;
+    lock->number = 0;
     for (int lost_races = 0; lost_races < MAX_LOST_RACES;) {
         if (!log_make_folder(log, ".d", why_not))
-            return CLAIM_FAILED;
-        int fd = open(owner_path(&path, log, claim->number),
+            return LOG_LOCK_FAILED;
+        int fd = open(owner_path(&path, log, lock->number),
                       O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
         if (fd >= 0) {
             bool dead = owner_is_dead(fd, &self, log, why_not);
             close(fd);
             if (!dead)
-                return CLAIM_BUSY;
-            claim->number++;
+                return LOG_LOCK_BUSY;
+            lock->number++;
             continue;
         }
-        claim->fd = errno == ENOENT ? publish_owner_file(log, path.text, &self) : -1;
-        if (claim->fd >= 0)
-            return CLAIM_TAKEN;
+        lock->fd = errno == ENOENT ? publish_owner_file(log, path.text, &self) : -1;
+        if (lock->fd >= 0)
+            return LOG_LOCK_TAKEN;
         if (errno != EEXIST && errno != ENOENT)
             break;
-        claim->number = 0;
+        lock->number = 0;
         lost_races++;
     }
     reason_set(why_not, "can't write %s: %s", path.text, strerror(errno));
     rmdir(log_file(&path, log, ".d"));
-    return CLAIM_FAILED;
+    return LOG_LOCK_FAILED;
 }
 
-void claim_release(struct claim *claim, const char *log)
+void log_lock_release(struct log_lock *lock, const char *log)
 {
     struct path path;
     struct reason unused;
     /* Not if a link has taken the folder's place. */
-    int count = log_make_folder(log, ".d", &unused) ? claim->number + 1 : 0;
+    int count = log_make_folder(log, ".d", &unused) ? lock->number + 1 : 0;
     /* Ours last, or a newcomer could take its number while a lower one is about to fall free. */
     for (int number = 0; number < count; number++)
         unlink(owner_path(&path, log, number));
-    close(claim->fd);
+    close(lock->fd);
     rmdir(log_file(&path, log, ".d"));
 }

@@ -73,7 +73,8 @@ bool settings_read(struct settings *settings, struct reason *complaint)
     static bool (*const readers[])(struct settings *,
                                    struct reason *) = {read_source, read_poll_period, read_model};
     const char *root = setting_text("PMMPI_SYSFS_ROOT");
-    settings->request = (struct source_request){root ? root : "/sys", ALL_QUANTITIES, 0, 0};
+    settings->request =
+        (struct source_request){.sysfs_root = root ? root : "/sys", .wanted = ALL_QUANTITIES};
     settings->simulated = sysfs_has(settings->request.sysfs_root, "simulated");
     name_node(settings);
     complaint->text[0] = '\0';

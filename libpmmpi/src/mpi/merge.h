@@ -7,8 +7,8 @@
 #ifndef PMMPI_MERGE_H
 #define PMMPI_MERGE_H
 
-#include "journal.h"
-#include "log_store.h"
+#include "log/journal.h"
+#include "log/log_store.h"
 
 #include <mpi.h>
 

@@ -1,4 +1,4 @@
-#include "locks.h"
+#include "file_locks.h"
 
 #include <fcntl.h>
 #include <stdio.h>

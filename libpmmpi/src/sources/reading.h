@@ -1,6 +1,6 @@
-/* The log's record, which the journals hold too. */
-#ifndef PMMPI_RECORD_H
-#define PMMPI_RECORD_H
+/* What one reading of a node holds. */
+#ifndef PMMPI_READING_H
+#define PMMPI_READING_H
 
 enum field {
     NODE_POWER,
@@ -31,16 +31,5 @@ struct measurement {
     struct reading reading;
     struct accelerator_reading accelerators[MAX_ACCELERATORS];
 };
-
-struct record {
-    double rank;
-    double time;
-    double step;
-    double substep;
-    struct reading reading;
-};
-
-enum { RECORD_DOUBLES = 12, RECORD_SIZE = 96 };
-_Static_assert(sizeof(struct record) == RECORD_SIZE, "the log's format is fixed");
 
 #endif

@@ -3,7 +3,7 @@
 #define PMMPI_LOGGER_H
 
 #include "merge.h"
-#include "monitor.h"
+#include "node/monitor.h"
 
 #include <pmmpi/pm_mpi_lib.h>
 
@@ -20,7 +20,7 @@ struct logger {
     struct merger merger;
 };
 
-/* All three are collective. Open logs the baseline, and fails on every rank or on none. */
+/* These calls are collective. logger_open logs the baseline, and fails on every rank or on none. */
 bool logger_open(struct logger *logger, const char *log_name, MPI_Comm comm, uint64_t sample_ns);
 enum pm_mpi_result logger_record(struct logger *logger, int step, int substep, bool synchronise,
                                  bool record_before_barrier);

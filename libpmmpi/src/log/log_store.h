@@ -1,15 +1,15 @@
-/* The first monitor's hold on a log: its claim and its state. Knows nothing of MPI. */
+/* The first monitor's hold on a log: its lock and its state. */
 #ifndef PMMPI_LOG_STORE_H
 #define PMMPI_LOG_STORE_H
 
-#include "claim.h"
-#include "companion.h"
 #include "log_files.h"
+#include "log_lock.h"
 #include "log_state.h"
+#include "metadata.h"
 
 struct log_store {
     char log[LOG_PATH_SIZE];
-    struct claim claim;
+    struct log_lock lock;
     struct log_state state;
 };
 

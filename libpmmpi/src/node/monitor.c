@@ -10,7 +10,7 @@
 
 enum {
     SAMPLE_SUBSTEP = 0,
-    /* So that a counter which comes and goes can't flood the companion file. */
+    /* So that a counter which comes and goes can't flood the metadata. */
     MAX_GAPS_NOTED = 100,
 };
 
@@ -40,15 +40,16 @@ static void describe_sources(struct node_description *node, const struct node_me
 }
 
 bool monitor_open(struct monitor *monitor, int rank, const struct settings *settings,
-                  uint64_t sample_ns, struct reason *why_not)
+                  double (*wtime)(void), uint64_t sample_ns, struct reason *why_not)
 {
-    *monitor = (struct monitor){.poll_ns = (uint64_t)settings->poll_ms * NS_PER_MS,
+    *monitor = (struct monitor){.wtime = wtime,
+                                .poll_ns = (uint64_t)settings->poll_ms * NS_PER_MS,
                                 .lock = PTHREAD_MUTEX_INITIALIZER,
                                 .journal.fd = -1,
                                 .accelerators.fd = -1};
-    if (!node_meter_open(&monitor->meter, settings, why_not))
+    if (!node_meter_open(&monitor->meter, settings, monotonic_ns(), why_not))
         return false;
-    monitor->origin_wtime = MPI_Wtime();
+    monitor->origin_wtime = wtime();
     monitor->origin_ns = monotonic_ns();
     monitor->node = (struct node_description){
         .rank = rank,
@@ -63,22 +64,13 @@ bool monitor_open(struct monitor *monitor, int rank, const struct settings *sett
     return true;
 }
 
-/* 5311 for "nid005311", or -1 for any other kind of name. */
-static long cray_node_number(const char *name)
-{
-    if (strncmp(name, "nid", 3) != 0 || name[3] < '0' || name[3] > '9')
-        return -1;
-    char *end;
-    long number = strtol(name + 3, &end, 10);
-    return *end == '\0' || *end == '.' ? number : -1;
-}
-
 static void announce(const struct monitor *monitor)
 {
     const struct node_description *node = &monitor->node;
-    long number = cray_node_number(node->name);
-    if (monitor->meter.sources[0].source == &cray_source && number >= 0 && !node->simulated)
-        SAY("rank %d detected water-cooled node %ld.", node->rank, number);
+    const struct energy_source *best = monitor->meter.sources[0].source;
+    struct reason words;
+    if (!node->simulated && best->announce && best->announce(node->name, &words))
+        SAY("rank %d %s.", node->rank, words.text);
     else
         SAY("rank %d monitors node %s through source %s%s.", node->rank, node->name, node->source,
             node->estimated   ? " (an ESTIMATE from CPU use, not a measurement)"
@@ -90,7 +82,7 @@ static void poll_node(void *context)
 {
     struct monitor *monitor = context;
     pthread_mutex_lock(&monitor->lock);
-    node_meter_poll(&monitor->meter);
+    node_meter_poll(&monitor->meter, monotonic_ns());
     pthread_mutex_unlock(&monitor->lock);
 }
 
@@ -124,24 +116,24 @@ void monitor_start(struct monitor *monitor, const char *log, uint64_t run_start)
     start_polling(monitor);
 }
 
-static enum pm_mpi_result read_node(struct monitor *monitor, double time, struct measurement *out)
+static enum record_result read_node(struct monitor *monitor, double time, struct measurement *out)
 {
     struct reason why;
     const struct node_description *node = &monitor->node;
-    switch (node_meter_read(&monitor->meter, out, &why)) {
+    switch (node_meter_read(&monitor->meter, monotonic_ns(), out, &why)) {
     case READ_OK:
-        return PM_MPI_DONE;
+        return RECORD_DONE;
     case READ_RESTARTED:
-        companion_add_event(monitor->log, "restart", node->rank, microseconds(time));
+        metadata_add_event(monitor->log, "restart", node->rank, microseconds(time));
         SAY("the controller of node %s restarted; the energy used since the record before is "
             "missing.",
             node->name);
-        return PM_MPI_RESTARTED;
+        return RECORD_RESTARTED;
     case READ_GAP:
         if (monitor->gaps_noted == MAX_GAPS_NOTED)
             break;
         monitor->gaps_noted++;
-        companion_add_event(monitor->log, "gap", node->rank, microseconds(time));
+        metadata_add_event(monitor->log, "gap", node->rank, microseconds(time));
         break;
     case READ_FAILED:
         break;
@@ -149,23 +141,23 @@ static enum pm_mpi_result read_node(struct monitor *monitor, double time, struct
     if (!monitor->said_read_failed)
         SAY("node %s: %s; what can't be read is logged as NaN.", node->name, why.text);
     monitor->said_read_failed = true;
-    return PM_MPI_READ_FAILED;
+    return RECORD_FAILED;
 }
 
 /* All the records of a sampled run use one clock, so that their times keep their order. */
 static double time_now(const struct monitor *monitor)
 {
     if (!monitor->node.sample_ns)
-        return MPI_Wtime();
+        return monitor->wtime();
     return monitor->origin_wtime + (double)(monotonic_ns() - monitor->origin_ns) / NS_PER_SECOND;
 }
 
-static enum pm_mpi_result record_locked(struct monitor *monitor, int step, int substep)
+static enum record_result record_locked(struct monitor *monitor, int step, int substep)
 {
     struct reason why;
     struct measurement measurement;
     double time = time_now(monitor);
-    enum pm_mpi_result result = read_node(monitor, time, &measurement);
+    enum record_result result = read_node(monitor, time, &measurement);
     struct record record = {monitor->node.rank, time, step, substep, measurement.reading};
     /* The row goes first, so that a kill leaves no record without one. */
     bool has_row = accelerator_log_write(&monitor->accelerators, monitor->journal.records, time,
@@ -176,13 +168,13 @@ static enum pm_mpi_result record_locked(struct monitor *monitor, int step, int s
         SAY("node %s is losing records: %s. Make room in the log's folder.", monitor->node.name,
             why.text);
     monitor->said_write_failed = true;
-    return PM_MPI_READ_FAILED;
+    return RECORD_FAILED;
 }
 
-enum pm_mpi_result monitor_record(struct monitor *monitor, int step, int substep)
+enum record_result monitor_record(struct monitor *monitor, int step, int substep)
 {
     pthread_mutex_lock(&monitor->lock);
-    enum pm_mpi_result result = record_locked(monitor, step, substep);
+    enum record_result result = record_locked(monitor, step, substep);
     pthread_mutex_unlock(&monitor->lock);
     return result;
 }

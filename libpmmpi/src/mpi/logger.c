@@ -18,7 +18,7 @@ static bool is_lowest_on_node(const struct logger *logger)
 }
 
 /* Lets the lowest of the ranks that have something to say speak for them all. */
-static bool is_spokesman(const struct logger *logger, bool has_news, int *how_many)
+static bool is_reporter(const struct logger *logger, bool has_news, int *how_many)
 {
     int one = has_news, candidate = has_news ? logger->rank : INT_MAX, lowest;
     MPI_Allreduce(&one, how_many, 1, MPI_INT, MPI_SUM, logger->everyone);
@@ -31,18 +31,18 @@ static void choose_monitors(struct logger *logger)
     struct reason why;
     int count;
     struct settings settings;
-    if (is_spokesman(logger, !settings_read(&settings, &why), &count))
+    if (is_reporter(logger, !settings_read(&settings, &why), &count))
         SAY("%s.", why.text);
 
     bool leads_node = is_lowest_on_node(logger);
     logger->is_monitor = leads_node && monitor_open(&logger->monitor, logger->rank, &settings,
-                                                    logger->sample_ns, &why);
-    if (is_spokesman(logger, leads_node && !logger->is_monitor, &count))
+                                                    MPI_Wtime, logger->sample_ns, &why);
+    if (is_reporter(logger, leads_node && !logger->is_monitor, &count))
         SAY("%d node(s) have no energy counters%s and log nothing. Set PMMPI_SOURCE=model for an "
             "estimate, or see pmmpi-run --list-sources. On %s: %s.",
             count, settings.source ? " of the source that PMMPI_SOURCE names" : "",
             settings.node_name, why.text);
-    if (is_spokesman(logger, logger->is_monitor && logger->monitor.meter.was_denied, &count))
+    if (is_reporter(logger, logger->is_monitor && logger->monitor.meter.was_denied, &count))
         SAY("%d node(s) go without counters that they have. On %s: %s.", count, settings.node_name,
             why.text);
 }
@@ -64,23 +64,20 @@ static bool start_logging(struct logger *logger, const char *log_name)
     return true;
 }
 
-/* A restart outranks a failed read, since it is told only once. */
-static enum pm_mpi_result graver(enum pm_mpi_result first, enum pm_mpi_result second)
-{
-    return first == PM_MPI_RESTARTED || second == PM_MPI_DONE ? first : second;
-}
-
 static enum pm_mpi_result record(struct logger *logger, int step, int substep, bool synchronise,
                                  bool record_before_barrier)
 {
-    enum pm_mpi_result result = PM_MPI_DONE;
+    static const enum pm_mpi_result public_results[] = {[RECORD_DONE] = PM_MPI_DONE,
+                                                        [RECORD_FAILED] = PM_MPI_READ_FAILED,
+                                                        [RECORD_RESTARTED] = PM_MPI_RESTARTED};
+    enum record_result before = RECORD_DONE, after = RECORD_DONE;
     if (logger->is_monitor && synchronise && record_before_barrier)
-        result = monitor_record(&logger->monitor, step, substep);
+        before = monitor_record(&logger->monitor, step, substep);
     if (synchronise)
         MPI_Barrier(logger->everyone);
     if (logger->is_monitor)
-        result = graver(result, monitor_record(&logger->monitor, step, substep));
-    return result;
+        after = monitor_record(&logger->monitor, step, substep);
+    return public_results[before > after ? before : after];
 }
 
 bool logger_open(struct logger *logger, const char *log_name, MPI_Comm comm, uint64_t sample_ns)

@@ -2,7 +2,7 @@
 
 #include "agreement.h"
 #include "file_io.h"
-#include "log_files.h"
+#include "log/log_files.h"
 
 #include <fcntl.h>
 #include <string.h>

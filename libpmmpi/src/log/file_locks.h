@@ -1,6 +1,6 @@
 /* What file locks can do on the log's file system. */
-#ifndef PMMPI_LOCKS_H
-#define PMMPI_LOCKS_H
+#ifndef PMMPI_FILE_LOCKS_H
+#define PMMPI_FILE_LOCKS_H
 
 #include <stdbool.h>
 

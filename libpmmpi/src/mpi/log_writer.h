@@ -3,7 +3,7 @@
 #define PMMPI_LOG_WRITER_H
 
 #include "diagnostic.h"
-#include "record.h"
+#include "log/record.h"
 
 #include <mpi.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "log_store.h"
 
 #include "file_io.h"
-#include "locks.h"
+#include "file_locks.h"
 #include "message.h"
 #include "record.h"
 #include "recovery.h"
@@ -19,12 +19,12 @@ enum { MAX_LOGS_BESIDE = 10000 };
 /* RECOVERY_REFUSED if another name is worth trying. */
 static enum recovery_result take_log(struct log_store *store, struct reason *why_not)
 {
-    enum claim_result claimed = claim_take(&store->claim, store->log, why_not);
-    if (claimed != CLAIM_TAKEN)
-        return claimed == CLAIM_BUSY ? RECOVERY_REFUSED : RECOVERY_FAILED;
+    enum log_lock_result locked = log_lock_take(&store->lock, store->log, why_not);
+    if (locked != LOG_LOCK_TAKEN)
+        return locked == LOG_LOCK_BUSY ? RECOVERY_REFUSED : RECOVERY_FAILED;
     enum recovery_result result = recover_log(store->log, &store->state.valid, why_not);
     if (result != RECOVERED)
-        claim_release(&store->claim, store->log);
+        log_lock_release(&store->lock, store->log);
     return result;
 }
 
@@ -58,7 +58,7 @@ static bool begin_run(struct log_store *store, const struct node_description *no
         state->journals[i].rank = nodes[i].rank;
     if (!log_state_write(state, store->log, why_not))
         return false;
-    companion_add_run(store->log, state->run_start, nodes, node_count);
+    metadata_add_run(store->log, state->run_start, nodes, node_count);
     return true;
 }
 
@@ -149,5 +149,5 @@ void log_store_close(struct log_store *store, bool all_merged)
     if (all_merged)
         log_state_retire(&store->state, store->log);
     log_state_free(&store->state);
-    claim_release(&store->claim, store->log);
+    log_lock_release(&store->lock, store->log);
 }

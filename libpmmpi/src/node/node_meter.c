@@ -4,16 +4,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* A NaN that spells "est", so that a log which has lost its companion still owns up. */
+/* A NaN that spells "est", so that a log which has lost its metadata still shows an estimate. */
 static const uint64_t estimate_mark = UINT64_C(0x7ff8000000657374);
-
-const struct node_part node_parts[PART_COUNT] = {
-    {"node", QUANTITY(NODE_POWER) | QUANTITY(NODE_ENERGY)},
-    {"cpu", QUANTITY(CPU_POWER) | QUANTITY(CPU_ENERGY)},
-    {"memory", QUANTITY(MEMORY_POWER) | QUANTITY(MEMORY_ENERGY)},
-    {"accelerators", ACCELERATORS},
-    {"temperature", TEMPERATURES},
-};
 
 static void add_reason(struct reason *list, const char *source, const struct reason *why)
 {
@@ -30,21 +22,22 @@ static void take(struct node_meter *meter, struct open_source opened, unsigned *
     meter->sources[meter->source_count++] = opened;
     meter->accelerator_count += offer->accelerator_count;
     meter->needs_polling |= offer->needs_polling;
-    meter->is_estimate |= opened.source == &model_source;
+    meter->is_estimate |= opened.source->is_estimate;
     if (offer->refresh_ms > meter->refresh_ms)
         meter->refresh_ms = offer->refresh_ms;
 }
 
-bool node_meter_open(struct node_meter *meter, const struct settings *settings,
+bool node_meter_open(struct node_meter *meter, const struct settings *settings, uint64_t now_ns,
                      struct reason *why_not)
 {
     struct source_request request = settings->request;
     struct reason absent = {""};
+    request.now_ns = now_ns;
     *meter = (struct node_meter){0};
     why_not->text[0] = '\0';
     for (size_t i = 0; i < SOURCE_COUNT; i++) {
         struct open_source opened = {.source = energy_sources[i]};
-        if (settings->source ? opened.source != settings->source : opened.source == &model_source)
+        if (settings->source ? opened.source != settings->source : opened.source->is_estimate)
             continue;
         struct reason why;
         opened.state = opened.source->open(&request, &opened.offer, &why);
@@ -70,7 +63,7 @@ const struct open_source *node_meter_source_of(const struct node_meter *meter, u
     return NULL;
 }
 
-enum read_status node_meter_read(struct node_meter *meter, struct measurement *out,
+enum read_status node_meter_read(struct node_meter *meter, uint64_t now_ns, struct measurement *out,
                                  struct reason *why_failed)
 {
     enum read_status gravest = READ_OK;
@@ -81,7 +74,7 @@ enum read_status node_meter_read(struct node_meter *meter, struct measurement *o
         const struct open_source *opened = &meter->sources[i];
         struct measurement part;
         struct reason why;
-        enum read_status status = opened->source->read(opened->state, &part, &why);
+        enum read_status status = opened->source->read(opened->state, now_ns, &part, &why);
         if (status > gravest) {
             gravest = status;
             *why_failed = why;
@@ -97,11 +90,11 @@ enum read_status node_meter_read(struct node_meter *meter, struct measurement *o
     return gravest;
 }
 
-void node_meter_poll(struct node_meter *meter)
+void node_meter_poll(struct node_meter *meter, uint64_t now_ns)
 {
     for (int i = 0; i < meter->source_count; i++)
         if (meter->sources[i].offer.needs_polling)
-            meter->sources[i].source->poll(meter->sources[i].state);
+            meter->sources[i].source->poll(meter->sources[i].state, now_ns);
 }
 
 void node_meter_close(struct node_meter *meter)

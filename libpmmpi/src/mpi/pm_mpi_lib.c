@@ -7,6 +7,7 @@
 #include "logger.h"
 #include "message.h"
 #include "mpi_check.h"
+#include "node/source_list.h"
 
 static struct logger logger;
 static bool running;
@@ -133,4 +134,9 @@ void pm_mpi_run_set_step(int step)
     host_state_save(&host);
     logger_set_step(&logger, step);
     host_state_restore(&host);
+}
+
+void pm_mpi_run_list_sources(FILE *out)
+{
+    list_sources(out);
 }

@@ -1,4 +1,4 @@
-/* Makes a log whole before a run adds to it. The caller holds its claim. */
+/* Makes a log whole before a run adds to it. The caller holds its lock. */
 #ifndef PMMPI_RECOVERY_H
 #define PMMPI_RECOVERY_H
 

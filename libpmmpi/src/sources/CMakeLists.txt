@@ -1,0 +1,2 @@
+target_sources(pmmpi_core PRIVATE
+  channel.c cray.c hwmon.c meters.c model.c nvml.c perf.c powercap.c source.c sysfs.c)
