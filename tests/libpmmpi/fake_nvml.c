@@ -1,21 +1,49 @@
-/* Stands in for libnvidia-ml. Its GPUs are the folders of PMMPI_SYSFS_ROOT/nvml. */
+/*
+ * Stands in for libnvidia-ml. Its GPUs are the folders of PMMPI_SYSFS_ROOT/nvml. It shows only
+ * those in CUDA_VISIBLE_DEVICES, numbered from 0, as the real one does inside a device cgroup.
+ */
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SUCCESS, UNINITIALIZED, NOT_SUPPORTED = 3, NO_PERMISSION, DRIVER_NOT_LOADED = 9 };
+enum {
+    SUCCESS,
+    UNINITIALIZED,
+    INVALID_ARGUMENT,
+    NOT_SUPPORTED,
+    NO_PERMISSION,
+    DRIVER_NOT_LOADED = 9
+};
 
 int nvmlInit_v2(void);
 int nvmlShutdown(void);
 const char *nvmlErrorString(int result);
 int nvmlDeviceGetCount_v2(unsigned *count);
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **device);
+int nvmlDeviceGetUUID(void *device, char *uuid, unsigned size);
 int nvmlDeviceGetPowerUsage(void *device, unsigned *milliwatts);
 int nvmlDeviceGetTotalEnergyConsumption(void *device, unsigned long long *millijoules);
 
+enum { MAX_GPUS = 64 };
+
 static int users;
-static char folders[64][16];
+static char folders[MAX_GPUS][16];
+
+/* Returns how many of the node's `present` GPUs this process sees. */
+static unsigned list_visible(unsigned present, unsigned visible[MAX_GPUS])
+{
+    const char *list = getenv("CUDA_VISIBLE_DEVICES");
+    unsigned count = 0;
+    for (; !list && count < present && count < MAX_GPUS; count++)
+        visible[count] = count;
+    for (char *end; list && count < MAX_GPUS; list = *end == ',' ? end + 1 : NULL) {
+        unsigned long gpu = strtoul(list, &end, 10);
+        if (end != list && gpu < present)
+            visible[count++] = (unsigned)gpu;
+    }
+    return count;
+}
 
 static int read_number(const char *folder, const char *file, unsigned long long *number)
 {
@@ -54,18 +82,29 @@ const char *nvmlErrorString(int result)
 
 int nvmlDeviceGetCount_v2(unsigned *count)
 {
-    unsigned long long number;
-    int result = read_number(".", "count", &number);
-    *count = (unsigned)number;
+    unsigned long long present;
+    unsigned visible[MAX_GPUS];
+    int result = read_number(".", "count", &present);
+    *count = list_visible((unsigned)present, visible);
     return result;
 }
 
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **device)
 {
-    unsigned long long allowed;
-    snprintf(folders[index], sizeof folders[index], "%u", index);
+    unsigned long long present, allowed;
+    unsigned visible[MAX_GPUS];
+    read_number(".", "count", &present);
+    if (index >= list_visible((unsigned)present, visible))
+        return INVALID_ARGUMENT;
+    snprintf(folders[index], sizeof folders[index], "%u", visible[index]);
     *device = folders[index];
     return read_number(*device, "allowed", &allowed) == SUCCESS ? SUCCESS : NO_PERMISSION;
+}
+
+int nvmlDeviceGetUUID(void *device, char *uuid, unsigned size)
+{
+    snprintf(uuid, size, "GPU-%s", (const char *)device);
+    return SUCCESS;
 }
 
 int nvmlDeviceGetPowerUsage(void *device, unsigned *milliwatts)

@@ -20,7 +20,8 @@ static void take(struct node_meter *meter, struct open_source opened, unsigned *
     offer->quantities &= *wanted;
     *wanted &= ~offer->quantities;
     meter->sources[meter->source_count++] = opened;
-    meter->accelerator_count += offer->accelerator_count;
+    for (int i = 0; i < offer->accelerator_count; i++)
+        meter->accelerator_ids[meter->accelerator_count++] = offer->accelerator_ids[i];
     meter->needs_polling |= offer->needs_polling;
     meter->is_estimate |= opened.source->is_estimate;
     if (offer->refresh_ms > meter->refresh_ms)
@@ -43,6 +44,8 @@ bool node_meter_open(struct node_meter *meter, const struct settings *settings, 
         opened.state = opened.source->open(&request, &opened.offer, &why);
         if (opened.state)
             take(meter, opened, &request.wanted);
+        if (opened.offer.is_partial)
+            meter->partial_source = opened.source;
         meter->was_denied |= opened.offer.denied;
         add_reason(opened.offer.denied ? why_not : &absent, opened.source->name, &why);
     }

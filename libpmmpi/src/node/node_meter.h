@@ -18,6 +18,10 @@ struct node_meter {
     struct open_source sources[SOURCE_COUNT];
     int source_count;
     int accelerator_count;
+    /* As in the offers. */
+    uint64_t accelerator_ids[MAX_ACCELERATORS];
+    /* The source whose offer is partial, or NULL. It is set even if node_meter_open fails. */
+    const struct energy_source *partial_source;
     int refresh_ms;
     bool needs_polling;
     bool is_estimate;

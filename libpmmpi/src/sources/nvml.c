@@ -8,7 +8,7 @@
 
 #define LIBRARY "libnvidia-ml.so.1"
 
-enum { NVML_SUCCESS = 0, NVML_REFRESH_MS = 100 };
+enum { NVML_SUCCESS = 0, NVML_REFRESH_MS = 100, NVML_UUID_SIZE = 96 };
 
 /* Never unloaded, since it may have threads of its own. */
 static struct {
@@ -17,6 +17,7 @@ static struct {
     const char *(*error_string)(int result);
     int (*count_devices)(unsigned *count);
     int (*get_device)(unsigned index, void **device);
+    int (*get_uuid)(void *device, char *uuid, unsigned size);
     int (*get_milliwatts)(void *device, unsigned *power);
     /* NULL in drivers from before Volta. */
     int (*get_millijoules)(void *device, unsigned long long *energy);
@@ -32,6 +33,7 @@ static bool load(struct reason *why_not)
     nvml.error_string = dlsym(library, "nvmlErrorString");
     nvml.count_devices = dlsym(library, "nvmlDeviceGetCount_v2");
     nvml.get_device = dlsym(library, "nvmlDeviceGetHandleByIndex_v2");
+    nvml.get_uuid = dlsym(library, "nvmlDeviceGetUUID");
     nvml.get_milliwatts = dlsym(library, "nvmlDeviceGetPowerUsage");
     nvml.get_millijoules = dlsym(library, "nvmlDeviceGetTotalEnergyConsumption");
     return (nvml.init && nvml.shut_down && nvml.count_devices && nvml.get_device &&
@@ -68,6 +70,18 @@ static bool read_power(const struct channel *gauge, uint64_t *raw)
     return result == NVML_SUCCESS;
 }
 
+/* The FNV-1a hash of its UUID, since its index depends on which GPUs the process may open. */
+static uint64_t identify(void *device)
+{
+    char uuid[NVML_UUID_SIZE] = "";
+    if (!nvml.get_uuid || nvml.get_uuid(device, uuid, sizeof uuid - 1) != NVML_SUCCESS)
+        return 0;
+    uint64_t hash = UINT64_C(0xcbf29ce484222325);
+    for (const char *c = uuid; *c; c++)
+        hash = (hash ^ (unsigned char)*c) * UINT64_C(0x100000001b3);
+    return hash ? hash : 1;
+}
+
 /* A GPU that the job may not use has no handle, and a small one may measure nothing. */
 static void add_device(struct meters *meters, unsigned index)
 {
@@ -82,6 +96,8 @@ static void add_device(struct meters *meters, unsigned index)
     counter.domain = meters_new_accelerator(meters, NVIDIA_ACCELERATORS);
     if (!meters_want(meters, counter.domain))
         return;
+    meters->offer->accelerator_ids[counter.domain - FIRST_ACCELERATOR_DOMAIN] =
+        identify(counter.device);
     snprintf(counter.name, sizeof counter.name, "NVML's GPU %u", index);
     struct channel gauge = counter;
     gauge.kind = POWER_GAUGE;
@@ -96,7 +112,11 @@ static void *nvml_open(const struct source_request *request, struct source_offer
                        struct reason *why_not)
 {
     reason_set(why_not, "NVML has no GPU that reports its power");
-    if (!(request->wanted & QUANTITY(NVIDIA_ACCELERATORS)) || !load(why_not) || !start(why_not))
+    if (!(request->wanted & QUANTITY(NVIDIA_ACCELERATORS)) || !load(why_not))
+        return NULL;
+    /* A batch system's device cgroup may give each rank its own GPUs, or none. */
+    offer->is_partial = true;
+    if (!start(why_not))
         return NULL;
     unsigned count;
     if (nvml.count_devices(&count) != NVML_SUCCESS)

@@ -46,6 +46,11 @@ struct source_request {
 struct source_offer {
     unsigned quantities;
     int accelerator_count;
+    /* The same number in every process that sees that accelerator, or 0 if all see it. */
+    uint64_t accelerator_ids[MAX_ACCELERATORS];
+    /* Other processes of this node may see other accelerators. It is set even if this one has none.
+     */
+    bool is_partial;
     /* How often its energies change. */
     int refresh_ms;
     bool needs_polling;
