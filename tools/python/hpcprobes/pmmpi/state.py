@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Dict, Optional
 
 _STATE = re.compile(
-    rb"pmmpi-state 1\nrun_start (\d{1,19})\nvalid (\d{1,19})\njournals (\d{1,9})\n"
-    rb"((?:journal \d{1,10} \d{1,19}\n)+)"
+    rb"pmmpi-state 1\nrun_start (\d{1,19})\nvalid (\d{1,19})\njournals (\d{1,19})\n"
+    rb"((?:journal \d{1,19} \d{1,19}\n)+)"
 )
+_RANK_LIMIT, _MOST_JOURNALS = 2**31, 2**24
 
 
 class LogError(ValueError):
@@ -32,17 +33,26 @@ class State:
         return State(start, start, dict.fromkeys(self.merged_by_rank, 0))
 
 
+def _parsed(text: bytes) -> Optional[State]:
+    """libpmmpi's log_state.c takes the same files, and no others."""
+    match = _STATE.fullmatch(text)
+    if not match:
+        return None
+    run_start, valid, count = map(int, match.group(1, 2, 3))
+    words = match[4].split()
+    ranks, merged = list(map(int, words[1::3])), map(int, words[2::3])
+    ascend = all(first < second for first, second in zip(ranks, [*ranks[1:], _RANK_LIMIT]))
+    is_sound = ascend and run_start <= valid and len(ranks) == count <= _MOST_JOURNALS
+    return State(run_start, valid, dict(zip(ranks, merged))) if is_sound else None
+
+
 def read_state(folder: Path) -> Optional[State]:
     """None if no run is open or unfinished."""
     path = folder / "state"
     try:
-        is_plain = stat.S_ISREG(path.lstat().st_mode)
-        match = _STATE.fullmatch(path.read_bytes()) if is_plain else None
+        state = _parsed(path.read_bytes()) if stat.S_ISREG(path.lstat().st_mode) else None
     except (FileNotFoundError, NotADirectoryError):
         return None
-    if match:
-        lines = (line.split() for line in match[4].splitlines())
-        merged = {int(rank): int(count) for _, rank, count in lines}
-        if len(merged) == int(match[3]):
-            return State(int(match[1]), int(match[2]), merged)
-    raise LogError(f"{path} is damaged, or comes from a later release")
+    if state is None:
+        raise LogError(f"{path} is damaged, or comes from a later release")
+    return state
