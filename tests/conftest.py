@@ -9,10 +9,12 @@ import pytest
 sys.path[:0] = [str(Path(__file__).parent / "support"),
                 str(Path(__file__).parents[1] / "tools" / "python")]
 
+import build  # noqa: E402
 from slurm import slurm  # noqa: E402, F401
 
 SETTINGS = ("ROOFLINE_", "LARM_", "PMMPI_", "MPIDBG_", "PMI_", "PMIX_", "FLUX_")
 
+os.environ["PATH"] = f"{build.ROOT}/tests/python:{os.environ['PATH']}"
 # Simulated nodes talk to each other over loopback.
 os.environ.update(UCX_NET_DEVICES="lo", OMPI_MCA_btl_tcp_if_include="lo",
                   OMPI_MCA_oob_tcp_if_include="lo")

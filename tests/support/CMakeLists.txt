@@ -63,6 +63,10 @@ if(NOT HPCPROBES_TEST_PYTHON)
 endif()
 if(HPCPROBES_TEST_PYTHON)
   hpcprobes_summary("  Python tests" ON "${HPCPROBES_TEST_PYTHON}")
+  # The tests put this first on PATH, which spares each program its search for a Python with numpy.
+  file(GENERATE OUTPUT "${HPCPROBES_ROOT_BINARY_DIR}/tests/python/python3"
+    CONTENT "#!/bin/sh\nexec '${HPCPROBES_TEST_PYTHON}' \"$@\"\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE WORLD_READ WORLD_EXECUTE)
 else()
   hpcprobes_summary("  Python tests" OFF "no python3 has numpy and pytest")
 endif()
