@@ -16,17 +16,27 @@ static int duplicate_out_of_the_way(int fd)
     return moved >= 0 ? moved : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
-bool descriptor_adopt(struct descriptor *descriptor, int fd)
+bool descriptor_track(struct descriptor *descriptor, int fd)
 {
+    struct stat status;
     *descriptor = (struct descriptor){0};
     if (fd < 0)
         return false;
-    struct stat status;
-    int moved = fstat(fd, &status) == 0 ? duplicate_out_of_the_way(fd) : -1;
-    close_keeping_errno(fd);
-    if (moved >= 0)
-        *descriptor = (struct descriptor){true, moved, status.st_dev, status.st_ino};
-    return moved >= 0;
+    if (fstat(fd, &status) == 0)
+        *descriptor = (struct descriptor){true, fd, status.st_dev, status.st_ino};
+    else
+        close_keeping_errno(fd);
+    return descriptor->is_held;
+}
+
+bool descriptor_adopt(struct descriptor *descriptor, int fd)
+{
+    int moved = -1;
+    if (fd >= 0) {
+        moved = duplicate_out_of_the_way(fd);
+        close_keeping_errno(fd);
+    }
+    return descriptor_track(descriptor, moved);
 }
 
 int descriptor_fd(const struct descriptor *descriptor)

@@ -23,6 +23,9 @@ struct descriptor {
  */
 bool descriptor_adopt(struct descriptor *descriptor, int fd);
 
+/* Like descriptor_adopt, but `fd` keeps its number. */
+bool descriptor_track(struct descriptor *descriptor, int fd);
+
 /* The number to use, or -1 with errno set to EBADF if it is no longer ours. */
 int descriptor_fd(const struct descriptor *descriptor);
 

@@ -4,7 +4,10 @@
  */
 #include "rows.h"
 
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <papi.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +45,9 @@ static struct {
     bool only_presets;
     /* If not NULL, the processor runs only this kind of arithmetic. */
     const char *only_masks;
+    /* Parts of the names that another version of libpfm, or another processor, doesn't have. */
+    const char *unknown[5];
+    int names_without_component;
     bool multiplexed;
     int event_count;
     long long steps[16], reads;
@@ -58,6 +64,27 @@ static long long step_of(const char *event)
                 (!pmu.only_masks || strstr(pmu.only_masks, mask) || strstr(event, "MEM_")))
                 step += activity[i].count;
     return step;
+}
+
+int PAPI_event_name_to_code(const char *in, int *out)
+{
+    pmu.names_without_component += !strstr(in, ":::");
+    for (const char **part = pmu.unknown; *part; part++)
+        if (strstr(in, *part))
+            return PAPI_ENOEVNT;
+    __typeof__(PAPI_event_name_to_code) *real = dlsym(RTLD_NEXT, "PAPI_event_name_to_code");
+    return real(in, out);
+}
+
+/* The kernel's list of efficiency cores is a file in the test's folder. */
+int open(const char *file, int oflag, ...)
+{
+    va_list rest;
+    va_start(rest, oflag);
+    mode_t mode = oflag & O_CREAT ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
+    bool is_list = strcmp(file, "/sys/devices/cpu_atom/cpus") == 0;
+    return openat(AT_FDCWD, is_list ? "efficiency_cores" : file, oflag, mode);
 }
 
 int PAPI_create_eventset(int *EventSet)
@@ -106,12 +133,15 @@ int PAPI_read(int EventSet, long long *values)
     return EventSet == 0 ? PAPI_OK : PAPI_ENOEVST;
 }
 
-static const char *forced_pmu;
+static const char *forced_pmu, *needed_event;
 
 static void exit_unless_libpfm_knows_pmu(void)
 {
     const PAPI_component_info_t *cpu =
         PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT ? PAPI_get_component_info(0) : NULL;
+    int code;
+    if (needed_event && PAPI_event_name_to_code(needed_event, &code) != PAPI_OK)
+        exit(1);
     for (int i = 0; cpu && i < PAPI_PMU_MAX; i++)
         if (cpu->pmu_names[i] && strcmp(cpu->pmu_names[i], forced_pmu) == 0)
             exit(0);
@@ -135,6 +165,7 @@ static void check_family(const char *libpfm_name, unsigned long flops)
     assert_string_equal(row->type, "PAPI");
     assert_int_equal(row->flops, flops);
     assert_in_range(row->bytes, 3000 * 8, 3000 * 64);
+    assert_int_equal(pmu.names_without_component, 0);
 }
 
 TEST(broadwell)
@@ -155,6 +186,55 @@ TEST(ice_lake)
 TEST(sapphire_rapids)
 {
     check_family("spr", AVX512_FLOPS);
+}
+
+TEST(a_libpfm_that_joins_no_masks)
+{
+    memcpy(pmu.unknown, (const char *[]){"_FLOPS", "DOUBLE:", "SINGLE:"}, 3 * sizeof(char *));
+    check_family("icx", AVX512_FLOPS);
+    pmu.only_masks = "512B_PACKED_DOUBLE";
+    assert_int_equal(sample_on("icx")->bytes, 64 * 3000);
+}
+
+/* Its performance cores have the events of Sapphire Rapids, less those of AVX-512. */
+static void be_alder_lake(int efficiency_core)
+{
+    char list[32];
+    needed_event = "FP_ARITH_INST_RETIRED:4_FLOPS";
+    memcpy(pmu.unknown, (const char *[]){"8_FLOPS", "512B"}, 2 * sizeof(char *));
+    snprintf(list, sizeof list, "%d,1020-1023\n", efficiency_core);
+    write_file("efficiency_cores", list);
+}
+
+TEST(alder_lake)
+{
+    be_alder_lake(1019);
+    check_family("spr", AVX2_FLOPS);
+}
+
+TEST(a_thread_that_may_run_on_efficiency_cores_is_partial)
+{
+    be_alder_lake(sched_getcpu());
+    assert_string_equal(sample_on("spr")->type, "PARTIAL");
+    assert_int_equal(times_said("efficiency cores"), 1);
+}
+
+TEST(papis_own_reason_for_counting_nothing_is_passed_on)
+{
+    setenv("LIBPFM_FORCE_PMU", "no such processor", 1);
+    setenv("ROOFLINE_COUNTERS", "papi", 1);
+    roofline_sampling_init(TABLE, 0, ROOFLINE_MACHINE);
+    const char *reason = PAPI_get_component_info(0)->disabled_reason;
+    assert_true(strlen(reason) > 0);
+    assert_contains(roofline_sampling_last_error(), reason);
+}
+
+TEST(events_may_be_looked_up_after_a_run)
+{
+    int code;
+    check_family("skx", AVX512_FLOPS);
+    assert_int_equal(PAPI_event_name_to_code("perf_event:::INST_RETIRED", &code), PAPI_OK);
+    check_family("skx", AVX512_FLOPS);
 }
 
 TEST(zen_2)
@@ -222,6 +302,11 @@ int main(int argc, char **argv)
         cmocka_unit_test(skylake),
         cmocka_unit_test(ice_lake),
         cmocka_unit_test(sapphire_rapids),
+        cmocka_unit_test(a_libpfm_that_joins_no_masks),
+        cmocka_unit_test(alder_lake),
+        cmocka_unit_test(a_thread_that_may_run_on_efficiency_cores_is_partial),
+        cmocka_unit_test(papis_own_reason_for_counting_nothing_is_passed_on),
+        cmocka_unit_test(events_may_be_looked_up_after_a_run),
         cmocka_unit_test(zen_2),
         cmocka_unit_test(zen_3),
         cmocka_unit_test(zen_4),

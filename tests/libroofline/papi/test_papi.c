@@ -1,10 +1,13 @@
 /* Real PAPI with no PMU: "flops" are nanoseconds of CPU time, and "bytes" are pages touched. */
+#include "perf_stand_in.h"
 #include "rows.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <omp.h>
 #include <papi.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -13,19 +16,57 @@
 /* The library, the runtime and the test itself touch a few pages too. */
 enum { PAGES = 2000, STRAY_PAGES = 200, PAGE_WEIGHT = 4096 };
 
-static void exit_unless_papi_counts(void)
+static const char *clock_event = "perf::TASK-CLOCK", *fault_event = "perf::PAGE-FAULTS";
+
+/*
+ * PAPI disables itself on a processor that it doesn't know. Forced to take it for a Skylake, it
+ * knows that one's events alone, so its loads and stores stand for the two software events.
+ */
+int stand_in_for_perf_event_open(struct perf_event_attr *event, int group)
+{
+    enum { ALL_STORES = 0x82d0 };
+    if (event->type == PERF_TYPE_RAW) {
+        bool is_faults = (event->config & 0xffff) == ALL_STORES;
+        event->type = PERF_TYPE_SOFTWARE;
+        event->config = is_faults ? PERF_COUNT_SW_PAGE_FAULTS : PERF_COUNT_SW_TASK_CLOCK;
+    }
+    return real_perf_event_open(event, group);
+}
+
+static bool program_starts_papi(void)
 {
     int set = PAPI_NULL;
-    _exit(PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT || PAPI_create_eventset(&set) ||
-          PAPI_add_named_event(set, "perf::TASK-CLOCK") || PAPI_start(set));
+    return PAPI_library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT && !PAPI_create_eventset(&set) &&
+           !PAPI_add_named_event(set, clock_event) && !PAPI_start(set);
+}
+
+static void exit_unless_papi_counts(void)
+{
+    _exit(!program_starts_papi());
+}
+
+static void set_events(const char *variable, const char *event, const char *rest)
+{
+    char list[128];
+    snprintf(list, sizeof list, "%s%s", event, rest);
+    setenv(variable, list, 1);
 }
 
 static void choose_software_events(void)
 {
-    if (run_in_child(exit_unless_papi_counts) != 0)
-        skip_because("PAPI can't count software events here (see kernel.perf_event_paranoid)");
-    setenv("ROOFLINE_PAPI_FLOPS", "perf::TASK-CLOCK*2", 1);
-    setenv("ROOFLINE_PAPI_BYTES", "perf::PAGE-FAULTS*4096", 1);
+    if (run_in_child(exit_unless_papi_counts) != 0) {
+        setenv("LIBPFM_FORCE_PMU", "skx", 1);
+        clock_event = "MEM_INST_RETIRED:ALL_LOADS";
+        fault_event = "MEM_INST_RETIRED:ALL_STORES";
+    }
+    if (run_in_child(exit_unless_papi_counts) != 0) {
+        PAPI_library_init(PAPI_VER_CURRENT);
+        const PAPI_component_info_t *cpu = PAPI_get_component_info(0);
+        skip_because(cpu && cpu->disabled ? cpu->disabled_reason
+                                          : "the kernel lets PAPI count no software events");
+    }
+    set_events("ROOFLINE_PAPI_FLOPS", clock_event, "*2");
+    set_events("ROOFLINE_PAPI_BYTES", fault_event, "*4096");
 }
 
 static void init_with_software_events(void)
@@ -187,7 +228,7 @@ TEST(a_second_run_may_count_other_events)
 {
     choose_software_events();
     for (int weight = 1; weight <= 2; weight++) {
-        setenv("ROOFLINE_PAPI_FLOPS", weight == 1 ? "perf::PAGE-FAULTS" : "perf::PAGE-FAULTS*2", 1);
+        set_events("ROOFLINE_PAPI_FLOPS", fault_event, weight == 1 ? "" : "*2");
         roofline_sampling_init(TABLE, 0, ROOFLINE_MACHINE);
 #pragma omp parallel num_threads(2)
         sample_pages(NULL);
@@ -217,13 +258,13 @@ TEST(a_forked_child_leaves_its_parents_counters_running)
 TEST(a_missing_event_is_never_a_silent_zero)
 {
     static const char *const lists[][2] = {
-        {"perf::TASK-CLOCK,NO_SUCH_EVENT*8", "NO_SUCH_EVENT"},
-        {"perf::TASK-CLOCK*1,5", "can't count 5"},
-        {"perf::TASK-CLOCK*eight", "ROOFLINE_PAPI_BYTES: \"perf::TASK-CLOCK*eight\""},
+        {",NO_SUCH_EVENT*8", "NO_SUCH_EVENT"},
+        {"*1,5", "can't count 5"},
+        {",OTHER*eight", "ROOFLINE_PAPI_BYTES: \"OTHER*eight\""},
     };
     choose_software_events();
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        setenv("ROOFLINE_PAPI_BYTES", lists[i][0], 1);
+        set_events("ROOFLINE_PAPI_BYTES", clock_event, lists[i][0]);
         roofline_sampling_init(TABLE, 0, ROOFLINE_MACHINE);
         sample_once(5, 6, "given");
         const struct row *row = finish_with_rows(1);
@@ -235,27 +276,47 @@ TEST(a_missing_event_is_never_a_silent_zero)
 
 TEST(a_program_may_start_papi_after_it_was_of_no_use_to_us)
 {
-    int set = PAPI_NULL;
     choose_software_events();
     setenv("ROOFLINE_PAPI_BYTES", "NO_SUCH_EVENT", 1);
     roofline_sampling_init(TABLE, 0, ROOFLINE_MACHINE);
-    assert_int_equal(PAPI_library_init(PAPI_VER_CURRENT), PAPI_VER_CURRENT);
-    assert_int_equal(PAPI_create_eventset(&set), PAPI_OK);
-    assert_int_equal(PAPI_add_named_event(set, "perf::TASK-CLOCK"), PAPI_OK);
-    assert_int_equal(PAPI_start(set), PAPI_OK);
+    assert_true(program_starts_papi());
 }
 
 TEST(a_program_that_uses_papi_keeps_it)
 {
-    int set = PAPI_NULL;
     choose_software_events();
     PAPI_library_init(PAPI_VER_CURRENT);
     roofline_sampling_init(TABLE, 0, ROOFLINE_MACHINE);
     sample_once(5, 6, "given");
-    assert_int_equal(PAPI_create_eventset(&set), PAPI_OK);
-    assert_int_equal(PAPI_add_named_event(set, "perf::TASK-CLOCK"), PAPI_OK);
-    assert_int_equal(PAPI_start(set), PAPI_OK);
+    assert_true(program_starts_papi());
     assert_string_equal(finish_with_rows(1)->type, "APP");
+}
+
+TEST(files_that_take_the_numbers_of_papis_descriptors_are_left_alone)
+{
+    enum { FILES = 32 };
+    init_with_software_events();
+    sample_once(0, 0, "before");
+    write_file("input", "more than PAPI would read of it at once");
+    for (int fd = STDERR_FILENO + 1; fd < FILES; fd++)
+        close(fd);
+    while (open("input", O_RDONLY) < FILES)
+        continue;
+    sample_once(0, 0, "after");
+    assert_string_equal(finish_with_rows(2)[1].type, "PARTIAL");
+    assert_int_equal(times_said("closed PAPI's descriptors"), 1);
+    for (int fd = STDERR_FILENO + 1; fd < FILES; fd++)
+        assert_int_equal(lseek(fd, 0, SEEK_CUR), 0);
+}
+
+TEST(no_counter_stands_in_for_a_closed_stream)
+{
+    choose_software_events();
+    close(STDIN_FILENO);
+    roofline_sampling_init(TABLE, 0, ROOFLINE_MACHINE);
+    sample_pages(NULL);
+    assert_int_equal(fcntl(STDIN_FILENO, F_GETFD), -1);
+    assert_counted(finish_with_rows(1), PAGES / 10, 1);
 }
 
 int main(int argc, char **argv)
@@ -273,6 +334,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_missing_event_is_never_a_silent_zero),
         cmocka_unit_test(a_program_may_start_papi_after_it_was_of_no_use_to_us),
         cmocka_unit_test(a_program_that_uses_papi_keeps_it),
+        cmocka_unit_test(files_that_take_the_numbers_of_papis_descriptors_are_left_alone),
+        cmocka_unit_test(no_counter_stands_in_for_a_closed_stream),
     };
     return RUN_TESTS(tests, argc, argv);
 }

@@ -49,22 +49,42 @@ TEST(malformed_lists_are_refused)
     }
 }
 
-/* libpfm on x86 knows no Arm events, so this family can't be tested through PAPI as the others are.
- */
+/* libpfm on x86 knows no Arm events, so this family can't be tested through PAPI. */
+static struct event_list arm_events(unsigned sve_bits)
+{
+    struct event_list list = {0};
+    struct reason why;
+    const struct family *arm = papi_families;
+    while (!strstr(arm->flops[0].name, "FP_FIXED_OPS_SPEC"))
+        arm++;
+    assert_true(family_add_events(arm, QUANTITY_FLOPS, sve_bits, &list, &why));
+    assert_true(family_add_events(arm, QUANTITY_BYTES, sve_bits, &list, &why));
+    return list;
+}
+
+enum { FIXED_ELEMENTS, SVE_ELEMENTS, SCALAR, NEON, LOADS, STORES, ARM_EVENTS };
+
 TEST(sve_operations_scale_with_the_vector_length)
 {
-    const struct family *arm = papi_families;
-    while (strcmp(arm->flops[0].name, "FP_FIXED_OPS_SPEC") != 0)
-        arm++;
     for (unsigned bits = 128; bits <= 512; bits *= 2) {
-        struct event_list list = {0};
-        struct reason why;
-        assert_true(family_add_events(arm, QUANTITY_FLOPS, bits, &list, &why));
-        assert_true(family_add_events(arm, QUANTITY_BYTES, bits, &list, &why));
-        assert_int_equal(event_list_weigh(&list, (uint64_t[]){7, 1000, 0, 0}).flops,
-                         7 + 1000 * bits / 128);
-        assert_int_equal(event_list_weigh(&list, (uint64_t[]){0, 1000, 20, 10}).bytes,
-                         30 * bits / 8);
+        struct event_list list = arm_events(bits);
+        uint64_t counts[ARM_EVENTS] = {7, 1000, [LOADS] = 20, [STORES] = 10};
+        assert_int_equal(event_list_weigh(&list, counts).flops, 7 + 1000 * bits / 128);
+        assert_int_equal(event_list_weigh(&list, counts).bytes, 30 * bits / 8);
+    }
+}
+
+/* A triad on 1,000 doubles does 2 flops and moves 24 bytes for each. */
+TEST(a_triad_on_arm_weighs_the_same_in_scalar_code_and_in_neon)
+{
+    struct event_list list = arm_events(256);
+    const uint64_t triads[][ARM_EVENTS] = {
+        {[FIXED_ELEMENTS] = 2000, [SCALAR] = 1000, [LOADS] = 2000, [STORES] = 1000},
+        {[FIXED_ELEMENTS] = 2000, [NEON] = 500, [LOADS] = 1000, [STORES] = 500},
+    };
+    for (size_t i = 0; i < COUNT_OF(triads); i++) {
+        assert_int_equal(event_list_weigh(&list, triads[i]).flops, 2 * 1000);
+        assert_int_equal(event_list_weigh(&list, triads[i]).bytes, 24 * 1000);
     }
 }
 
@@ -75,6 +95,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(large_counts_stay_exact),
         cmocka_unit_test(malformed_lists_are_refused),
         cmocka_unit_test(sve_operations_scale_with_the_vector_length),
+        cmocka_unit_test(a_triad_on_arm_weighs_the_same_in_scalar_code_and_in_neon),
     };
     return RUN_TESTS(tests, argc, argv);
 }

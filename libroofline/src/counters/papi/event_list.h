@@ -22,6 +22,7 @@ struct event {
 
 struct event_list {
     int count;
+    bool needs_performance_cores;
     struct event events[MAX_COUNTERS];
 };
 

@@ -1,176 +1,23 @@
-/* Hardware counters through PAPI: an event set for each thread, left running and read as needed. */
+/* The back end for hardware counters: an event set of PAPI's for each thread. */
 #include "counters/counters.h"
 
+#include "choice.h"
 #include "errors.h"
-#include "families.h"
-#include "setting.h"
+#include "hybrid.h"
 
 #include <papi.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 
-struct papi_thread {
-    int event_set;
-    struct event_list list;
-};
-
-/* What the run counts. Each thread takes a copy. */
-static struct event_list chosen;
-static bool multiplexed;
+/* What the run counts. Each thread starts a copy. */
+static struct event_set chosen;
+static cpu_set_t efficiency_cores;
 
 static bool papi_is_ours;
 /* In a forked child, stopping an event set would stop the parent's counters. */
 static bool inherited_from_parent;
-
-/* Event sets */
-
-static void destroy_set(int set)
-{
-    PAPI_cleanup_eventset(set);
-    PAPI_destroy_eventset(&set);
-}
-
-/* PAPI's own multiplexing takes over SIGPROF, so only the kernel's will do. */
-static int allow_multiplexing(int set)
-{
-    enum { CPU_COMPONENT = 0 };
-    const PAPI_component_info_t *component = PAPI_get_component_info(CPU_COMPONENT);
-    if (!component || !component->kernel_multiplex)
-        return PAPI_ENOSUPP;
-    int status = PAPI_assign_eventset_component(set, CPU_COMPONENT);
-    return status == PAPI_OK ? PAPI_set_multiplex(set) : status;
-}
-
-static bool fill_and_start(int set, const struct event_list *list, bool multiplex,
-                           struct reason *why_not)
-{
-    int status = multiplex ? allow_multiplexing(set) : PAPI_OK;
-    if (status != PAPI_OK)
-        return FAIL(why_not, "PAPI can't multiplex: %s", PAPI_strerror(status));
-    for (int i = 0; i < list->count; i++) {
-        status = PAPI_add_named_event(set, list->events[i].name);
-        if (status != PAPI_OK)
-            return FAIL(why_not, "PAPI can't count %s here: %s", list->events[i].name,
-                        PAPI_strerror(status));
-    }
-    status = PAPI_start(set);
-    return status == PAPI_OK || FAIL(why_not, "PAPI can't start: %s", PAPI_strerror(status));
-}
-
-/* PAPI_NULL on failure. */
-static int start_set(const struct event_list *list, bool multiplex, struct reason *why_not)
-{
-    int set = PAPI_NULL;
-    int status = PAPI_create_eventset(&set);
-    if (status != PAPI_OK) {
-        reason_set(why_not, "PAPI can't make an event set: %s", PAPI_strerror(status));
-        return PAPI_NULL;
-    }
-    if (fill_and_start(set, list, multiplex, why_not))
-        return set;
-    destroy_set(set);
-    return PAPI_NULL;
-}
-
-static void stop_set(int set)
-{
-    struct counter_mark unused;
-    PAPI_stop(set, unused.values);
-    destroy_set(set);
-}
-
-/* Choosing events */
-
-/* Only starting events shows that they work: with no PMU, a query for them still succeeds. */
-static bool try_events(const struct event_list *list, struct reason *why_not)
-{
-    struct reason why_not_multiplexed;
-    int set = start_set(list, false, why_not);
-    multiplexed = set == PAPI_NULL;
-    if (multiplexed)
-        set = start_set(list, true, &why_not_multiplexed);
-    if (set == PAPI_NULL)
-        return false;
-    stop_set(set);
-    chosen = *list;
-    if (multiplexed)
-        diagnostic_print(LIBRARY_NAME, "the events take turns on this processor's counters, so "
-                                       "counts are estimates, and poor ones under about 0.1 s");
-    return true;
-}
-
-static bool names_are_known(const struct family_event *events)
-{
-    int code;
-    for (; events->name; events++)
-        if (PAPI_event_name_to_code(events->name, &code) != PAPI_OK)
-            return false;
-    return true;
-}
-
-static unsigned sve_bits(void)
-{
-    int setting = prctl(PR_SVE_GET_VL);
-    return setting < 0 ? 128 : 8 * (unsigned)(setting & PR_SVE_VL_LEN_MASK);
-}
-
-static const char *const overrides[] = {
-    [QUANTITY_FLOPS] = "ROOFLINE_PAPI_FLOPS",
-    [QUANTITY_BYTES] = "ROOFLINE_PAPI_BYTES",
-};
-
-static bool add_override(struct event_list *list, enum quantity quantity, struct reason *why_not)
-{
-    const char *text = setting_text(overrides[quantity]);
-    return !text || event_list_parse(list, text, quantity, why_not) ||
-           FAIL(why_not, "%s: %s", overrides[quantity], why_not->text);
-}
-
-static bool try_family(const struct family *family, struct event_list list, struct reason *why_not)
-{
-    for (enum quantity quantity = QUANTITY_FLOPS; quantity <= QUANTITY_BYTES; quantity++)
-        if (!setting_text(overrides[quantity]) &&
-            !family_add_events(family, quantity, sve_bits(), &list, why_not))
-            return false;
-    return try_events(&list, why_not);
-}
-
-/* Only one native family is tried: an older one might start too, and miss the widest vectors. */
-static bool try_families(const struct event_list *users_events, struct reason *why_not)
-{
-    struct reason why_not_preset;
-    bool tried_native = false;
-    reason_set(why_not, "PAPI knows no flop and load/store events for this processor");
-    for (const struct family *family = papi_families; family < papi_families + papi_family_count;
-         family++) {
-        if (family->is_preset) {
-            if (try_family(family, *users_events, &why_not_preset))
-                return true;
-        } else if (!tried_native && names_are_known(family->flops) &&
-                   names_are_known(family->accesses)) {
-            tried_native = true;
-            if (try_family(family, *users_events, why_not))
-                return true;
-        }
-    }
-    return false;
-}
-
-static bool choose_events(struct reason *why_not)
-{
-    struct event_list users_events = {0};
-    if (!add_override(&users_events, QUANTITY_FLOPS, why_not) ||
-        !add_override(&users_events, QUANTITY_BYTES, why_not))
-        return false;
-    if (setting_text(overrides[QUANTITY_FLOPS]) && setting_text(overrides[QUANTITY_BYTES]))
-        return try_events(&users_events, why_not);
-    return try_families(&users_events, why_not) ||
-           FAIL(why_not, "%s. %s and %s together can name other events", why_not->text,
-                overrides[QUANTITY_FLOPS], overrides[QUANTITY_BYTES]);
-}
-
-/* The back end */
+/* Set in the thread of init. PAPI 7.0 crashes if an unregistered thread looks an event up. */
+static _Thread_local bool keeps_registration;
 
 static unsigned long thread_id(void)
 {
@@ -199,60 +46,74 @@ static bool papi_open(struct reason *why_not)
      * PAPI 7.0 crashes when it is started again, by us or by the program.
      */
     papi_is_ours = papi_is_ours || start_papi(why_not);
-    return papi_is_ours && choose_events(why_not);
+    if (!papi_is_ours)
+        return false;
+    PAPI_register_thread();
+    keeps_registration = true;
+    find_efficiency_cores(&efficiency_cores);
+    return choose_events(&chosen, why_not);
+}
+
+/* The next thread may get the same id. */
+static void unregister_thread(void)
+{
+    if (!keeps_registration)
+        PAPI_unregister_thread();
 }
 
 static void *papi_open_thread(struct reason *why_not)
 {
-    struct papi_thread *thread = malloc(sizeof *thread);
-    if (!thread) {
+    struct event_set *set = malloc(sizeof *set);
+    if (!set) {
         reason_set(why_not, "out of memory");
         return NULL;
     }
-    thread->list = chosen;
-    thread->event_set = start_set(&thread->list, multiplexed, why_not);
-    if (thread->event_set != PAPI_NULL)
-        return thread;
-    PAPI_unregister_thread();
-    free(thread);
+    *set = chosen;
+    if (event_set_start(set, why_not))
+        return set;
+    unregister_thread();
+    free(set);
     return NULL;
 }
 
-static bool papi_begin(void *state, struct counter_mark *mark)
+static bool report_unread(const struct reason *why)
 {
-    const struct papi_thread *thread = state;
-    int status = PAPI_read(thread->event_set, mark->values);
-    if (status != PAPI_OK)
-        ERROR_REPORT_ONCE("PAPI can't read its counters, so rows are PARTIAL: %s",
-                          PAPI_strerror(status));
-    return status == PAPI_OK;
+    ERROR_REPORT_ONCE("%s, so rows are PARTIAL", why->text);
+    return false;
+}
+
+static bool papi_begin(void *set, struct counter_mark *mark)
+{
+    struct reason why;
+    return event_set_read_baseline(set, mark->values, &why) || report_unread(&why);
 }
 
 static bool papi_end(void *state, const struct counter_mark *mark, struct work *work)
 {
-    const struct papi_thread *thread = state;
-    struct counter_mark now;
-    if (!papi_begin(state, &now))
-        return false;
+    const struct event_set *set = state;
+    struct reason why;
+    long long now[MAX_COUNTERS];
+    if (!event_set_read(set, now, &why))
+        return report_unread(&why);
     uint64_t counts[MAX_COUNTERS];
-    for (int i = 0; i < thread->list.count; i++) {
+    for (int i = 0; i < set->list.count; i++) {
         /* A multiplexed count is scaled anew at each read, and may go down. */
-        long long difference = now.values[i] - mark->values[i];
+        long long difference = now[i] - mark->values[i];
         counts[i] = difference > 0 ? (uint64_t)difference : 0;
     }
-    *work = event_list_weigh(&thread->list, counts);
-    return true;
+    *work = event_list_weigh(&set->list, counts);
+    if (!set->list.needs_performance_cores || !thread_may_run_on(&efficiency_cores))
+        return true;
+    ERROR_REPORT_ONCE("a thread may run on efficiency cores, which count no flops, so its rows are "
+                      "PARTIAL. Bind it to the cores in /sys/devices/cpu_core/cpus");
+    return false;
 }
 
-static void papi_close_thread(void *state)
+static void papi_close_thread(void *set)
 {
-    struct papi_thread *thread = state;
-    if (!inherited_from_parent) {
-        stop_set(thread->event_set);
-        /* The next thread may get the same id. */
-        PAPI_unregister_thread();
-    }
-    free(thread);
+    if (!inherited_from_parent && event_set_stop(set))
+        unregister_thread();
+    free(set);
 }
 
 static void papi_abandon_after_fork(void)
