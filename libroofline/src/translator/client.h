@@ -1,0 +1,145 @@
+/*
+ * The translator as its clients see it.
+ *
+ * A thread that has entered runs from copies of the program's code, which are called traces. The
+ * translator counts how often each thread runs each part of a trace, and knows nothing of what
+ * the counts are for.
+ */
+#ifndef ROOFLINE_TRANSLATOR_CLIENT_H
+#define ROOFLINE_TRANSLATOR_CLIENT_H
+
+#include "diagnostic.h"
+#include "translator/trace.h"
+
+/* One thread's. It is never freed, and serves another thread once its own has ended. */
+struct context;
+
+/* These belong to the processor's folder. */
+struct instruction;
+struct trace_builder;
+
+enum { MAX_CLIENTS = 4, CLIENT_STORAGE_BYTES = 1024 };
+
+/*
+ * Every hook is optional. Hooks run wherever the program has stopped, perhaps inside malloc or the
+ * dynamic linker, so they must leave errno alone and call nothing that locks. linux/kernel.h has
+ * system calls and memory for them. The program's vector registers have been saved.
+ */
+struct client {
+    /* These two emit code, in MODE_INSTRUMENTED only: at a trace's start, and before each copy. */
+    void (*instrument_trace)(struct trace_builder *builder);
+    void (*instrument_instruction)(struct trace_builder *builder, const struct instruction *next);
+    /* The thread has taken the exit that emit_client_exit() made. It goes on in its own mode. */
+    void (*on_exit)(struct context *context);
+    /* A fault or translator_redirect() took the thread out of a trace, before that instruction. */
+    void (*on_fault)(struct context *context, const struct trace *trace, size_t instruction);
+
+    /* From translator_collect(): that thread's counter has gained `count` since the last call. */
+    void (*on_count)(struct context *context, const struct counter *counter, int64_t count);
+
+    /* In a thread that is born in the cache, before its first instruction, and after its last. */
+    void (*on_thread_start)(struct context *context);
+    void (*on_thread_end)(struct context *context);
+    /* Before a thread in the cache ends the process, or tries to replace it with exec. */
+    void (*on_process_end)(struct context *context);
+
+    /* Set by translator_add_client(). */
+    unsigned index;
+};
+
+/* Starting */
+
+/* Clients stay for good, in a forked child too. Adding one again does nothing. */
+void translator_add_client(struct client *client);
+
+/* Readies the code cache, unless that has been done. A forked child has to call it again. */
+bool translator_open(struct reason *why_not);
+
+/*
+ * Returns in the cache. The caller stays there for good, and so does every thread that it starts
+ * from now on, and theirs. A forked child runs natively until it calls this itself.
+ */
+bool translator_follow_program(struct reason *why_not);
+
+/* Threads */
+
+/* The calling thread's, or NULL. Safe in a signal handler. */
+struct context *translator_context(void);
+
+/* All contexts, newest first. Start with NULL. */
+struct context *translator_next_context(const struct context *context);
+
+/* CLIENT_STORAGE_BYTES of the context, zeroed at first, and kept when it serves another thread. */
+void *translator_storage(struct context *context, const struct client *client);
+
+/* Where that is from the context's start, for emitted code. */
+size_t translator_storage_offset(const struct client *client);
+
+/*
+ * Chooses between MODE_PROGRAM and MODE_INSTRUMENTED for the calling thread. That takes effect as
+ * it enters the cache, after on_exit, and at translator_redirect().
+ */
+void translator_instrument(struct context *context, bool is_instrumented);
+
+/* The same for every thread, in place of the default of MODE_PROGRAM. Call it before any enters. */
+void translator_instrument_all(void);
+
+/* For signal handlers, whose third argument is `machine_state` */
+
+struct program_location {
+    /* In the program's own code, also if the thread was in a copy. */
+    uintptr_t address;
+    /* NULL outside the cache. */
+    const struct trace *trace;
+    /* For whom the thread works in MODE_RUNTIME: ROLE_OPENMP, ROLE_MPI or ROLE_SAMPLER. */
+    enum role runtime;
+    /* The translator itself was at work, or was making a system call for the program. */
+    bool is_in_translator;
+};
+
+struct program_location translator_locate(const void *machine_state);
+
+/* Has the thread go on in the mode that it has chosen. False if it can't from there: try later. */
+bool translator_redirect(void *machine_state);
+
+/* After translator_follow_program(), takes in a thread that runs natively. False if it doesn't. */
+bool translator_attach(void *machine_state);
+
+/* Counts */
+
+/*
+ * Hands what a thread has run since the last call to every client's on_count. Any thread may call
+ * it, and calls for one context take turns. The time follows the amount of code that ran.
+ */
+void translator_collect(struct context *context);
+
+/* Counters are numbered from 0, and never go away. Safe in a signal handler, as are the next two. */
+size_t translator_counter_count(void);
+const struct counter *translator_counter(size_t number);
+
+/* Summed over all threads, living or not, since the cache was opened. Needs no collecting. */
+uint64_t translator_counter_total(size_t number);
+
+/* An instruction's memory operands, for instrument_instruction */
+
+struct memory_access {
+    /* Which of the instruction's operands it is, for the processor's folder. */
+    uint8_t operand;
+    bool is_read, is_written, is_non_temporal;
+    /* At a constant address, and at a constant distance from the stack pointer. */
+    bool is_static, is_on_stack;
+    /* Each element has an address of its own: a gather or a scatter. */
+    bool is_indexed_by_vector;
+    /* A mask chooses among the elements, or a count repeats the access. */
+    bool is_masked, is_repeated;
+    /* Of one element if the access is repeated or indexed by a vector. */
+    uint16_t bytes;
+};
+
+enum { MAX_MEMORY_ACCESSES = 4 };
+
+/* Returns their number. Prefetches and other hints have none. */
+size_t instruction_accesses(const struct instruction *instruction,
+                            struct memory_access accesses[MAX_MEMORY_ACCESSES]);
+
+#endif
