@@ -2,7 +2,7 @@
 add_library(roofline_bench_kernels STATIC
   kernels/kernels.c kernels/aarch64/neon.c kernels/portable/portable.c
   kernels/x86/avx.c kernels/x86/avx2.c kernels/x86/avx512.c kernels/x86/sse2.c
-  kernels/x86/strings.c)
+  kernels/x86/fma128.c kernels/x86/integers.c kernels/x86/strings.c)
 target_include_directories(roofline_bench_kernels PUBLIC .)
 # The loops in C must be the same in every kind of build.
 target_compile_options(roofline_bench_kernels PRIVATE -O2 -ffp-contract=fast

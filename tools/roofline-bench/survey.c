@@ -102,23 +102,29 @@ struct survey survey_run(const struct machine *machine, const struct plan *plan,
                          const struct kernel_set *set, struct effort effort)
 {
     size_t nodes = (size_t)hwloc_get_nbobjs_by_type(machine->topology, HWLOC_OBJ_NUMANODE);
-    struct surveyor surveyor = {.machine = machine,
-                                .node_areas = NEW_ARRAY(struct area, nodes),
-                                .survey = {plan, NEW_ARRAY(struct task_scores, plan->count)},
-                                .effort = effort,
-                                .start_ns = monotonic_ns()};
+    struct surveyor surveyor = {
+        .machine = machine,
+        .node_areas = NEW_ARRAY(struct area, nodes),
+        .survey = {.plan = plan, .tasks = NEW_ARRAY(struct task_scores, plan->count)},
+        .effort = effort,
+        .start_ns = monotonic_ns()};
     prepare(&surveyor, set);
     run_rounds(&surveyor);
     for (size_t i = 0; i < nodes; i++)
         area_free(&surveyor.node_areas[i]);
     free(surveyor.node_areas);
 
-    double running_share = surveyor.running_shares / (double)surveyor.runs;
-    if (running_share < BUSY_SHARE)
+    surveyor.survey.running_share = surveyor.running_shares / (double)surveyor.runs;
+    if (survey_was_busy(&surveyor.survey))
         SAY("the machine is busy: threads had their processors for %.0f%% of the time, so the "
             "roofs may be too low",
-            100 * running_share);
+            100 * surveyor.survey.running_share);
     return surveyor.survey;
+}
+
+bool survey_was_busy(const struct survey *survey)
+{
+    return survey->running_share < BUSY_SHARE;
 }
 
 void survey_free(struct survey *survey)

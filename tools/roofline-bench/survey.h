@@ -16,6 +16,8 @@ struct survey {
     const struct plan *plan;
     /* One for each task. */
     struct task_scores *tasks;
+    /* Of the time, for which the threads had their processors. */
+    double running_share;
 };
 
 struct effort {
@@ -26,6 +28,7 @@ struct effort {
 
 struct survey survey_run(const struct machine *machine, const struct plan *plan,
                          const struct kernel_set *set, struct effort effort);
+bool survey_was_busy(const struct survey *survey);
 void survey_free(struct survey *survey);
 
 #endif

@@ -3,15 +3,10 @@
 #include "program.h"
 
 #include <math.h>
+#include <string.h>
 
-// clang-format off
-static const char *const roof_names[ROOF_COUNT] = {
-    "ADD", "MUL", "FMA", "MAD",
-    "ADD_SP", "MUL_SP", "FMA_SP", "MAD_SP",
-    "ADD_SCALAR", "MUL_SCALAR", "FMA_SCALAR", "MAD_SCALAR",
-    "LOAD", "STORE", "STORE_NT", "COPY", "2LD1ST",
-};
-// clang-format on
+#define ROOF_NAME(name) #name,
+static const char *const roof_names[ROOF_COUNT] = {EACH_ROOF(ROOF_NAME)};
 
 static const struct task_scores *scores_of(const struct survey *survey, const struct task *task)
 {
@@ -30,7 +25,7 @@ static const struct score *best_for(const struct task_scores *task, enum roof ro
     const struct score *best = NULL;
     for (size_t i = 0; i < task->count; i++) {
         const struct score *score = &task->scores[i];
-        if (score->kernel->roofs & 1u << roof && (!best || height(score) > height(best)))
+        if (score->kernel->roofs & ROOF_BIT(roof) && (!best || height(score) > height(best)))
             best = score;
     }
     return best;
@@ -51,12 +46,17 @@ void print_roofs(const struct survey *survey, FILE *stream)
             "throughput", "GByte/s", "GFlop/s", "Flops/Byte", "type");
     const struct plan *plan = survey->plan;
     for (const struct task *task = plan->tasks; task < plan->tasks + plan->count; task++) {
-        for (enum roof roof = 0; roof < ROOF_COUNT; roof++) {
+        /* The width of an access matters only in L1, as whole lines move beyond it. */
+        enum roof end = strncmp(task->memory, "L1", 2) == 0 ? ROOF_COUNT : ROOF_LOAD_SCALAR;
+        for (enum roof roof = 0; roof < end; roof++) {
             const struct score *best = best_for(scores_of(survey, task), roof);
             if (best)
                 print_roof(task, best, roof, stream);
         }
     }
+    if (survey_was_busy(survey))
+        fprintf(stream, "# busy machine: threads had their processors for %.0f%% of the time\n",
+                100 * survey->running_share);
 }
 
 static void print_task_header(FILE *stream)

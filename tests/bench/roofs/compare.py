@@ -69,7 +69,7 @@ class Comparison:
         self.set = re.search(r"with the (\w+) kernels", result.stderr)[1]
         if self.set not in LIKWID_SETS:
             sys.exit(f"The comparison needs one of these sets: {', '.join(LIKWID_SETS)}")
-        for line in result.stdout.splitlines()[1:]:
+        for line in result.stdout.partition("#")[0].splitlines()[1:]:
             _, threads, memory, _, gbytes, gflops, _, roof = line.split()
             keep_best(self.roofs, (int(threads), memory, roof), float(gbytes) + float(gflops))
         for line in re.findall(r"^.* \w+/\w+$", result.stderr, re.MULTILINE):

@@ -16,7 +16,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { SAMPLED_LENGTH = 2 * KERNEL_STEP, PAGES_PER_ARRAY = 3, MOST_ARRAYS = 6 };
+enum { SAMPLED_LENGTH = 2 * KERNEL_STEP, PAGES_PER_ARRAY = 3, MOST_ARRAYS = 6, MOST_SETS = 16 };
 
 static size_t page_size;
 
@@ -94,17 +94,21 @@ static void visit_set(const struct kernel_set *set, void (*visit)(const struct k
         visit(kernel);
 }
 
-/* A rival that is no set of its own comes once, with the first set that has it. */
+/* Each set comes once, though it may be the rival of several. */
 static void visit_all(void (*visit)(const struct kernel *))
 {
-    const struct kernel_set *visited = NULL;
-    for (const struct kernel_set *const *set = kernel_sets; *set; set++) {
-        if (!kernel_set_runs_here(*set))
+    const struct kernel_set *visited[MOST_SETS];
+    size_t count = 0;
+    for (const struct kernel_set *const *first = kernel_sets; *first; first++) {
+        if (!kernel_set_runs_here(*first))
             continue;
-        visit_set(*set, visit);
-        const struct kernel_set *rival = (*set)->rival;
-        if (rival && rival != visited && !kernel_set_named(rival->name))
-            visit_set(visited = rival, visit);
+        for (const struct kernel_set *set = *first; set; set = set->rival) {
+            size_t i = 0;
+            while (i < count && visited[i] != set)
+                i++;
+            if (i == count)
+                visit_set(visited[count++] = set, visit);
+        }
     }
 }
 

@@ -44,8 +44,9 @@ def native_sets():
         return {"neon", "portable"} if platform.machine() == "aarch64" else {"portable"}
     with open("/proc/cpuinfo") as file:
         flags = re.search(r"^flags\s*:(.*)", file.read(), re.MULTILINE)[1].split()
-    needs = {"avx": "avx", "avx2": "fma", "avx512": "avx512f"}
-    return {"portable", "strings", "sse2", *(name for name in needs if needs[name] in flags)}
+    needs = {"avx": "avx", "avx2": "fma", "fma128": "fma", "avx512": "avx512f"}
+    return {"portable", "strings", "integers", "sse2",
+            *(name for name in needs if needs[name] in flags)}
 
 
 def check_effects(command, sets):
@@ -96,7 +97,9 @@ def test_older_x86_processors_get_only_kernels_that_they_can_run(processor):
     qemu = ["qemu-x86_64", "-cpu", processor]
     offered = build.run(*qemu, build.program("roofline-bench"), "--help").stdout
     assert offered.endswith(f"run here: {X86_SETS[processor]}\n")
-    check_effects([*qemu, build.program("run_kernels")], {"strings", *X86_SETS[processor].split()})
+    sets = {"strings", "integers", *X86_SETS[processor].split()}
+    check_effects([*qemu, build.program("run_kernels")],
+                  sets | {"fma128"} if "avx2" in sets else sets)
 
 
 @pytest.fixture(scope="module")
@@ -113,7 +116,7 @@ def arm_program(tmp_path_factory):
 
 def arm_work(mnemonic, operands):
     """One instruction's part in the instructions, flops and bytes."""
-    flops = {"fadd": 1, "fmul": 1, "fmla": 2, "fmadd": 2}.get(mnemonic)
+    flops = {"fadd": 1, "fmul": 1, "fdiv": 1, "fsqrt": 1, "fmla": 2, "fmadd": 2}.get(mnemonic)
     if flops:
         lanes = re.match(r"v\d+\.(\d)", operands)
         return 1, flops * (int(lanes[1]) if lanes else 1), 0

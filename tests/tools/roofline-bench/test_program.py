@@ -29,6 +29,8 @@ def measured(tmp_path_factory):
 def test_the_table_has_larms_format(measured):
     path, result = measured
     header, *lines = path.read_text().splitlines()
+    if "the machine is busy" in result.stderr:
+        assert lines.pop().startswith("# busy machine")
     assert header.split() == ("location n_threads memory throughput GByte/s GFlop/s Flops/Byte "
                               "type").split()
     assert lines == [FORMAT % row for row in read_roofs(path).tolist()]
@@ -48,9 +50,10 @@ def test_every_task_of_the_plan_has_its_roofs(measured):
     for (_, _, memory), kinds in types.items():
         if memory == "NA":
             assert kinds >= {operation + form for operation in ("ADD", "MUL", "MAD")
-                             for form in ("", "_SP", "_SCALAR")}
+                             for form in ("", "_SP", "_SCALAR", "_128")}
         else:
-            assert kinds - {"STORE_NT"} == {"LOAD", "STORE", "COPY", "2LD1ST"}
+            assert kinds >= {"LOAD", "STORE", "COPY", "2LD1ST"}
+            assert ("LOAD_128" in kinds) == memory.startswith("L1")
 
 
 def test_a_roof_is_the_best_of_its_kernels(measured):
@@ -58,7 +61,8 @@ def test_a_roof_is_the_best_of_its_kernels(measured):
     kernels = [line.split() for line in result.stderr.splitlines() if re.search(r"/\w+$", line)]
     competitors = {"LOAD": r"load(_x\d)?", "STORE": r"store(_x\d)?", "COPY": "(copy|update).*",
                    "2LD1ST": "(triad|axpy).*", "FMA": "fma", "ADD_SP": "add_sp",
-                   "MAD_SCALAR": r".*_scalar"}
+                   "MAD_SCALAR": r"(add|mul|fma).*_scalar", "DIV": "div",
+                   "SQRT_SCALAR": "sqrt_scalar"}
     roofs = [roof for roof in read_roofs(path).tolist()
              if roof[0].startswith("Core") and roof[7] in competitors]
     assert roofs

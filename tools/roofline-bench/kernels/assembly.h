@@ -24,4 +24,11 @@ static const double ONES_DP[8] = {1, 1, 1, 1, 1, 1, 1, 1};
 static const float ONES_SP[16] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
 #define ONES_SCALAR ONES_DP
 
+/* Some dividers finish early on round numbers. */
+#define FOUR(value) value, value, value, value
+static const double DIVISORS_DP[8] = {FOUR(1.0 / 3), FOUR(1.0 / 3)};
+static const float DIVISORS_SP[16] = {FOUR(1.0F / 3), FOUR(1.0F / 3), FOUR(1.0F / 3),
+                                      FOUR(1.0F / 3)};
+#define DIVISORS_SCALAR DIVISORS_DP
+
 #endif

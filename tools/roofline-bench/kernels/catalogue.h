@@ -6,16 +6,20 @@
  *   VECTOR_BYTES, ACCESS_BYTES      the width of arithmetic, and of one load or store
  *   ADD(form, n), MUL(form, n)      to accumulator n. The form is DP, SP or SCALAR.
  *   FMA(form, n), SPARE_ADD(form)   if there is FMA. No accumulator waits for a spare add.
+ *   DIV(form, n), SQRT(form, n)     if there are such instructions. They wait for nothing.
  *   ARITHMETIC_LOOP(form, pair)     a function body: pair(form, m, n) PAIRS_PER_PASS times a pass
  *   LOAD(array, n), STORE(array, n) to and from register n: 0 or 1, or 2, which is never zero
  *   STORE_NT(array, n)              if there are stores that bypass the caches
  *   STREAM_LOOP(arrays, accesses)   a function body: the accesses, at each place along the arrays
+ *   ONLY_FOR_ITS_WIDTH              if the set is there only for the roofs of its width
  */
 #include "kernels.h"
 
 // clang-format off
 #define ADDS(form, m, n)           ADD(form, m) ADD(form, n)
 #define MULS(form, m, n)           MUL(form, m) MUL(form, n)
+#define DIVS(form, m, n)           DIV(form, m) DIV(form, n)
+#define SQRTS(form, m, n)          SQRT(form, m) SQRT(form, n)
 #define MUL_ADD(form, m, n)        MUL(form, m) ADD(form, n)
 #define FMAS(form, m, n)           FMA(form, m) FMA(form, n)
 #define TWO_FMAS_ADD(form, m, n)   FMA(form, m) FMA(form, n) SPARE_ADD(form)
@@ -34,12 +38,26 @@
 #define MIXED_KERNELS(X, form)                  \
     X(mul_add,  form, MAD, 2, 2, MUL_ADD)
 #endif
+#ifdef DIV
+#define DIVIDER_KERNELS(X, form)                \
+    X(div,      form, DIV, 2, 2, DIVS)          \
+    X(sqrt,     form, SQRT, 2, 2, SQRTS)
+#else
+#define DIVIDER_KERNELS(X, form)
+#endif
 #define KERNELS_OF_FORM(X, form)                \
     X(add,      form, ADD, 2, 2, ADDS)          \
     X(mul,      form, MUL, 2, 2, MULS)          \
-    MIXED_KERNELS(X, form)
+    MIXED_KERNELS(X, form)                      \
+    DIVIDER_KERNELS(X, form)
+#if !defined ONLY_FOR_ITS_WIDTH
 #define ARITHMETIC_KERNELS(X) \
     KERNELS_OF_FORM(X, DP) KERNELS_OF_FORM(X, SP) KERNELS_OF_FORM(X, SCALAR)
+#elif defined ADD
+#define ARITHMETIC_KERNELS(X) KERNELS_OF_FORM(X, DP)
+#else
+#define ARITHMETIC_KERNELS(X)
+#endif
 
 #define FILL(a)           STORE(a, 2)
 #define COPY(a, b)        LOAD(a, 0) STORE(b, 0)
@@ -53,6 +71,11 @@
  * no line only to overwrite it. Several streams at once keep more of memory's requests in flight.
  */
 #define ANYWHERE (FROM_CACHE | FROM_MEMORY)
+#ifdef ONLY_FOR_ITS_WIDTH
+#define CACHED_KERNELS(X)                                                                          \
+    X(load,        LOAD,     FROM_CACHE,  1, 1, LOAD(0, 0))                                        \
+    X(store,       STORE,    FROM_CACHE,  1, 1, FILL(0))
+#else
 #define CACHED_KERNELS(X)                                                                          \
     X(load,        LOAD,     ANYWHERE,    1, 1, LOAD(0, 0))                                        \
     X(load_x2,     LOAD,     FROM_MEMORY, 2, 2, LOAD(0, 0) LOAD(1, 1))                             \
@@ -65,7 +88,8 @@
     X(triad,       2LD1ST,   ANYWHERE,    3, 3, TRIAD(0, 1, 2))                                    \
     X(axpy,        2LD1ST,   ANYWHERE,    2, 3, TRIAD(0, 1, 1))                                    \
     X(axpy_x2,     2LD1ST,   FROM_MEMORY, 4, 6, TRIAD(0, 1, 1) TRIAD(2, 3, 3))
-#ifdef STORE_NT
+#endif
+#if defined STORE_NT && !defined ONLY_FOR_ITS_WIDTH
 #define BYPASSING_KERNELS(X)                                                                       \
     X(store_nt,    STORE_NT, ANYWHERE,    1, 1, STORE_NT(0, 2))                                    \
     X(copy_nt,     COPY,     FROM_MEMORY, 2, 2, COPY_NT(0, 1))                                     \
@@ -81,9 +105,15 @@
 #define LABEL_DP ""
 #define LABEL_SP "_sp"
 #define LABEL_SCALAR "_scalar"
-#define FIRST_ROOF_DP ROOF_ADD
-#define FIRST_ROOF_SP ROOF_ADD_SP
-#define FIRST_ROOF_SCALAR ROOF_ADD_SCALAR
+
+#define AT_WIDTH(roof) ROOF_BIT(                                                                   \
+    VECTOR_BYTES == 64 ? ROOF_##roof##_512 : VECTOR_BYTES == 32 ? ROOF_##roof##_256 :              \
+    VECTOR_BYTES == 16 ? ROOF_##roof##_128 : ROOF_##roof##_SCALAR)
+#define ROOFS_DP(roof) (ROOF_BIT(ROOF_##roof) | AT_WIDTH(roof))
+#define ROOFS_SP(roof) ROOF_BIT(ROOF_##roof##_SP)
+#define ROOFS_SCALAR(roof) ROOF_BIT(ROOF_##roof##_SCALAR)
+#define STREAM_ROOFS(roof) \
+    (ROOF_BIT(roof) | ((roof) == ROOF_LOAD ? AT_WIDTH(LOAD) : (roof) == ROOF_STORE ? AT_WIDTH(STORE) : 0))
 
 #define ARITHMETIC_FUNCTION(label, form, roof, instructions, flops, pair)                          \
     static void label##_##form(char *arrays, size_t length, size_t passes)                         \
@@ -96,7 +126,7 @@
     {.name = SET_NAME "/" #label LABEL_##form,                                                     \
      .run = label##_##form,                                                                        \
      .work = {(instructions) * PAIRS_PER_PASS, LANES_##form * (flops) * PAIRS_PER_PASS, 0},        \
-     .roofs = 1u << (FIRST_ROOF_##form + ROOF_##roof) | 1u << (FIRST_ROOF_##form + ROOF_MAD), \
+     .roofs = ROOFS_##form(roof) | (ROOF_##roof < ROOF_DIV ? ROOFS_##form(MAD) : 0),               \
      .sources = FROM_REGISTERS},
 
 #define STREAM_FUNCTION(label, roof, where, count, accesses, code)                                 \
@@ -109,7 +139,7 @@
      .run = (label),                                                                               \
      .array_count = (count),                                                                       \
      .work = {(double)(accesses) * KERNEL_STEP / ACCESS_BYTES, 0, (accesses) * KERNEL_STEP},       \
-     .roofs = 1u << (roof),                                                                        \
+     .roofs = STREAM_ROOFS(roof),                                                                  \
      .sources = (where),                                                                           \
      .bypasses_caches = (bypassing)},
 #define CACHED_ENTRY(label, roof, where, count, accesses, code) \

@@ -4,16 +4,24 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 // clang-format off
-enum roof {
-    ROOF_ADD, ROOF_MUL, ROOF_FMA, ROOF_MAD,
-    ROOF_ADD_SP, ROOF_MUL_SP, ROOF_FMA_SP, ROOF_MAD_SP,
-    ROOF_ADD_SCALAR, ROOF_MUL_SCALAR, ROOF_FMA_SCALAR, ROOF_MAD_SCALAR,
-    ROOF_LOAD, ROOF_STORE, ROOF_STORE_NT, ROOF_COPY, ROOF_2LD1ST,
-    ROOF_COUNT
-};
+#define ARITHMETIC_ROOFS(X, form) \
+    X(ADD##form) X(MUL##form) X(FMA##form) X(MAD##form) X(DIV##form) X(SQRT##form)
+#define EACH_ROOF(X) \
+    ARITHMETIC_ROOFS(X, ) ARITHMETIC_ROOFS(X, _SP) ARITHMETIC_ROOFS(X, _SCALAR) \
+    ARITHMETIC_ROOFS(X, _128) ARITHMETIC_ROOFS(X, _256) ARITHMETIC_ROOFS(X, _512) \
+    X(LOAD) X(STORE) X(STORE_NT) X(COPY) X(2LD1ST) \
+    X(LOAD_SCALAR) X(STORE_SCALAR) X(LOAD_128) X(STORE_128) \
+    X(LOAD_256) X(STORE_256) X(LOAD_512) X(STORE_512)
+
+#define ROOF_ENUMERATOR(name) ROOF_##name,
+enum roof { EACH_ROOF(ROOF_ENUMERATOR) ROOF_COUNT };
 // clang-format on
+
+#define ROOF_BIT(roof) (UINT64_C(1) << (roof))
+_Static_assert(ROOF_COUNT <= 64, "a kernel has a bit for each");
 
 /* Where a kernel's operands are. */
 enum source { FROM_REGISTERS = 1, FROM_CACHE = 2, FROM_MEMORY = 4 };
@@ -39,7 +47,8 @@ struct kernel {
     /* None for arithmetic, which takes no notice of `arrays` and `length`. */
     unsigned array_count;
     /* Bits: the roofs that it competes for, and the sources where it may win. */
-    unsigned roofs, sources;
+    uint64_t roofs;
+    unsigned sources;
     bool bypasses_caches;
 };
 
@@ -49,7 +58,7 @@ struct kernel_set {
     bool (*is_supported)(void);
     /* Ends with a NULL name. */
     const struct kernel *kernels;
-    /* Another set that is faster on some processors, and so is timed too, or NULL. */
+    /* Another set that is timed too, as it is narrower or faster on some processors, or NULL. */
     const struct kernel_set *rival;
 };
 

@@ -11,10 +11,12 @@
 #define REGISTER_SP(n) "v" #n ".4s"
 #define REGISTER_SCALAR(n) "d" #n
 
-/* Register 31 holds ones. Adds and multiplies wait for nothing. */
+/* Register 31 holds ones, and 29 divisors. Adds and multiplies wait for nothing. */
 #define OPERANDS(form, n) REGISTER_##form(n) "," REGISTER_##form(31) "," REGISTER_##form(31)
 #define ADD(form, n) "fadd " OPERANDS(form, n) "\n"
 #define MUL(form, n) "fmul " OPERANDS(form, n) "\n"
+#define DIV(form, n) "fdiv " REGISTER_##form(n) "," REGISTER_##form(31) "," REGISTER_##form(29) "\n"
+#define SQRT(form, n) "fsqrt " REGISTER_##form(n) "," REGISTER_##form(29) "\n"
 #define SPARE_ADD(form) ADD(form, 30)
 #define FMA(form, n) FMA_##form(n)
 #define FMA_DP(n) "fmla " OPERANDS(DP, n) "\n"
@@ -28,6 +30,7 @@
         ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,31\n"                \
             "ldr q\\n,%[ones]\n"                                                                   \
         ".endr\n"                                                                                  \
+        "ldr q29,%[divisors]\n"                                                                    \
         ".p2align 6\n"                                                                             \
         "1:\n"                                                                                     \
         ".rept 2\n"                                                                                \
@@ -38,9 +41,10 @@
         "subs %[passes],%[passes],#1\n"                                                            \
         "b.ne 1b\n"                                                                                \
         : [passes] "+&r"(passes)                                                                   \
-        : [ones] "Q"(ONES_##form)                                                                  \
+        : [ones] "Q"(ONES_##form), [divisors] "Q"(DIVISORS_##form)                                 \
         : "cc", "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v8", "v9", "v10", "v11", "v12",   \
-          "v13", "v14", "v15", "v16", "v17", "v18", "v19", "v20", "v21", "v22", "v23", "v30", "v31")
+          "v13", "v14", "v15", "v16", "v17", "v18", "v19", "v20", "v21", "v22", "v23", "v29", "v30", \
+          "v31")
 
 /* Array 0 is at x10, and so on. Register n stands for the pair qn and q2n. */
 #define ACCESS(mnemonic, array, n) mnemonic " q" #n ",q2" #n ",[x1" #array ",#.Loffset]\n"

@@ -12,5 +12,5 @@ static bool is_supported(void)
     return __builtin_cpu_supports("avx");
 }
 
-const struct kernel_set avx_set = {SET_NAME, is_supported, kernels, &strings_set};
+const struct kernel_set avx_set = {SET_NAME, is_supported, kernels, &sse2_set};
 #endif

@@ -13,5 +13,5 @@ static bool is_supported(void)
     return __builtin_cpu_supports("avx") && __builtin_cpu_supports("fma");
 }
 
-const struct kernel_set avx2_set = {SET_NAME, is_supported, kernels, &strings_set};
+const struct kernel_set avx2_set = {SET_NAME, is_supported, kernels, &fma128_set};
 #endif

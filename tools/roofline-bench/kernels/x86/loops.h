@@ -8,7 +8,7 @@
 
 #include "../assembly.h"
 
-extern const struct kernel_set strings_set;
+extern const struct kernel_set sse2_set, fma128_set, integers_set, strings_set;
 
 // clang-format off
 #define ACCESS_BYTES VECTOR_BYTES
@@ -20,7 +20,7 @@ extern const struct kernel_set strings_set;
 #define SUFFIX_SP "ps "
 #define SUFFIX_SCALAR "sd "
 
-/* Register 15 holds ones. With three operands, adds and multiplies wait for nothing. */
+/* Register 15 holds ones, and 13 divisors. With three operands, adds and multiplies wait for nothing. */
 #define TWO_OPERANDS(mnemonic, form, n) \
     mnemonic SUFFIX_##form REGISTER_##form(15) "," REGISTER_##form(n) "\n"
 #define THREE_OPERANDS(mnemonic, form, n) \
@@ -37,6 +37,7 @@ extern const struct kernel_set strings_set;
         ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,15\n"                                                    \
             V "movups %[ones],%%" VECTOR "\\n\n"                                                   \
         ".endr\n"                                                                                  \
+        V "movups %[divisors],%%" VECTOR "13\n"                                                    \
         ".p2align 6\n"                                                                             \
         "1:\n"                                                                                     \
         ".rept 3\n"                                                                                \
@@ -46,7 +47,9 @@ extern const struct kernel_set strings_set;
         "dec %[passes]\n"                                                                          \
         "jnz 1b\n"                                                                                 \
         LEAVE                                                                                      \
-        : [passes] "+r"(passes) : [ones] "m"(ONES_##form) : "cc", VECTOR_REGISTERS)
+        : [passes] "+r"(passes)                                                                    \
+        : [ones] "m"(ONES_##form), [divisors] "m"(DIVISORS_##form)                                 \
+        : "cc", VECTOR_REGISTERS)
 
 /* Array 0 is at r10, and so on. An index register would cost Intel's stores a port. */
 #define PLACE(array) ".Loffset(%%r1" #array ")"

@@ -9,7 +9,9 @@
 #define LEAVE ""
 #define ADD(form, n) TWO_OPERANDS("add", form, n)
 #define MUL(form, n) TWO_OPERANDS("mul", form, n)
+#define DIV(form, n) "movaps %%xmm15,%%xmm" #n "\ndiv" SUFFIX_##form "%%xmm13,%%xmm" #n "\n"
+#define SQRT(form, n) "sqrt" SUFFIX_##form "%%xmm13,%%xmm" #n "\n"
 #include "../catalogue.h"
 
-const struct kernel_set sse2_set = {SET_NAME, NULL, kernels, &strings_set};
+const struct kernel_set sse2_set = {SET_NAME, NULL, kernels, &integers_set};
 #endif
