@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Iterable, Tuple
+from typing import Any, Iterable, Tuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ ROOF = np.dtype([("location", "U32"), ("threads", np.int64), ("memory", "U32"),
                  ("intensity", np.float64), ("type", "U32")])
 
 _COLUMNS = 8
+_BUSY_LINE = "# busy machine"
+# Older versions of numpy leave the keyword out of their annotations.
+_BUSY_ROOF = cast(Any, np.dtype)(ROOF, metadata={"busy": True})
 _OBJECT = re.compile(r"[A-Za-z][A-Za-z0-9]{0,15}:[0-9]{1,9}")
 _TYPE = re.compile(r"[A-Za-z0-9_]{1,32}")
 _SAMPLES_HEADER = re.compile(rb"\s*Location\s+Nanoseconds\s")
@@ -41,10 +44,12 @@ def _roof(line: str) -> Tuple[str, int, str, float, float, float, float, str]:
 def parse_roofs(name: str, lines: Iterable[bytes]) -> NDArray[np.void]:
     """Rows of type ROOF. Raises TableError if a row is malformed or there are none."""
     roofs = []
+    is_busy = False
     for number, line in enumerate(lines, 1):
         if _SAMPLES_HEADER.match(line):
             raise malformed(name, number, line, "these are samples, not roofs")
         text = decoded(line)
+        is_busy |= text.lstrip().startswith(_BUSY_LINE)
         if not _OBJECT.fullmatch("".join(text.split(None, 1)[:1])):
             continue
         try:
@@ -53,7 +58,12 @@ def parse_roofs(name: str, lines: Iterable[bytes]) -> NDArray[np.void]:
             raise malformed(name, number, line, str(error)) from None
     if not any(any(roof[4:6]) for roof in roofs):
         raise TableError(f"{name} has no roofs. roofline-bench -o FILE measures them")
-    return np.array(roofs, ROOF)
+    return np.array(roofs, _BUSY_ROOF if is_busy else ROOF)
+
+
+def measured_while_busy(roofs: NDArray[np.void]) -> bool:
+    """Whether roofline-bench said that its threads had to share their processors."""
+    return bool(roofs.dtype.metadata)
 
 
 def read_roofs(path: PathName) -> NDArray[np.void]:

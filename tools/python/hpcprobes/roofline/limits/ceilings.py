@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpcprobes.roofline.regions.merge import Team
-from hpcprobes.roofline.roofs import NO_MEMORY
+from hpcprobes.roofline.roofs import NO_MEMORY, measured_while_busy
 
 DRAM = "DRAM"
 _PRIVATE_CACHES = ("L1", "L2")
@@ -21,13 +21,18 @@ Rates = Tuple[Tuple[str, float], ...]
 
 
 class Ceilings(NamedTuple):
-    # GByte/s for each level, nearest first: with its best kind of access, and with loads alone.
+    # GByte/s for each level, nearest first, with its best kind of access.
     memory: Rates
-    loads: Rates
+    # The same for each kind that was measured, under a name such as "L2 LOAD".
+    accesses: Rates
     # GFlop/s for each type of arithmetic.
     compute: Rates
     # They weren't measured for just these threads.
     estimated: bool
+
+    def bandwidth(self, level: str, kind: str) -> float:
+        """For that kind of access, or for the level's best if that kind wasn't measured."""
+        return dict(self.accesses).get(f"{level} {kind}") or dict(self.memory)[level]
 
 
 def _level(memory: str) -> str:
@@ -44,11 +49,12 @@ class Machine:
 
     def __init__(self, roofs: NDArray[np.void]) -> None:
         self._memory: DefaultDict[str, _Curve] = defaultdict(dict)
-        self._loads: DefaultDict[str, _Curve] = defaultdict(dict)
+        self._accesses: DefaultDict[Tuple[str, str], _Curve] = defaultdict(dict)
         self._compute: DefaultDict[str, _Curve] = defaultdict(dict)
         self._nodes: DefaultDict[str, _Curve] = defaultdict(dict)
         self._cache: Dict[Tuple[Tuple[Team, float], ...], Ceilings] = {}
         self._all_cores = 0
+        self.was_busy = measured_while_busy(roofs)
         rows = roofs.tolist()
         fewest: Dict[str, int] = {}
         for location, threads, *_ in rows:
@@ -64,8 +70,7 @@ class Machine:
                 continue
             if is_bandwidth:
                 _raise_to(self._memory[_level(memory)], threads, gbytes)
-                if kind == "LOAD":
-                    _raise_to(self._loads[_level(memory)], threads, gbytes)
+                _raise_to(self._accesses[_level(memory), kind], threads, gbytes)
             elif memory == NO_MEMORY and gflops:
                 _raise_to(self._compute[kind], threads, gflops)
         self.team_sizes = {threads for curve in (*self._memory.values(), *self._compute.values())
@@ -107,11 +112,11 @@ class Machine:
         return sum(self._rate(self._nodes[location], min(threads, max(self._nodes[location])), True)
                    for location, threads in team)
 
-    def _share_of_loads(self, level: str, threads: float) -> float:
+    def _share_of_best(self, level: str, kind: str, threads: float) -> float:
         """Of the level's best rate, at the nearest number of threads that was measured."""
-        loads = self._loads[level]
-        nearest = min(loads, key=lambda count: abs(count - threads), default=None)
-        return loads[nearest] / self._memory[level][nearest] if nearest else 1.0
+        curve = self._accesses[level, kind]
+        nearest = min(curve, key=lambda count: abs(count - threads))
+        return curve[nearest] / self._memory[level][nearest]
 
     def _for_team(self, team: Team) -> Ceilings:
         threads = max(round(sum(count for _, count in team), 3), 1)
@@ -130,9 +135,9 @@ class Machine:
             memory = dict(zip(memory, np.minimum.accumulate(list(memory.values())).tolist()))
         compute = ((kind, self._rate(curve, threads, False))
                    for kind, curve in self._compute.items())
-        loads = ((level, rate * self._share_of_loads(level, threads))
-                 for level, rate in memory.items())
-        return Ceilings(tuple(memory.items()), tuple(loads), tuple(compute), estimated)
+        accesses = ((f"{level} {kind}", memory[level] * self._share_of_best(level, kind, threads))
+                    for level, kind in self._accesses)
+        return Ceilings(tuple(memory.items()), tuple(accesses), tuple(compute), estimated)
 
     def ceilings(self, teams: Iterable[Tuple[Team, float]]) -> Ceilings:
         """Each host has these roofs to itself, for its share of the time."""
@@ -141,7 +146,7 @@ class Machine:
             parts = [(self._for_team(team), share) for team, share in key or [((), 1.0)]]
             self._cache[key] = Ceilings(
                 _weighted((part.memory, share) for part, share in parts),
-                _weighted((part.loads, share) for part, share in parts),
+                _weighted((part.accesses, share) for part, share in parts),
                 _weighted((part.compute, share) for part, share in parts),
                 any(part.estimated for part, _ in parts))
         return self._cache[key]

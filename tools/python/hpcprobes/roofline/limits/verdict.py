@@ -1,110 +1,106 @@
-"""Which roof bounds a region, and how much of it the region reaches."""
+"""What limits a region, a function or a loop. docs/roofline-traffic.md states the rule."""
 
-import math
-from functools import lru_cache
-from typing import Dict, List, NamedTuple, Optional, Tuple
+from typing import Dict, Mapping, NamedTuple, Optional
 
-from hpcprobes.roofline.limits.ceilings import DRAM, Ceilings
-from hpcprobes.roofline.regions.merge import Region
+from hpcprobes.roofline.limits import advice, nearest_roof_messages
+from hpcprobes.roofline.limits.ceilings import Ceilings, Machine
+from hpcprobes.roofline.limits.figures import SERVES, Figures
+from hpcprobes.roofline.limits.nearest_roof import (
+    ABOVE, AT, BELOW, COMPUTE, MEMORY, NEAR, SCALAR, Roof, Verdict, judge, roofs_of)
+from hpcprobes.roofline.limits.utilisation import L1, arithmetic_time, mix_of, utilisation_of
 
-# A region is at a roof from this share of it to that. Clocks and caches make both sides noisy.
-NEAR = (0.8, 1.2)
-# It is also at the next roof above if it is near what loads alone reach there. DRAM gets more
-# leeway: a quarter of a triad's traffic is lines fetched to be overwritten, which aren't counted.
-_NEAR_DRAM_LOADS = 0.7
-# Loads count as at least this much of a roof. Updating in place can move twice their bytes.
-_LEAST_OF_LOADS = 0.5
-# Compute roofs closer than this are one roof, measured twice.
-_DISTINCT = 1.1
+__all__ = ["ABOVE", "AT", "BELOW", "COMPUTE", "MEMORY", "NEAR", "NONE", "SCALAR", "WAITS",
+           "Assessment", "Roof", "Verdict", "assess", "judge", "roofs_of"]
 
-AT, BELOW, ABOVE = "at", "below", "above"
-MEMORY, COMPUTE = "memory", "compute"
-SINGLE, SCALAR = "single-precision", "scalar"
+WAITS = ("mpi", "openmp", "kernel")
+NONE = "none"
 
-
-class Roof(NamedTuple):
-    """`rate` is in GByte/s for memory, and in GFlop/s for compute."""
-
-    name: str
-    kind: str
-    rate: float
-    # What loads alone reach. Code that streams at that rate may have no way to do better.
-    plain_rate: float
-    # A roof that holds only for code of one sort says which.
-    only_for: str = ""
+_MOST_OF_THE_TIME = 0.5
+_LEAST_SAMPLED_SHARE = 0.9
+_LEAST_BINDING = 0.6
+# Past this a utilisation can't be true, even with noisy roofs.
+_MOST_BELIEVABLE = 1.25
 
 
-class Verdict(NamedTuple):
-    roof: Roof
-    share: float
-    position: str
-    # Of the most that its intensity allows: the nearest cache's roof, or the compute peak.
-    share_of_limit: float
-    ceilings: Ceilings
+class Assessment(NamedTuple):
+    """The first three are the values of the JSON keys with their names."""
+
+    traffic: Optional[Dict[str, Optional[float]]]
+    utilisation: Optional[Dict[str, Optional[float]]]
+    bound: Optional[str]
+    # The true limit where there is traffic, and otherwise the nearest roof.
+    verdict: Optional[Verdict]
+    # The busiest level of memory, whose bytes place the dot in the chart. L1's are the core's.
+    level: str
+    # For a table's column, as in "DRAM, 88%". Empty if there is nothing to say.
+    summary: str
+    sentences: str
 
 
-def _compute_roofs(ceilings: Ceilings) -> List[Roof]:
-    def best(suffix: str, *operations: str) -> Optional[Tuple[float, str]]:
-        names = [operation + suffix for operation in operations]
-        return max(((rate, name) for name, rate in ceilings.compute if name in names), default=None)
-
-    every = ("ADD", "MUL", "FMA", "MAD")
-    # In the order of their claim to stay, where two are alike.
-    wanted = [(best("", "ADD", "MUL", "FMA"), ""), (best("", *every), ""),
-              (best("_SP", "ADD", "MUL", "FMA"), SINGLE),
-              (best("_SP", *every), SINGLE),
-              (best("_SCALAR", "ADD", "MUL", "FMA"), SCALAR)]
-    roofs: List[Roof] = []
-    for found, only_for in wanted:
-        if found and all(abs(math.log(found[0] / roof.rate)) > math.log(_DISTINCT)
-                         for roof in roofs):
-            roofs.append(Roof(found[1], COMPUTE, found[0], found[0], only_for if roofs else ""))
-    return sorted(roofs, key=lambda roof: -roof.rate)
-
-
-@lru_cache(maxsize=1024)
-def roofs_of(ceilings: Ceilings) -> Tuple[Roof, ...]:
-    """Those that are drawn and judged by: memory from the nearest, then compute from the top."""
-    loads = dict(ceilings.loads)
-    return (*(Roof(name, MEMORY, rate, loads[name]) for name, rate in ceilings.memory),
-            *_compute_roofs(ceilings))
-
-
-def _limit(shares: Dict[Roof, float]) -> Roof:
-    """Of the highest memory roof and the highest compute roof, the one that is lower here."""
-    tops = (min((roof for roof in shares if roof.kind == kind), key=shares.__getitem__)
-            for kind in sorted({roof.kind for roof in shares}))
-    return max(tops, key=shares.__getitem__)
-
-
-def _distance(roof: Roof, share: float) -> float:
-    """As a ratio, to the band from the roof's plain rate to its best."""
-    return max(share, roof.plain_rate / roof.rate / share, 1.0)
-
-
-def _is_near_loads(roof: Roof, share: float) -> bool:
-    loads = max(roof.plain_rate / roof.rate, _LEAST_OF_LOADS)
-    return share >= loads * (_NEAR_DRAM_LOADS if roof.name == DRAM and loads < 1 else NEAR[0])
-
-
-def judge(region: Region, ceilings: Ceilings) -> Optional[Verdict]:
-    """None if it has no time, or no work of a kind that there are roofs for."""
-    rates = {MEMORY: region.gbytes or 0.0, COMPUTE: region.gflops or 0.0}
-    shares = {roof: rates[roof.kind] / roof.rate for roof in roofs_of(ceilings) if rates[roof.kind]}
-    if not shares:
+def _traffic(figures: Figures) -> Optional[Dict[str, Optional[float]]]:
+    if figures.traffic is None:
         return None
-    # The counts don't tell precision or vector width, so a roof for one sort of code comes last.
-    general = {roof: share for roof, share in shares.items() if not roof.only_for}
-    possible = general if general[_limit(general)] <= NEAR[1] else shares
-    limit = _limit(possible)
-    if shares[limit] > NEAR[1]:
-        return Verdict(limit, shares[limit], ABOVE, shares[limit], ceilings)
+    return {**{level: round(figures.served(level)) if level in figures.levels else None
+               for level in SERVES}, "sampled_share": figures.sampled_share}
 
-    overhead = max((roof for roof in possible if shares[roof] < 1), key=shares.__getitem__,
-                   default=limit)
-    near = [roof for roof, share in shares.items() if NEAR[0] <= share <= NEAR[1]]
-    if _is_near_loads(overhead, shares[overhead]):
-        near.append(overhead)
-    roof = min(near, default=overhead, key=lambda roof: (
-        bool(roof.only_for), _distance(roof, shares[roof]), -shares[roof]))
-    return Verdict(roof, shares[roof], AT if near else BELOW, shares[limit], ceilings)
+
+def _compute_roof_name(figures: Figures, ceilings: Ceilings) -> str:
+    mix = mix_of(figures)
+    arithmetic = mix and arithmetic_time(mix, ceilings)
+    if not mix or not arithmetic:
+        return "FMA"
+    return arithmetic.unit + ("_SCALAR" if mix.vector < 0.5 else "_SP" if mix.double < 0.5 else "")
+
+
+def _true_limit(figures: Figures, ceilings: Ceilings, limit: str, share: float) -> Verdict:
+    """Its roof has the rate that this code would reach if it kept the limit fully busy."""
+    if limit == COMPUTE:
+        name, kind, amount = _compute_roof_name(figures, ceilings), COMPUTE, float(figures.flops)
+    else:
+        name, kind, amount = limit, MEMORY, figures.bytes if limit == L1 else figures.served(limit)
+    rate = amount / figures.seconds / 1e9 / share
+    position = ABOVE if share > _MOST_BELIEVABLE else AT if share >= _LEAST_BINDING else BELOW
+    nearest = judge(figures, ceilings)
+    return Verdict(Roof(name, kind, rate, rate), share, position,
+                   nearest.share_of_limit if nearest else share, ceilings)
+
+
+def _with_traffic(plain: Assessment, figures: Figures, ceilings: Ceilings,
+                  shares: Mapping[str, float]) -> Assessment:
+    limit = max(shares, key=shares.__getitem__)
+    verdict = _true_limit(figures, ceilings, limit, shares[limit])
+    case = advice.Case(figures, ceilings, shares, limit, verdict)
+    if verdict.position == ABOVE:
+        bound, words = None, advice.implausible(case)
+    elif verdict.position == AT:
+        bound, words = limit, advice.bound(case)
+    else:
+        bound, words = NONE, advice.unbound(case)
+    level = max((name for name in shares if name != COMPUTE), key=shares.__getitem__, default=L1)
+    return plain._replace(bound=bound, verdict=verdict, level=level, summary=words.summary,
+                          sentences=words.sentences)
+
+
+def _by_roofs(figures: Figures, machine: Optional[Machine]) -> Assessment:
+    ceilings = machine.ceilings(figures.teams) if machine else None
+    nearest = judge(figures, ceilings) if ceilings else None
+    utilisation = utilisation_of(figures, ceilings) if ceilings else {}
+    shares = {limit: share for limit, share in utilisation.items() if share}
+    words = nearest_roof_messages.describe(figures, nearest, machine is not None)
+    plain = Assessment(_traffic(figures), utilisation if shares else None, None, nearest, L1,
+                       words.summary, words.sentences)
+    if not ceilings or not shares or figures.sampled_share is None:
+        return plain
+    if figures.sampled_share < _LEAST_SAMPLED_SHARE:
+        words = advice.too_little_sampled(figures)
+        return plain._replace(summary=words.summary, sentences=words.sentences)
+    return _with_traffic(plain, figures, ceilings, shares)
+
+
+def assess(figures: Figures, machine: Optional[Machine]) -> Assessment:
+    assessment = _by_roofs(figures, machine)
+    wait = max(WAITS, key=figures.time_in)
+    if figures.time_in(wait) <= _MOST_OF_THE_TIME:
+        return assessment
+    words = advice.waiting(figures, wait)
+    return assessment._replace(bound=wait, summary=words.summary, sentences=words.sentences)

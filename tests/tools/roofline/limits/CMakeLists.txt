@@ -1,0 +1,1 @@
+add_pytest(tools.roofline.limits.rule test_rule.py QUICK)

@@ -1,0 +1,137 @@
+"""The verdict as sentences: what limits the code, and then what its own figures suggest."""
+
+from itertools import islice
+from typing import Iterable, Mapping, NamedTuple, Optional
+
+from hpcprobes.reporting.units import number, percent, si
+from hpcprobes.roofline.limits import causes
+from hpcprobes.roofline.limits.causes import times
+from hpcprobes.roofline.limits.ceilings import Ceilings
+from hpcprobes.roofline.limits.figures import Figures
+from hpcprobes.roofline.limits.nearest_roof import MEMORY, Roof, Verdict
+from hpcprobes.roofline.limits.utilisation import COMPUTE, L1
+
+__all__ = ["SIMULATED", "Case", "Words", "bound", "implausible", "times", "title_of",
+           "too_little_sampled", "unbound", "waiting"]
+
+SIMULATED = ("Traffic is simulated: a model of the caches, without prefetchers, was fed with the "
+             "program's addresses.")
+
+_MOST_CAUSES = 2
+# Another limit that is this close to the first leaves nothing to gain from the first alone.
+_CLOSE = 0.85
+_OPERATIONS = {"ADD": "add", "MUL": "multiply", "FMA": "FMA", "MAD": "FMA + add", "DIV": "divide",
+               "SQRT": "square root"}
+_SORTS = {"": "", "SP": "single-precision ", "SCALAR": "scalar "}
+
+
+class Case(NamedTuple):
+    """Code whose traffic is known."""
+
+    figures: Figures
+    ceilings: Ceilings
+    # The utilisations that are known and above 0, and the limit with the highest.
+    shares: Mapping[str, float]
+    limit: str
+    verdict: Verdict
+
+
+class Words(NamedTuple):
+    summary: str
+    sentences: str
+
+
+def title_of(roof: Roof) -> str:
+    """FMA_SP is "single-precision FMA"."""
+    if roof.kind == MEMORY:
+        return roof.name
+    operation, _, sort = roof.name.partition("_")
+    return _SORTS[sort] + _OPERATIONS[operation]
+
+
+def _joined(first: str, candidates: Iterable[Optional[str]], *last: str) -> str:
+    return " ".join([first, *islice(filter(None, candidates), _MOST_CAUSES), *filter(None, last)])
+
+
+def _named(limit: str) -> str:
+    return "arithmetic" if limit == COMPUTE else limit
+
+
+def _of_roof(case: Case) -> str:
+    about = "an estimate of " if case.ceilings.estimated else ""
+    return f"{percent(case.verdict.share)} of {about}"
+
+
+def _next_limit(case: Case) -> str:
+    others = {limit: share for limit, share in case.shares.items() if limit != case.limit}
+    limit = max(others, key=others.__getitem__, default=None)
+    if not limit or others[limit] < 0.05:
+        return ""
+    if others[limit] >= _CLOSE * case.verdict.share:
+        return f"It is nearly as limited by {_named(limit)}, at {percent(others[limit])}."
+    return f"The next limit is {_named(limit)}, at {times(1 / others[limit])} its present speed."
+
+
+def _bound_by_compute(case: Case) -> Words:
+    figures, name = case.figures, case.verdict.roof.name
+    share = percent(case.verdict.share)
+    if name.startswith(("DIV", "SQRT")):
+        first = f"Bound by the divider, which is busy for {_of_roof(case)}the time."
+        return Words(f"compute, {share} of the divider",
+                     _joined(first, causes.of_divider(figures, case.ceilings), _next_limit(case)))
+    is_scalar = name.endswith("_SCALAR")
+    peak = "the peak for scalar code" if is_scalar else "the peak for its instructions"
+    first = (f"Bound by arithmetic: its {si(figures.flops / figures.seconds, 'Flop/s')} is "
+             f"{_of_roof(case)}{peak}.")
+    return Words(f"compute, {share}{' of ' + peak if is_scalar else ''}",
+                 _joined(first, causes.of_arithmetic(figures, case.ceilings), _next_limit(case)))
+
+
+def bound(case: Case) -> Words:
+    figures, limit = case.figures, case.limit
+    if limit == COMPUTE:
+        return _bound_by_compute(case)
+    if limit == L1:
+        first = (f"Bound by L1: it loads and stores {si(figures.bytes / figures.seconds, 'B/s')}, "
+                 f"which is {_of_roof(case)}what the core can do at that width.")
+        found = causes.of_l1(figures, case.ceilings)
+    else:
+        first = (f"Bound by {limit} bandwidth: its simulated traffic there is "
+                 f"{si(figures.served(limit) / figures.seconds, 'B/s')}, which is "
+                 f"{_of_roof(case)}the roof.")
+        found = causes.of_bandwidth(figures, limit)
+    return Words(f"{limit}, {percent(case.verdict.share)}",
+                 _joined(first, found, _next_limit(case)))
+
+
+def unbound(case: Case) -> Words:
+    busiest = f"{_named(case.limit)} at {percent(case.verdict.share)}"
+    found = list(causes.of_slack(case.figures, case.limit, case.verdict.share))
+    hint = next((cause.name for cause in found), "")
+    first = f"No roof limits it: the nearest is {busiest}."
+    return Words(f"none ({hint or busiest})", _joined(first, (cause.sentence for cause in found)))
+
+
+def implausible(case: Case) -> Words:
+    doubted = "the roofs are" if case.limit in (COMPUTE, L1) else "the roofs or the model are"
+    remedy = ("" if case.limit in (COMPUTE, L1)
+              else " If the caches are not as hwloc shows them, set ROOFLINE_CACHES.")
+    return Words("unknown", f"It would use {percent(case.verdict.share)} of what "
+                 f"{_named(case.limit)} can do, so {doubted} off, and there is no verdict. Measure "
+                 f"the roofs again on the same machine while it is idle.{remedy}")
+
+
+def too_little_sampled(figures: Figures) -> Words:
+    return Words("unknown", f"The simulation saw the code behind only "
+                 f"{percent(figures.sampled_share)} of its accesses, which is too little for a "
+                 "verdict. Run it for longer, or with --traffic full.")
+
+
+def waiting(figures: Figures, wait: str) -> Words:
+    share = figures.time_in(wait)
+    place = {"mpi": "MPI", "openmp": "OpenMP", "kernel": "the kernel"}[wait]
+    rest = 1 - figures.time_in("compute")
+    gain = f"would gain at most {number(100 / rest - 100, 2)}%" if rest < 0.99 else "gains nothing"
+    first = f"It spends {percent(share)} of its time in {place}, so faster loops {gain}."
+    return Words(f"{place.replace('the ', '')}, {percent(share)}",
+                 f"{first} {causes.of_waiting(figures, wait)}")

@@ -1,0 +1,261 @@
+"""Why code is at its limit, or short of it, and what to try. The likeliest cause comes first."""
+
+from typing import Iterator, NamedTuple, Optional
+
+from hpcprobes.reporting.units import number, percent, si
+from hpcprobes.roofline.limits.ceilings import DRAM, Ceilings
+from hpcprobes.roofline.limits.figures import LINE_BYTES, SERVES, Figures
+from hpcprobes.roofline.limits.utilisation import (
+    COMPUTE, DOUBLE_BYTES, Mix, arithmetic_time, mix_of, widest_bytes)
+
+# A thread that gets lines no faster than one in so many nanoseconds doesn't wait for that level.
+_LATENCY_NS = {DRAM: 400, "L3": 40, "L2": 6}
+_SHORT_LOOP_ITERATIONS = 12
+# Shares of the time, and of the instructions.
+_NOTABLE_WAIT = 0.2
+_LITTLE_ARITHMETIC = 0.1
+# Instructions: under two in a cycle, where cores can issue four to eight.
+_STALLED_PER_SECOND = 6e9
+# The most that a fault on a small page takes.
+_PAGE_FAULT_SECONDS = 20e-6
+
+
+class Cause(NamedTuple):
+    name: str
+    sentence: str
+
+
+def times(ratio: float) -> str:
+    return f"{number(ratio, 2)}\u00d7"
+
+
+def _cache_named(figures: Figures, cache: str) -> str:
+    index = int(cache[1]) - 1
+    if index >= len(figures.caches):
+        return cache
+    size = figures.caches[index]
+    return f"{cache} ({size / 2**20:g} MiB)" if size >= 2**20 else f"{cache} ({size / 2**10:g} KiB)"
+
+
+def _cache_before(figures: Figures, level: str) -> str:
+    return SERVES[level] if SERVES[level] in ("L1", *figures.levels) else "L2"
+
+
+def _thread_seconds(figures: Figures) -> float:
+    """Spent computing, by all threads together."""
+    return figures.seconds * figures.threads * (figures.time_in("compute") or 1.0)
+
+
+# Memory
+
+
+def _bytes_used_of_a_line(figures: Figures) -> Optional[float]:
+    """None unless it is under half."""
+    lines = figures.simulated("L2", "fills") / LINE_BYTES
+    return figures.bytes / lines if figures.bytes < lines * LINE_BYTES / 2 else None
+
+
+def _sparse_lines(figures: Figures) -> Optional[str]:
+    used = _bytes_used_of_a_line(figures)
+    return None if used is None else (
+        f"It uses only {used:.0f} bytes for each {LINE_BYTES}-byte line that it fetches, as a "
+        "large stride or scattered indexes do: reorder the loops or the data so that the inner "
+        "loop visits neighbours.")
+
+
+def _just_past_a_cache(figures: Figures, level: str) -> Optional[str]:
+    cache, fills = _cache_before(figures, level), figures.simulated(level, "fills")
+    spared = figures.simulated(cache, "near_misses") / fills if fills else 0.0
+    return None if spared < 0.5 else (
+        f"Its working set is just past {_cache_named(figures, cache)}, where twice the size would "
+        f"spare {percent(min(spared, 1))} of the misses: work on half as much at a time.")
+
+
+def _fetches_to_overwrite(figures: Figures, level: str) -> Optional[str]:
+    loaded = figures.bytes - figures.counted("stored_bytes")
+    extra = min(figures.simulated(level, "fills") - loaded, figures.simulated(level, "write_backs"))
+    if level != DRAM or extra < 0.15 * figures.served(level) or _bytes_used_of_a_line(figures):
+        return None
+    return (f"{percent(extra / figures.served(level))} of that is lines that are fetched only to "
+            "be overwritten, which non-temporal stores or updating in place would spare.")
+
+
+def _reuse(figures: Figures, level: str) -> str:
+    cache = _cache_named(figures, _cache_before(figures, level))
+    each = number(figures.served(level) / figures.flops) if figures.flops else ""
+    moved = f"It moves {each} bytes there for each flop" if each else "It only moves data"
+    if figures.bytes < 2 * figures.served(level):
+        return (f"{moved}, with hardly any reuse: fuse it with the loops that use the same arrays, "
+                f"work in blocks that fit {cache}, or use smaller types.")
+    return (f"{moved}, though nearer caches serve most of its accesses: blocks that fit {cache} "
+            "would let it reuse more.")
+
+
+def of_bandwidth(figures: Figures, level: str) -> Iterator[Optional[str]]:
+    sparse, near = _sparse_lines(figures), _just_past_a_cache(figures, level)
+    yield sparse
+    yield near
+    if not sparse and not near:
+        yield _reuse(figures, level)
+    yield _fetches_to_overwrite(figures, level)
+
+
+def of_l1(figures: Figures, ceilings: Ceilings) -> Iterator[Optional[str]]:
+    accesses = figures.counted("loads") + figures.counted("stores")
+    width, widest = figures.bytes / max(accesses, 1), widest_bytes(ceilings)
+    if widest and width <= widest / 2:
+        yield (f"Its accesses have {width:.0f} bytes on average, where a vector has {widest}: "
+               "vectorise it, or build it for this processor (-march=native).")
+    arithmetic = figures.counted("fp_instructions")
+    if arithmetic >= _LITTLE_ARITHMETIC * accesses > 0:
+        yield (f"It makes {number(accesses / arithmetic, 2)} accesses for each floating-point "
+               "instruction: keep more values in registers, by fusing loops or unrolling an outer "
+               "one.")
+    else:
+        yield "It does little but move data, so look for copies that it could do without."
+
+
+# Arithmetic
+
+
+def _wider_vectors(mix: Mix, ceilings: Ceilings) -> Optional[str]:
+    widest = widest_bytes(ceilings) or 64
+    now = arithmetic_time(mix, ceilings)
+    # The same lanes in fewer instructions.
+    fewer, fewer_divides = mix.width / widest, mix.divider_width / widest
+    wide = arithmetic_time(mix._replace(
+        adds=mix.adds * fewer, multiplies=mix.multiplies * fewer,
+        divides=mix.divides * fewer_divides, roots=mix.roots * fewer_divides,
+        width=widest, divider_width=widest), ceilings)
+    if not now or not wide or now.nanoseconds < 1.4 * wide.nanoseconds:
+        return None
+    gain = f"full vectors would raise that peak {times(now.nanoseconds / wide.nanoseconds)}"
+    if mix.vector < 0.5:
+        return (f"{percent(1 - mix.vector)} of its flops are scalar, and {gain}: ask the compiler "
+                "why it doesn't vectorise the loop (-fopt-info-vec-missed, -Rpass-analysis).")
+    return (f"Its vectors have {8 * mix.width:.0f} bits on average, and {gain}: build it for this "
+            "processor (-march=native, and -mprefer-vector-width=512 for AVX-512).")
+
+
+def of_arithmetic(figures: Figures, ceilings: Ceilings) -> Iterator[Optional[str]]:
+    mix = mix_of(figures)
+    if not mix:
+        return
+    wider = _wider_vectors(mix, ceilings)
+    yield wider
+    arithmetic = arithmetic_time(mix, ceilings)
+    could_fuse = mix.fma < 0.2 and "FMA" in dict(ceilings.compute)
+    if arithmetic and arithmetic.unit == "MAD" and could_fuse:
+        yield (f"Only {percent(mix.fma)} of its flops are fused, though it both multiplies and "
+               "adds: let the compiler use FMA (-march=native -ffp-contract=fast).")
+    elif not wider:
+        way = "fewer flops, single precision" if mix.double > 0.5 else "fewer flops"
+        yield (f"With {percent(mix.vector)} of its flops in vectors and {percent(mix.fma)} fused, "
+               f"it can go much faster only with {way} or more cores.")
+
+
+def of_divider(figures: Figures, ceilings: Ceilings) -> Iterator[Optional[str]]:
+    mix = mix_of(figures)
+    if not mix:
+        return
+    share = percent((mix.divides + mix.roots) / figures.counted("fp_instructions"))
+    yield (f"{share} of its floating-point instructions divide or take a square root: "
+           + ("multiply by a reciprocal that is worked out once." if mix.divides >= mix.roots
+              else "compare squares where that will do, or refine an approximate reciprocal root."))
+    yield _wider_vectors(mix, ceilings)
+
+
+# Waiting, and code that is near no roof
+
+
+def of_waiting(figures: Figures, wait: str) -> str:
+    if wait == "mpi":
+        return ("Look for ranks with more work than others, then send fewer and larger messages, "
+                "or overlap them with work.")
+    if wait == "openmp":
+        return ("Its threads wait for each other: look for serial parts, for uneven work, and for "
+                "parallel regions too short to be worth it.")
+    kernel_seconds = figures.time_in("kernel") * figures.seconds * figures.threads
+    if figures.page_faults is None:
+        return "That is system calls, or page faults on memory that it has just allocated."
+    if figures.page_faults * _PAGE_FAULT_SECONDS < kernel_seconds:
+        return (f"Its {figures.page_faults:,} page faults don't explain that, unless they are on "
+                "huge pages: look for system calls, such as small reads and writes (strace -c).")
+    return (f"It takes {figures.page_faults:,} page faults, so it keeps touching new memory: reuse "
+            "its arrays, or keep malloc from returning pages (MALLOC_TRIM_THRESHOLD_ and "
+            "MALLOC_MMAP_THRESHOLD_).")
+
+
+def _waits(figures: Figures, limit: str, share: float) -> Iterator[Cause]:
+    places = {"mpi": "in MPI", "openmp": "in OpenMP", "kernel": "in the kernel",
+              "off_cpu": "off the processor"}
+    wait = max(places, key=figures.time_in)
+    if figures.time_in(wait) < _NOTABLE_WAIT:
+        return
+    part = f"{percent(figures.time_in(wait))} {places[wait]}"
+    working = share / max(figures.time_in("compute"), share)
+    rest = (f", and for the rest {'arithmetic' if limit == COMPUTE else limit} is at "
+            f"{percent(working)}" if 0.6 <= working < 1 else "")
+    way = ("It sleeps, waits for files or locks, or shares its processors." if wait == "off_cpu"
+           else of_waiting(figures, wait))
+    yield Cause(part, f"Of its time, it spends {part}{rest}. {way}")
+
+
+def _latency(figures: Figures) -> Iterator[Cause]:
+    for level in reversed(figures.levels):
+        lines = figures.simulated(level, "fills") / LINE_BYTES
+        each = _thread_seconds(figures) / lines if lines else float("inf")
+        # Prefetchers hide the latency of a stream, whose lines are used whole.
+        if each * 1e9 <= _LATENCY_NS[level] and _bytes_used_of_a_line(figures):
+            yield Cause(f"{level} latency?", (
+                f"A thread gets a line from {level} every {si(each, 's', 2)}, so it probably waits "
+                f"for the latency of {level}, or for the TLB. {_sparse_lines(figures)}"))
+            return
+
+
+def _short_loop(figures: Figures) -> Iterator[Cause]:
+    if figures.iterations and figures.entries and (
+            figures.iterations < _SHORT_LOOP_ITERATIONS * figures.entries):
+        yield Cause("short loop", (
+            f"It makes only {number(figures.iterations / figures.entries, 2)} rounds each time, so "
+            "starting and leaving it costs much: make a longer loop the inner one, or give the "
+            "compiler a constant length."))
+
+
+def _instructions(figures: Figures) -> Iterator[Cause]:
+    instructions, arithmetic = figures.counted("instructions"), figures.counted("fp_instructions")
+    if not instructions:
+        return
+    if arithmetic < _LITTLE_ARITHMETIC * instructions:
+        yield Cause("mostly integer work", (
+            f"Only {percent(arithmetic / instructions)} of its {si(instructions, '')} instructions "
+            "do arithmetic on floating-point numbers. The rest is integer work, moves and "
+            "branches, for which the roofs say little: it gains from doing less of that."))
+        return
+    mix = mix_of(figures)
+    seconds = _thread_seconds(figures)
+    pace = f"A thread does a floating-point instruction every {si(seconds / arithmetic, 's', 2)}"
+    if instructions < _STALLED_PER_SECOND * seconds:
+        yield Cause("dependent operations?", (
+            f"{pace}. They may wait for each other's results, as in a sum or a recurrence, or for "
+            "mispredicted branches or irregular loads: independent sums, or interleaving several "
+            "rows, would keep more of them in flight."))
+    else:
+        yield Cause("many other instructions", (
+            f"{pace}, among {number(instructions / arithmetic - 1, 2)} other instructions each, "
+            "and the core's speed at issuing them may be the limit."))
+    if mix and mix.vector < 0.5 and mix.width <= 1.5 * DOUBLE_BYTES:
+        yield Cause("scalar code", f"{percent(1 - mix.vector)} of its flops are scalar, so "
+                    "vectorising it would spare most of its instructions.")
+
+
+def of_slack(figures: Figures, limit: str, share: float) -> Iterator[Cause]:
+    """What the figures leave open, where no limit is near."""
+    yield from _waits(figures, limit, share)
+    if figures.time and figures.time_in("compute") < 0.5:
+        return
+    latency = list(_latency(figures))
+    yield from latency
+    yield from _short_loop(figures)
+    if not latency:
+        yield from _instructions(figures)
