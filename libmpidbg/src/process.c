@@ -3,6 +3,7 @@
 #include "error.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* MPICH's search goes through every module if need be, so it comes last. */
 static const struct mpi_backend *const backends[] = {&openmpi_backend, &mpich_backend};
@@ -58,13 +59,17 @@ int mpid_process_create(const mpid_callbacks_t *callbacks, void *context,
 {
     if (!callbacks)
         return ERROR(MPID_ERR_BAD_ARGUMENT, "the callbacks are NULL");
-    if (callbacks->version != MPID_CALLBACKS_VERSION)
+    if (callbacks->version < MPID_CALLBACKS_VERSION ||
+        callbacks->version > MPID_CALLBACKS_VERSION_THREADS)
         return ERROR(MPID_ERR_UNSUPPORTED,
-                     "the callbacks have version %d, and this library knows %d", callbacks->version,
-                     MPID_CALLBACKS_VERSION);
+                     "the callbacks have version %d, and this library knows %d and %d",
+                     callbacks->version, MPID_CALLBACKS_VERSION, MPID_CALLBACKS_VERSION_THREADS);
     if (!callbacks->read_memory || !callbacks->list_writable_ranges)
         return ERROR(MPID_ERR_BAD_ARGUMENT, "read_memory and list_writable_ranges can't be NULL");
-    struct target target = {.callbacks = *callbacks, .context = context, .name = "the target"};
+    struct target target = {.context = context, .name = "the target"};
+    memcpy(&target.callbacks, callbacks,
+           callbacks->version == MPID_CALLBACKS_VERSION ? offsetof(mpid_callbacks_t, list_threads)
+                                                        : sizeof *callbacks);
     return process_new(&target, process);
 }
 
@@ -75,6 +80,9 @@ int mpid_process_drop_caches(mpid_process_handle_t *process)
     process->needs_refresh = true;
     process->generation++;
     memory_drop_cache(&process->memory);
+    if (process->unwinder)
+        process->close_unwinder(process->unwinder);
+    process->unwinder = NULL;
     return MPID_SUCCESS;
 }
 

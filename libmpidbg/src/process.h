@@ -4,6 +4,8 @@
 
 #include "backends/backend.h"
 
+struct unwinder;
+
 struct mpid_process_handle {
     struct target target;
     struct memory memory;
@@ -12,6 +14,9 @@ struct mpid_process_handle {
     void *mpi;
     /* The target may have run since the back end last looked. */
     bool needs_refresh;
+    /* NULL until a query about threads has made it. It is closed when the target has run. */
+    struct unwinder *unwinder;
+    void (*close_unwinder)(struct unwinder *unwinder);
     /* Goes up whenever what was read before can no longer be trusted. */
     uint64_t generation;
     /* One for the caller, and one for each of its handles. */

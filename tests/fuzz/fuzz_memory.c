@@ -98,7 +98,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     qsort(image.lines, image.count, sizeof *image.lines, by_address);
 
     mpid_process_handle_t *process;
-    mpid_callbacks_t callbacks = {MPID_CALLBACKS_VERSION, read_memory, NULL, list_writable_ranges};
+    mpid_callbacks_t callbacks = {.version = MPID_CALLBACKS_VERSION,
+                                  .read_memory = read_memory,
+                                  .list_writable_ranges = list_writable_ranges};
     REQUIRE(mpid_process_create(&callbacks, &image, &process) == MPID_SUCCESS);
     ask_everything(process);
     mpid_process_free(process);

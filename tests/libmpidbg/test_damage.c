@@ -79,8 +79,10 @@ static int list_writable_ranges(void *context, mpid_range_visitor_t *visit, void
 
 static mpid_process_handle_t *start_debugging(const char *commands)
 {
-    const mpid_callbacks_t callbacks = {MPID_CALLBACKS_VERSION, read_memory, find_symbol,
-                                        list_writable_ranges};
+    const mpid_callbacks_t callbacks = {.version = MPID_CALLBACKS_VERSION,
+                                        .read_memory = read_memory,
+                                        .find_symbol = find_symbol,
+                                        .list_writable_ranges = list_writable_ranges};
     mpid_process_handle_t *process;
     debugger.pid = start_zoo(commands).pid;
     assert_success(mpid_process_create(&callbacks, &debugger, &process));

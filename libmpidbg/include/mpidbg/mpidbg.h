@@ -1,13 +1,12 @@
 /*
- * libmpidbg: what an MPI handle is, in another process or in a core file.
+ * libmpidbg: what an MPI handle is, and what each thread waits for, in another process or a core.
  *
  * It only reads the target's memory. It links no MPI, and the target needs no preload, relink or
  * debug information.
  *
  * Every function that returns int returns MPID_SUCCESS or an mpid_error, whose cause
  * mpid_last_error() then gives. Any output pointer may be NULL. Outputs are set only on success.
- * A process, with its types and communicators, is for one thread at a time, which may be any
- * thread.
+ * A process, with its handles, is for one thread at a time, which may be any thread.
  */
 #ifndef MPIDBG_H
 #define MPIDBG_H
@@ -26,6 +25,7 @@ typedef mpid_address_t langHandle;
 typedef struct mpid_process_handle mpid_process_handle_t;
 typedef struct mpid_type_handle mpid_type_handle_t;
 typedef struct mpid_comm_handle mpid_comm_handle_t;
+typedef struct mpid_request_handle mpid_request_handle_t;
 typedef struct mpid_typemap mpid_typemap_t;
 
 /* Errors and memory */
@@ -47,7 +47,7 @@ enum mpid_error {
     MPID_ERR_NOT_INITIALIZED = 9,
     /* An MPI, a layout or a size that this library doesn't read. */
     MPID_ERR_UNSUPPORTED = 10,
-    /* Not a datatype or communicator, or none of that name. */
+    /* Not a datatype, communicator, request or thread, or none of that name. */
     MPID_ERR_NOT_FOUND = 11,
     /* The target's memory contradicts itself. */
     MPID_ERR_CORRUPT = 12,
@@ -80,15 +80,30 @@ int mpid_process_open_running(int pid, mpid_process_handle_t **process);
 /* The core's executable and libraries need not be at hand. */
 int mpid_process_open_core(const char *path, mpid_process_handle_t **process);
 
+/* Callbacks for memory alone, and those that also give threads and modules. */
 #define MPID_CALLBACKS_VERSION 1
+#define MPID_CALLBACKS_VERSION_THREADS 2
 
 /* Takes one range, from `start` up to but not including `end`. `module` is copied. */
 typedef void mpid_range_visitor_t(void *visitor_data, const char *module, mpid_address_t start,
                                   mpid_address_t end);
 
+/*
+ * A thread's general registers, by their DWARF numbers. On x86-64 they are rax, rdx, rcx, rbx, rsi,
+ * rdi, rbp, rsp and r8 to r15. On aarch64 they are x0 to x30 and sp.
+ */
+typedef struct {
+    mpid_address_t pc;
+    uint64_t general[32];
+} mpid_registers_t;
+
+/* Takes one thread. `registers` is copied. */
+typedef void mpid_thread_visitor_t(void *visitor_data, int64_t thread,
+                                   const mpid_registers_t *registers);
+
 /* A debugger's access to its target. Each returns 0 on success. */
 typedef struct {
-    /* MPID_CALLBACKS_VERSION. Later versions only add members. */
+    /* One MPID_CALLBACKS_VERSION*. Later versions only add members. */
     int version;
     /* All `length` bytes, or failure. */
     int (*read_memory)(void *context, mpid_address_t address, void *buffer, size_t length);
@@ -101,6 +116,16 @@ typedef struct {
      * such as the heap, with NULL for the module.
      */
     int (*list_writable_ranges)(void *context, mpid_range_visitor_t *visit, void *visitor_data);
+
+    /* The rest is read only from MPID_CALLBACKS_VERSION_THREADS on. */
+
+    /* Calls `visit` for each thread, with the registers of its innermost frame. */
+    int (*list_threads)(void *context, mpid_thread_visitor_t *visit, void *visitor_data);
+    /*
+     * Calls `visit` for the executable and for each library, with the path of its file, the address
+     * at which the file's first byte is mapped, and the end of its last mapping.
+     */
+    int (*list_modules)(void *context, mpid_range_visitor_t *visit, void *visitor_data);
 } mpid_callbacks_t;
 
 /* `callbacks` is copied. `context` is passed to each, and must outlast the process handle. */
@@ -458,6 +483,185 @@ typedef struct {
 
 /* For mpid_free(). */
 int mpid_comm_query_topo(mpid_comm_handle_t *handle, mpid_topology_t **topology);
+
+/*
+ * The number that tells a communicator's messages from others. It is the same in every member, and
+ * on both sides of an intercommunicator. Communicators with no member in common may share one.
+ */
+int mpid_comm_query_context(mpid_comm_handle_t *handle, int64_t *context);
+
+/*
+ * Requests and messages
+ *
+ * A rank here is a rank of the communicator, and of its remote group in an intercommunicator. A
+ * value that can't be read is MPID_UNKNOWN, and a handle that can't be read is 0.
+ */
+
+/* Special ranks and tags, the same for every MPI. */
+enum {
+    MPID_ANY_SOURCE = -1,
+    MPID_ANY_TAG = -1,
+    MPID_PROC_NULL = -2,
+    MPID_ROOT = -3,
+    MPID_UNKNOWN = -4
+};
+
+/* `language` is one MPID_TYPE_LANG_*. MPI_REQUEST_NULL is MPID_ERR_NOT_FOUND. */
+int mpid_request_query(mpid_process_handle_t *process, langHandle request, int language,
+                       mpid_request_handle_t **handle);
+
+/* NULL is fine. */
+int mpid_request_handle_free(mpid_request_handle_t *handle);
+
+/* The C handles of all pending requests, with those that blocking calls and collectives made. */
+int mpid_request_list(mpid_process_handle_t *process, mpid_address_t **c_handles,
+                      int64_t *num_elements);
+
+enum mpid_request_kind {
+    /* One-sided, file, partitioned and generalised requests. */
+    MPID_REQUEST_OTHER = 0,
+    MPID_REQUEST_SEND = 1,
+    MPID_REQUEST_RECEIVE = 2,
+    /* Of a nonblocking collective, such as MPI_Ibarrier. */
+    MPID_REQUEST_COLLECTIVE = 3
+};
+
+enum mpid_request_info_bitmap_t {
+    /* Waiting for it would return at once: it is complete, or persistent and not started. */
+    MPID_REQUEST_INFO_COMPLETE = 0x1,
+    /* Known to have met its other side, so that its data is in flight. */
+    MPID_REQUEST_INFO_MATCHED = 0x2,
+    /* Known to be a receive that no message has matched yet. */
+    MPID_REQUEST_INFO_UNMATCHED = 0x4,
+    /* The MPI made it for a collective, so its tag is not the program's. */
+    MPID_REQUEST_INFO_INTERNAL = 0x8,
+    MPID_REQUEST_INFO_PERSISTENT = 0x10
+};
+
+/* What MPI matches a send and a receive by. */
+typedef struct {
+    /* A C handle, for mpid_comm_query(). */
+    mpid_address_t comm;
+    /* The destination of a send, and otherwise the source. */
+    int peer;
+    int tag;
+    /* The size of the message, or of a receive's buffer. */
+    int64_t bytes;
+} mpid_envelope_t;
+
+int mpid_request_query_basic(mpid_request_handle_t *handle, enum mpid_request_kind *kind,
+                             enum mpid_request_info_bitmap_t *request_bitflags,
+                             mpid_envelope_t *envelope, mpid_address_t *request_c_handle);
+
+/* The address of the 4 bytes that the MPI writes when the request completes, for a watchpoint. */
+int mpid_request_query_completion(mpid_request_handle_t *handle, mpid_address_t *address);
+
+typedef struct {
+    mpid_envelope_t envelope;
+    /* The MPI sent it for a collective, so its tag is not the program's. */
+    int is_internal;
+} mpid_message_t;
+
+/* The unexpected messages: those that have arrived, and that no receive has matched. */
+int mpid_message_list(mpid_process_handle_t *process, mpid_message_t **messages,
+                      int64_t *num_elements);
+
+/*
+ * Threads
+ *
+ * These need a stopped process, a core, or callbacks of MPID_CALLBACKS_VERSION_THREADS, and the
+ * files of the target's program and libraries. Stacks need no MPI in the target.
+ */
+
+/* The kernel's ids of the threads, or a debugger's own. */
+int mpid_thread_list(mpid_process_handle_t *process, int64_t **threads, int64_t *num_elements);
+
+enum mpid_frame_info_bitmap_t {
+    /* Inside the thread's MPI call, or in a library of the MPI. */
+    MPID_FRAME_INFO_MPI = 0x1,
+    /* The compiler put it inside the next frame, whose address it shares. */
+    MPID_FRAME_INFO_INLINED = 0x2
+};
+
+typedef struct {
+    /* The program counter, which in a frame that has made a call is the return address. */
+    mpid_address_t address;
+    /* The path of the program or library, and the address from its start. NULL and 0 if unknown. */
+    const char *module;
+    mpid_address_t offset;
+    /* NULL, NULL and 0 if unknown. C++ is demangled. A line needs debug information. */
+    const char *function, *file;
+    int line;
+    enum mpid_frame_info_bitmap_t flags;
+} mpid_frame_t;
+
+enum mpid_stack_info_bitmap_t {
+    /* The outermost frames are missing: the stack is damaged or too deep, or a file is. */
+    MPID_STACK_INFO_TRUNCATED = 0x1,
+    /* The MPI started this thread for itself, so it runs none of the program's code. */
+    MPID_STACK_INFO_MPI_THREAD = 0x2
+};
+
+/* The frames, innermost first. */
+int mpid_thread_query_stack(mpid_process_handle_t *process, int64_t thread, mpid_frame_t **frames,
+                            int64_t *num_frames, enum mpid_stack_info_bitmap_t *stack_bitflags);
+
+/* What a call waits for. */
+enum mpid_call_kind {
+    /* Any other call, and one whose name is unknown. */
+    MPID_CALL_OTHER = 0,
+    /* MPI_Send, MPI_Ssend and MPI_Rsend. */
+    MPID_CALL_SEND = 1,
+    /* MPI_Recv, and the probes. */
+    MPID_CALL_RECEIVE = 2,
+    MPID_CALL_SENDRECV = 3,
+    /* MPI_Wait, MPI_Waitall, MPI_Test and MPI_Testall. */
+    MPID_CALL_WAIT_ALL = 4,
+    /* MPI_Waitany, MPI_Waitsome, MPI_Testany and MPI_Testsome. */
+    MPID_CALL_WAIT_ANY = 5,
+    /* Any blocking call that all members of a communicator, a file or a window must make. */
+    MPID_CALL_COLLECTIVE = 6,
+    /* A collective that waits only for the rank's neighbours in a topology. */
+    MPID_CALL_NEIGHBOR_COLLECTIVE = 7,
+    MPID_CALL_INIT = 8,
+    MPID_CALL_FINALIZE = 9
+};
+
+typedef struct {
+    /* As in C, such as "MPI_Recv", whatever the language and with no "_c". NULL if unknown. */
+    const char *name;
+    enum mpid_call_kind kind;
+    /* It returns without waiting, as MPI_Test and MPI_Iprobe do. */
+    int is_poll;
+    /* Where it will return to in the program, and the index of the frame that made it. */
+    mpid_address_t return_address;
+    int64_t caller_frame;
+    /*
+     * Its arguments. One that the call doesn't have, or that is lost, is MPID_UNKNOWN or a handle
+     * of 0.
+     */
+    mpid_address_t comm;
+    int dest, send_tag, source, receive_tag, root;
+    /* Of its first buffer, where the call has one count for that. */
+    int64_t count;
+    mpid_address_t datatype;
+    /* The C handles that it waits for, without MPI_REQUEST_NULL. The number may be MPID_UNKNOWN. */
+    int64_t num_requests;
+    const mpid_address_t *requests;
+} mpid_call_t;
+
+/*
+ * The MPI call that the thread is in, for mpid_free(), or NULL if it is in none. Where too little
+ * of the stack can be read to tell, the result is MPID_ERR_UNAVAILABLE.
+ */
+int mpid_thread_query_call(mpid_process_handle_t *process, int64_t thread, mpid_call_t **call);
+
+/* The entry of a function of the MPI library, such as "PMPI_Test", for a breakpoint. */
+int mpid_process_find_mpi_function(mpid_process_handle_t *process, const char *name,
+                                   mpid_address_t *address);
+
+/* NULL if this build follows a call's arguments, and else a sentence on what it goes without. */
+const char *mpid_call_limitation(void);
 
 #ifdef __cplusplus
 }

@@ -13,7 +13,20 @@ struct mpi_constants {
     int order_c, order_fortran;
     int distribute_block, distribute_cyclic, distribute_none, default_darg;
     int undefined;
+    int any_source, proc_null, root;
 };
+
+/* A rank as the public interface gives it. */
+static inline int neutral_rank(const struct mpi_constants *constants, int rank)
+{
+    if (rank == constants->any_source)
+        return MPID_ANY_SOURCE;
+    if (rank == constants->proc_null)
+        return MPID_PROC_NULL;
+    if (rank == constants->root)
+        return MPID_ROOT;
+    return rank >= 0 ? rank : MPID_UNKNOWN;
+}
 
 /* A visitor returns false to end the visit. */
 typedef bool type_visitor(void *data, const struct type_info *info);
@@ -46,6 +59,8 @@ struct mpi_backend {
     int (*read_members)(void *mpi, const struct comm_info *info, enum comm_group group,
                         int world_ranks[]);
     int (*read_topology)(void *mpi, const struct comm_info *info, struct topology_info *topology);
+
+    bool (*is_null_request)(void *mpi, mpid_address_t c_handle);
 };
 
 /* Why an open fails, in the same words for every MPI. Each returns its error code. */

@@ -106,3 +106,15 @@ int mpid_comm_query_procs(mpid_comm_handle_t *handle, int *num_local, int **loca
     SET_OUTPUT(remote, remote_members);
     return MPID_SUCCESS;
 }
+
+int mpid_comm_query_context(mpid_comm_handle_t *handle, int64_t *context)
+{
+    int error = comm_handle_check(handle);
+    if (error)
+        return error;
+    /* The two sides of an intercommunicator have the same pair, the other way round. */
+    const struct comm_info *info = &handle->info;
+    SET_OUTPUT(context, info->send_context < info->receive_context ? info->send_context
+                                                                   : info->receive_context);
+    return MPID_SUCCESS;
+}

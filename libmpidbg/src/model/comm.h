@@ -22,6 +22,8 @@ struct comm_info {
     unsigned flags;
     /* `remote_size` is 0 for an intracommunicator. */
     int rank, size, remote_size;
+    /* What the messages that it sends and receives carry. They differ only between two groups. */
+    int64_t send_context, receive_context;
 };
 
 enum comm_group { LOCAL_GROUP, REMOTE_GROUP };

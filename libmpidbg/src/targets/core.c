@@ -49,6 +49,18 @@ static int core_list_writable_ranges(void *context, mpid_range_visitor_t *visit,
     return mappings_visit_writable(&core->layout.mappings, visit, data);
 }
 
+static int core_list_threads(void *context, mpid_thread_visitor_t *visit, void *data)
+{
+    const struct core *core = context;
+    return threads_visit(&core->layout.threads, visit, data);
+}
+
+static int core_list_modules(void *context, mpid_range_visitor_t *visit, void *data)
+{
+    const struct core *core = context;
+    return mappings_visit_modules(&core->layout.mappings, visit, data);
+}
+
 static void core_close(void *context)
 {
     struct core *core = context;
@@ -82,8 +94,8 @@ int core_open(const char *path, struct target *target)
         return error;
     }
     *target = (struct target){
-        .callbacks = {MPID_CALLBACKS_VERSION, core_read, core_find_symbol,
-                      core_list_writable_ranges},
+        .callbacks = {MPID_CALLBACKS_VERSION_THREADS, core_read, core_find_symbol,
+                      core_list_writable_ranges, core_list_threads, core_list_modules},
         .context = core,
         .close = core_close,
     };

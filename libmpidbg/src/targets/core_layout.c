@@ -51,19 +51,38 @@ static bool add_mapped_files(struct core_layout *layout, char *note, size_t size
     return true;
 }
 
+/* NT_PRSTATUS holds the thread's id and registers, and ends with a word that says if it has more.
+ */
+static bool add_thread(struct core_layout *layout, const char *note, size_t size)
+{
+    enum { ID_OFFSET = 32, REGISTERS_OFFSET = 112, TRAILER = 8 };
+    int32_t id;
+    mpid_registers_t registers;
+    if (size < REGISTERS_OFFSET + TRAILER ||
+        !registers_from_kernel(note + REGISTERS_OFFSET, size - REGISTERS_OFFSET - TRAILER,
+                               &registers))
+        return true;
+    memcpy(&id, note + ID_OFFSET, sizeof id);
+    return threads_add(&layout->threads, id, &registers);
+}
+
 static bool add_notes(struct core_layout *layout, Elf *elf, const GElf_Phdr *header)
 {
-    /* A core has one list of files. */
-    if (layout->mappings.count > 0 || header->p_filesz > MAX_NOTES_SIZE ||
-        header->p_offset > INT64_MAX)
+    if (header->p_filesz > MAX_NOTES_SIZE || header->p_offset > INT64_MAX)
         return true;
     Elf_Data *notes =
         elf_getdata_rawchunk(elf, (int64_t)header->p_offset, header->p_filesz, ELF_T_NHDR);
     GElf_Nhdr note;
     size_t offset = 0, name_offset, data_offset;
-    while (notes && (offset = gelf_getnote(notes, offset, &note, &name_offset, &data_offset)))
-        if (note.n_type == NT_FILE)
-            return add_mapped_files(layout, (char *)notes->d_buf + data_offset, note.n_descsz);
+    while (notes && (offset = gelf_getnote(notes, offset, &note, &name_offset, &data_offset))) {
+        char *data = (char *)notes->d_buf + data_offset;
+        /* A core has one list of files. */
+        if (note.n_type == NT_FILE && layout->mappings.count == 0 &&
+            !add_mapped_files(layout, data, note.n_descsz))
+            return false;
+        if (note.n_type == NT_PRSTATUS && !add_thread(layout, data, note.n_descsz))
+            return false;
+    }
     return true;
 }
 
@@ -176,5 +195,6 @@ int core_layout_read(struct core_layout *layout, int fd, const char *path)
 void core_layout_free(struct core_layout *layout)
 {
     free(layout->segments.items);
+    free(layout->threads.items);
     mappings_free(&layout->mappings);
 }

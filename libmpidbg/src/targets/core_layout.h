@@ -1,8 +1,9 @@
-/* What a core file's headers and notes say: where its memory is, and which files were mapped. */
+/* What a core file's headers and notes say: its memory, its mapped files and its threads. */
 #ifndef MPIDBG_CORE_LAYOUT_H
 #define MPIDBG_CORE_LAYOUT_H
 
 #include "mappings.h"
+#include "threads.h"
 
 struct segment {
     mpid_address_t start, end;
@@ -16,10 +17,11 @@ struct segments {
     size_t count, capacity;
 };
 
-/* Both lists are in order of address. */
+/* The segments and the mappings are in order of address. */
 struct core_layout {
     struct segments segments;
     struct mappings mappings;
+    struct threads threads;
 };
 
 /* Returns an error code. The layout is to be freed either way. */

@@ -44,14 +44,16 @@ static bool add_maps_line(struct mappings *mappings, char *line)
     return mappings_add(mappings, mapping);
 }
 
-static int live_list_writable_ranges(void *context, mpid_range_visitor_t *visit, void *data)
+static bool read_mappings(struct live *live)
 {
-    struct live *live = context;
+    /* Those of a stopped process can't change. */
+    if (live->tracer && live->mappings.count > 0)
+        return true;
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/maps", live->thread);
     FILE *maps = fopen(path, "re");
     if (!maps)
-        return -1;
+        return false;
     mappings_free(&live->mappings);
     char *line = NULL;
     size_t capacity = 0;
@@ -60,9 +62,27 @@ static int live_list_writable_ranges(void *context, mpid_range_visitor_t *visit,
         complete = add_maps_line(&live->mappings, line);
     free(line);
     fclose(maps);
-    if (!complete || live->mappings.count == 0)
-        return -1;
-    return mappings_visit_writable(&live->mappings, visit, data);
+    if (!complete)
+        mappings_free(&live->mappings);
+    return live->mappings.count > 0;
+}
+
+static int live_list_writable_ranges(void *context, mpid_range_visitor_t *visit, void *data)
+{
+    struct live *live = context;
+    return read_mappings(live) ? mappings_visit_writable(&live->mappings, visit, data) : -1;
+}
+
+static int live_list_modules(void *context, mpid_range_visitor_t *visit, void *data)
+{
+    struct live *live = context;
+    return read_mappings(live) ? mappings_visit_modules(&live->mappings, visit, data) : -1;
+}
+
+static int live_list_threads(void *context, mpid_thread_visitor_t *visit, void *data)
+{
+    const struct live *live = context;
+    return threads_visit(tracer_threads(live->tracer), visit, data);
 }
 
 static int live_find_symbol(void *context, const char *module, const char *name,
@@ -121,11 +141,13 @@ int live_open(int pid, bool stop, struct target *target)
         return error;
     }
     *target = (struct target){
-        .callbacks = {MPID_CALLBACKS_VERSION, live_read, live_find_symbol,
-                      live_list_writable_ranges},
+        .callbacks = {MPID_CALLBACKS_VERSION_THREADS, live_read, live_find_symbol,
+                      live_list_writable_ranges, stop ? live_list_threads : NULL,
+                      live_list_modules},
         .context = live,
         .close = live_close,
     };
     snprintf(target->name, sizeof target->name, "process %d", pid);
+    snprintf(target->executable, sizeof target->executable, "/proc/%d/exe", live->thread);
     return MPID_SUCCESS;
 }

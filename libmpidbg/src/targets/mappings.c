@@ -54,6 +54,28 @@ int mappings_visit_writable(const struct mappings *mappings, mpid_range_visitor_
     return 0;
 }
 
+int mappings_visit_modules(const struct mappings *mappings, mpid_range_visitor_t *visit, void *data)
+{
+    const struct mapping *end = mappings->items + mappings->count;
+    for (const struct mapping *first = mappings->items; first < end; first++) {
+        if (!starts_module(first))
+            continue;
+        /* Anonymous memory may fill the holes between a module's segments. */
+        const struct mapping *last = first;
+        for (const struct mapping *next = first + 1; next < end; next++) {
+            if (!next->file)
+                continue;
+            if (strcmp(next->file, first->file) != 0 ||
+                (starts_module(next) && next->start != last->end))
+                break;
+            last = next;
+        }
+        visit(data, first->file, first->start, last->end);
+        first = last;
+    }
+    return 0;
+}
+
 int mappings_find_symbol(const struct mappings *mappings, const char *module, const char *name,
                          mpid_address_t *address)
 {

@@ -27,6 +27,8 @@ void mappings_free(struct mappings *mappings);
 /* The searches need the mappings in order of address. They return 0 on success, as callbacks do. */
 int mappings_visit_writable(const struct mappings *mappings, mpid_range_visitor_t *visit,
                             void *data);
+int mappings_visit_modules(const struct mappings *mappings, mpid_range_visitor_t *visit,
+                           void *data);
 int mappings_find_symbol(const struct mappings *mappings, const char *module, const char *name,
                          mpid_address_t *address);
 

@@ -13,6 +13,8 @@ struct target {
     void (*close)(void *context);
     /* The subject of a sentence: "process 12". */
     char name[256];
+    /* A path to the program's file that works even after it was rebuilt, or "". */
+    char executable[32];
 };
 
 static inline bool target_find_symbol(const struct target *target, const char *module,

@@ -5,11 +5,13 @@
 #include "error.h"
 #include "procfs.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 
 enum { DEADLINE_SECONDS = 3, FIRST_PAUSE_NS = 20000, LONGEST_PAUSE_NS = 5000000 };
 
@@ -23,6 +25,7 @@ struct tracer {
     pid_t pid;
     struct tracee *items;
     size_t count, capacity;
+    struct threads stopped;
     pthread_t thread;
     sem_t attached, may_detach;
     int error;
@@ -103,6 +106,20 @@ static void stop_all(struct tracer *tracer)
     }
 }
 
+static void read_registers(struct tracer *tracer)
+{
+    for (size_t i = 0; i < tracer->count && !tracer->error; i++) {
+        uint64_t words[64];
+        struct iovec buffer = {words, sizeof words};
+        mpid_registers_t registers;
+        pid_t thread = tracer->items[i].thread;
+        if (ptrace(PTRACE_GETREGSET, thread, (long)NT_PRSTATUS, &buffer) == 0 &&
+            registers_from_kernel(words, buffer.iov_len, &registers) &&
+            !threads_add(&tracer->stopped, thread, &registers))
+            tracer->error = OUT_OF_MEMORY();
+    }
+}
+
 static void wait_for(sem_t *semaphore)
 {
     while (sem_wait(semaphore) != 0)
@@ -113,6 +130,7 @@ static void *trace(void *data)
 {
     struct tracer *tracer = data;
     stop_all(tracer);
+    read_registers(tracer);
     tracer->why = *last_error();
     sem_post(&tracer->attached);
     wait_for(&tracer->may_detach);
@@ -158,6 +176,11 @@ int tracer_stop_process(pid_t pid, struct tracer **result)
     return error;
 }
 
+const struct threads *tracer_threads(const struct tracer *tracer)
+{
+    return &tracer->stopped;
+}
+
 void tracer_release(struct tracer *tracer)
 {
     if (!tracer)
@@ -166,6 +189,7 @@ void tracer_release(struct tracer *tracer)
     pthread_join(tracer->thread, NULL);
     sem_destroy(&tracer->attached);
     sem_destroy(&tracer->may_detach);
+    free(tracer->stopped.items);
     free(tracer->items);
     free(tracer);
 }

@@ -8,12 +8,17 @@
 #ifndef MPIDBG_TRACER_H
 #define MPIDBG_TRACER_H
 
+#include "threads.h"
+
 #include <sys/types.h>
 
 struct tracer;
 
 /* Returns an error code. On failure the process runs on. */
 int tracer_stop_process(pid_t pid, struct tracer **result);
+
+/* The stopped threads. They last as long as the tracer. */
+const struct threads *tracer_threads(const struct tracer *tracer);
 
 /* Lets the process go on, and frees the tracer. NULL is fine. */
 void tracer_release(struct tracer *tracer);

@@ -20,6 +20,8 @@ static void describe(const struct comm_fields *comm, struct comm_info *info)
     info->fortran_handle = (int32_t)comm->handle;
     info->rank = comm->rank;
     info->size = comm->size;
+    info->send_context = comm->context;
+    info->receive_context = comm->receive_context;
     if (handle_place(comm->handle) == PLACE_BUILTIN) {
         info->standard_name = comm->handle == HANDLE_WORLD ? "MPI_COMM_WORLD" : "MPI_COMM_SELF";
         info->flags |= MPID_COMM_INFO_PREDEFINED;

@@ -7,7 +7,13 @@
 
 /* A handle's top two bits say where its object is, and the next four what kind it is. */
 enum handle_place { PLACE_NULL, PLACE_BUILTIN, PLACE_DIRECT, PLACE_INDIRECT };
-enum handle_kind { KIND_COMM = 1, KIND_GROUP = 2, KIND_DATATYPE = 3, KIND_KEYVAL = 9 };
+enum handle_kind {
+    KIND_COMM = 1,
+    KIND_GROUP = 2,
+    KIND_DATATYPE = 3,
+    KIND_KEYVAL = 9,
+    KIND_REQUEST = 11
+};
 enum { MAX_BLOCKS = 1 << 14, MAX_BLOCK_OBJECTS = 1 << 12 };
 
 static inline enum handle_place handle_place(uint32_t handle)

@@ -51,7 +51,10 @@ const struct mpi_backend mpich_backend = {
                   .distribute_cyclic = 122,
                   .distribute_none = 123,
                   .default_darg = -49767,
-                  .undefined = -32766},
+                  .undefined = -32766,
+                  .any_source = -2,
+                  .proc_null = -1,
+                  .root = -3},
     .open = mpich_open,
     .refresh = mpich_refresh,
     .close = mpich_close,
@@ -63,4 +66,5 @@ const struct mpi_backend mpich_backend = {
     .visit_comms = mpich_visit_comms,
     .read_members = mpich_read_members,
     .read_topology = mpich_read_topology,
+    .is_null_request = mpich_is_null_request,
 };

@@ -28,4 +28,6 @@ int mpich_read_members(void *state, const struct comm_info *info, enum comm_grou
                        int world_ranks[]);
 int mpich_read_topology(void *state, const struct comm_info *info, struct topology_info *topology);
 
+bool mpich_is_null_request(void *state, mpid_address_t c_handle);
+
 #endif

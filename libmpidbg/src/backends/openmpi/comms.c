@@ -9,13 +9,15 @@
 #define LAYOUT_4(longer)                                                                           \
     {                                                                                              \
         .name = 160 + (longer), .rank = 228 + (longer), .flags = 232 + (longer),                   \
-        .groups = 248 + (longer), .topology = 288 + (longer), .fortran_handle = 296 + (longer)     \
+        .groups = 248 + (longer), .topology = 288 + (longer), .fortran_handle = 296 + (longer),    \
+        .context = 224 + (longer), .pml = 328 + (longer)                                           \
     }
 #define LAYOUT_5(longer)                                                                           \
     {                                                                                              \
         .name = 160 + (longer), .rank = 220 + (longer), .flags = 224 + (longer),                   \
         .fortran_handle = 256 + (longer), .groups = 264 + (longer), .topology = 296 + (longer),    \
-        .name_is_pointer = true                                                                    \
+        .context = 168 + (longer), .pml = 328 + (longer), .name_is_pointer = true,                 \
+        .has_extended_context = true                                                               \
     }
 static const struct ompi_comm_layout layouts[] = {LAYOUT_4(0), LAYOUT_4(LONGER_MUTEX), LAYOUT_5(0),
                                                   LAYOUT_5(LONGER_MUTEX)};
@@ -149,6 +151,18 @@ static bool read_name(const struct openmpi *ompi, mpid_address_t comm, char name
     return true;
 }
 
+/* From 5.0 a context has two words. The first is 0 unless it stems from a session. */
+static bool read_context(const struct openmpi *ompi, struct comm_info *info)
+{
+    uint64_t words[2] = {0};
+    size_t size = ompi->layout->has_extended_context ? sizeof words : sizeof(uint32_t);
+    if (!memory_read(ompi->memory, info->address + ompi->layout->context, words, size))
+        return false;
+    uint64_t context = size == sizeof words ? words[0] * 0x9e3779b97f4a7c15 + words[1] : words[0];
+    info->send_context = info->receive_context = (int64_t)(context & INT64_MAX);
+    return true;
+}
+
 static int not_a_comm(langHandle handle, const char *why)
 {
     return ERROR(MPID_ERR_NOT_FOUND, "%#" PRIx64 " is not a communicator: %s", handle, why);
@@ -163,7 +177,8 @@ static int describe(const struct openmpi *ompi, int32_t fortran_handle, struct c
     bool is_read = read_fields(ompi->memory, ompi->layout, address, &comm);
     if (comm.object.references > 0 && (comm.groups.local == 0 || comm.groups.remote == 0))
         return not_a_comm(address, "it is still being built");
-    if (!is_read || (comm.flags & COMM_NAMED && !read_name(ompi, address, info->name)))
+    if (!is_read || !read_context(ompi, info) ||
+        (comm.flags & COMM_NAMED && !read_name(ompi, address, info->name)))
         return comm_damaged(info, "groups or name");
     info->rank = comm.rank;
     info->size = comm.local.size;

@@ -46,7 +46,10 @@ const struct mpi_backend openmpi_backend = {
                   .distribute_cyclic = 1,
                   .distribute_none = 2,
                   .default_darg = -1,
-                  .undefined = -32766},
+                  .undefined = -32766,
+                  .any_source = -1,
+                  .proc_null = -2,
+                  .root = -4},
     .open = ompi_open,
     .refresh = ompi_refresh,
     .close = ompi_close,
@@ -58,4 +61,5 @@ const struct mpi_backend openmpi_backend = {
     .visit_comms = ompi_visit_comms,
     .read_members = ompi_read_members,
     .read_topology = ompi_read_topology,
+    .is_null_request = ompi_is_null_request,
 };

@@ -9,8 +9,8 @@
 
 /* Offsets in a communicator. The remote group and the local side follow the local group. */
 struct ompi_comm_layout {
-    unsigned name, rank, flags, groups, topology, fortran_handle;
-    bool name_is_pointer;
+    unsigned name, rank, flags, groups, topology, fortran_handle, context, pml;
+    bool name_is_pointer, has_extended_context;
 };
 
 struct openmpi {
@@ -38,5 +38,7 @@ int ompi_visit_comms(void *state, comm_visitor *visit, void *data);
 int ompi_read_members(void *state, const struct comm_info *info, enum comm_group group,
                       int world_ranks[]);
 int ompi_read_topology(void *state, const struct comm_info *info, struct topology_info *topology);
+
+bool ompi_is_null_request(void *state, mpid_address_t c_handle);
 
 #endif
