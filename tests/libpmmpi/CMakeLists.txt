@@ -33,3 +33,8 @@ add_pytest(pmmpi.log test_log.py)
 add_pytest(pmmpi.links test_links.py)
 add_pytest(pmmpi.kills test_kills.py)
 add_pytest(pmmpi.reported test_reported.py)
+
+add_executable(pmmpi_player player.c)
+target_link_libraries(pmmpi_player PRIVATE pmmpi_core)
+target_link_options(pmmpi_player PRIVATE LINKER:--wrap=syscall)
+add_dependencies(pmmpi_player fake_nvml)

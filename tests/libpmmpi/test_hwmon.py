@@ -1,4 +1,4 @@
-"""The hwmon source: thermometers, power meters, and AMD's sockets and GPUs."""
+"""The hwmon source: thermometers, power meters, sockets and GPUs."""
 
 from pathlib import Path
 
@@ -33,12 +33,14 @@ def test_a_meter_in_the_chips_own_folder_and_a_second_one():
 
 def test_a_meter_is_followed_between_records():
     node = Tree(layout("hwmon-xeon"))
-    burst = node.put(METER, 10**12) + "await-poll power1 sleep 100" + node.put(METER, 300 * 10**6)
+    burst = node.put(METER, 2900 * 10**6) + "await-poll power1 sleep 100" \
+        + node.put(METER, 300 * 10**6)
     run_job([node], "init log" + burst + "await-poll power1", env=FAST_POLLS)
-    assert readings()[0][0] == 300 and readings()[0][3] > 0.05 * 10**6
+    first, last = records()[1:]
+    assert last[4] == 300 and last[7] - first[7] > 300 * (last[1] - first[1]) + 0.05 * 2600
 
 
-@pytest.mark.parametrize("line", [4294967295000, 2**64 - 1000, "", 0])
+@pytest.mark.parametrize("line", [4294967295000, 65535 * 10**6, 2**64 - 1000, "", 0])
 def test_the_meters_error_value_is_no_reading(line):
     node = Tree(layout("hwmon-xeon"))
     lines = run_job([node], "traps init log" + node.put(METER, line) + RECORD
@@ -61,6 +63,28 @@ def test_a_meter_that_the_firmware_only_declares_is_left_out():
 def test_two_epycs():
     run_job([Tree(layout("hwmon-epyc"))], "init log")
     assert readings()[0][3:] == (None, 3000, None, 43, 47.25)
+
+
+def test_the_sockets_of_hsmp():
+    assert not complaints(run_job([Tree(layout("hwmon-hsmp"))], "traps init log sleep 400"))
+    first, last = records()[1:]
+    assert last[5] == 400.5
+    assert last[8] - first[8] == pytest.approx(400.5 * (last[1] - first[1]), rel=0.2)
+
+
+@pytest.mark.parametrize("mode, watts, joules", [(0o444, 0, 3000), (0, 400.5, None)])
+def test_hsmp_stands_in_for_amd_energy_and_is_not_added_to_it(mode, watts, joules):
+    node = Tree(layout("hwmon-epyc", "hwmon-hsmp"))
+    for counter in node.root.glob(CHIP + "2/energy*_input"):
+        counter.chmod(mode)
+    run_job([node], "obey-permissions init log sleep 30")
+    assert readings()[0][1] == watts and joules in (None, readings()[0][4])
+
+
+def test_each_intel_gpu_counts_once():
+    node = Tree(layout("hwmon-intel-gpus"))
+    assert not complaints(run_job([node], "init log" + node.put(CHIP + "0/energy1_input", 10**9)))
+    assert accelerator_readings()[-1][1::2] == (1000, 70, 3)
 
 
 def test_a_socket_of_several_dies_is_as_hot_as_the_hottest():

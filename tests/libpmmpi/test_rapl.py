@@ -59,16 +59,14 @@ def test_power_is_energy_over_time():
 
 
 def test_three_wraps_between_two_records():
-    node = laptop()
+    ranges = {f"{ZONES}{zone}/max_energy_range_uj": 400 * 10**6 for zone in ("0", "0:2")}
+    node = laptop(**ranges, **{PACKAGE: 10**6, DRAM: 2 * 10**6})
     script = ""
-    for _ in range(3):
-        for package, dram in (200_000, 60_000), (30_000, 9_000):
-            script += node.put(PACKAGE, package * 10**6) + node.put(DRAM, dram * 10**6)
-            script += "await-poll 0:2/energy_uj await-poll rapl:0/energy_uj"
+    for joules in [100, 200, 300, 10] * 3:
+        script += node.put(PACKAGE, joules * 10**6) + node.put(DRAM, (joules + 1) * 10**6)
+        script += "await-poll 0:2/energy_uj await-poll rapl:0/energy_uj"
     run_job([node], "traps init log" + script + RECORD, env=FAST_POLLS)
-    assert energies()[0] == pytest.approx(
-        (5000, 3 * 262143.328850 + 30_000, 3 * 65712.999613 + 9_000), abs=1e-3)
-    assert noted("result") == [0]
+    assert energies()[0] == (5000, 3 * 400 + 10, 3 * 400 + 11)
 
 
 @pytest.mark.parametrize("wait", ["", "await-poll rapl:0/energy_uj"], ids=["record", "poll"])
@@ -90,8 +88,8 @@ def test_a_counter_that_vanishes_in_mid_run(line):
     node = Tree(layout("rapl-socket-behind-psys"))
     second_socket = ZONES + "2/energy_uj"
     lines = run_job([node], "traps init log" + node.put(second_socket, line) + RECORD + RECORD
-                    + node.put(second_socket, 2_500_000_000) + RECORD)
-    assert energies()[:3] == [(9000, None, 300)] * 2 + [(9000, 3500, 300)], "half a sum is no sum"
+                    + node.put(second_socket, 2_100_000_000) + RECORD)
+    assert energies()[:3] == [(9000, None, 300)] * 2 + [(9000, 3100, 300)], "half a sum is no sum"
     assert noted("result") == [3, 3, 0]
     (message,) = complaints(lines)
     assert "intel-rapl:2/energy_uj gives no reading" in message

@@ -116,11 +116,23 @@ void monitor_start(struct monitor *monitor, const char *log, uint64_t run_start)
     start_polling(monitor);
 }
 
+static void note_gap(struct monitor *monitor, double time)
+{
+    if (monitor->gaps_noted == MAX_GAPS_NOTED)
+        return;
+    monitor->gaps_noted++;
+    metadata_add_event(monitor->log, "gap", monitor->node.rank, microseconds(time));
+}
+
 static enum record_result read_node(struct monitor *monitor, double time, struct measurement *out)
 {
     struct reason why;
     const struct node_description *node = &monitor->node;
-    switch (node_meter_read(&monitor->meter, monotonic_ns(), out, &why)) {
+    enum read_status status = node_meter_read(&monitor->meter, monotonic_ns(), out, &why);
+    if (out->follows_gap)
+        note_gap(monitor, monitor->last_read_time);
+    monitor->last_read_time = time;
+    switch (status) {
     case READ_OK:
         return RECORD_DONE;
     case READ_RESTARTED:
@@ -130,10 +142,7 @@ static enum record_result read_node(struct monitor *monitor, double time, struct
             node->name);
         return RECORD_RESTARTED;
     case READ_GAP:
-        if (monitor->gaps_noted == MAX_GAPS_NOTED)
-            break;
-        monitor->gaps_noted++;
-        metadata_add_event(monitor->log, "gap", node->rank, microseconds(time));
+        note_gap(monitor, time);
         break;
     case READ_FAILED:
         break;

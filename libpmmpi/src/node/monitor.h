@@ -34,6 +34,7 @@ struct monitor {
     struct journal journal;
     struct accelerator_log accelerators;
     int sample_step;
+    double last_read_time;
     int gaps_noted;
     bool said_read_failed;
     bool said_write_failed;

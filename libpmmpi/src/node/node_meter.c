@@ -73,11 +73,14 @@ enum read_status node_meter_read(struct node_meter *meter, uint64_t now_ns, stru
     struct accelerator_reading *accelerators = out->accelerators;
     for (int field = 0; field < FIELD_COUNT; field++)
         out->reading.fields[field] = NAN;
+    out->follows_gap = false;
     for (int i = 0; i < meter->source_count; i++) {
         const struct open_source *opened = &meter->sources[i];
         struct measurement part;
+        part.follows_gap = false;
         struct reason why;
         enum read_status status = opened->source->read(opened->state, now_ns, &part, &why);
+        out->follows_gap |= part.follows_gap;
         if (status > gravest) {
             gravest = status;
             *why_failed = why;

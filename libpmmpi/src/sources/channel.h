@@ -2,10 +2,17 @@
 #ifndef PMMPI_CHANNEL_H
 #define PMMPI_CHANNEL_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "plausibility.h"
 
 enum channel_kind { ENERGY_COUNTER, POWER_GAUGE, THERMOMETER };
+
+enum channel_state { CHANNEL_UNREADABLE, CHANNEL_DOUBTED, CHANNEL_SOUND };
+
+struct power_reading {
+    double watts;
+    /* 0 in a reading that is absent. */
+    uint64_t ns;
+};
 
 struct channel {
     enum channel_kind kind;
@@ -15,26 +22,31 @@ struct channel {
     double scale;
     /* Where a counter wraps, or 0 if that isn't known. */
     uint64_t range;
+    int refresh_ms;
     bool (*read)(const struct channel *channel, uint64_t *raw);
-    /* For `read`. The descriptor is -1 if there is none. */
-    int fd;
-    void *device;
+    /* For `read`. `close` frees it, or is NULL. */
+    void *sensor;
+    void (*close)(void *sensor);
     char name[96];
 
     /* The rest starts as 0. */
-    bool is_readable;
-    /* Energy went uncounted. It is for the reader to clear. */
-    bool has_gap;
+    enum channel_state state;
     /* A gauge's or a thermometer's. */
     double level;
     double joules;
-    /* A counter's first value and its increases. */
-    uint64_t unwrapped;
-    uint64_t last_raw;
-    uint64_t last_ns;
+    struct counter counter;
+    struct power_reading sound_power;
+    struct power_reading doubted_power;
+
+    /* These are for the reader to clear. Energy went uncounted, or may have. */
+    bool has_gap;
+    bool may_have_wrapped;
+    /* These are the reader's own. */
+    bool was_left_out;
+    int moves_missed;
 };
 
-/* `now_ns` is above 0. */
-void channel_update(struct channel *channel, uint64_t now_ns);
+/* `watts` is the power of what a counter measures, or NaN. `now_ns` is above 0. */
+void channel_update(struct channel *channel, double watts, uint64_t now_ns);
 
 #endif

@@ -1,6 +1,7 @@
 /* Cray's pm_counters: files that the node's controller refreshes about ten times a second. */
 #include "source.h"
 
+#include "plausibility.h"
 #include "sysfs.h"
 
 #include <ctype.h>
@@ -10,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { REFRESH_MS = 100 };
 
@@ -18,11 +18,8 @@ enum { REFRESH_MS = 100 };
  */
 enum { MAX_TRIES = 10 };
 
-/* In place of a descriptor: the node has no such counter, or has one that we may not open. */
-enum { ABSENT = -1, UNREADABLE = -2 };
-
 /* The record's fields, and then each accelerator's power and energy. */
-enum { MAX_COUNTERS = FIELD_COUNT + 2 * MAX_ACCELERATORS };
+enum { MAX_SENSORS = FIELD_COUNT + 2 * MAX_ACCELERATORS };
 
 static const char *const field_files[FIELD_COUNT] = {
     [NODE_POWER] = "power",
@@ -35,44 +32,58 @@ static const char *const field_files[FIELD_COUNT] = {
     [SOCKET1_TEMPERATURE] = "cpu1_temp",
 };
 
-struct counter {
-    char file[32];
+/* `opened` is NULL if the node has no such file, or has one that we may not open. */
+struct file {
+    struct sysfs_file *opened;
+    bool exists;
+};
+
+struct sensor {
+    char name[32];
     /* The letter after the number, if there is one. */
     char unit;
-    int fd;
-    /* These keep an energy rising across a restart, so that no difference holds the jump. */
-    double offset;
-    double last;
-    bool must_rejoin;
+    struct file file;
+    /* The rest is an energy's. It is to go on from its next value, with a gap. */
+    bool must_restart;
+    struct counter counter;
 };
 
 struct cray {
-    struct counter counters[MAX_COUNTERS];
-    int counter_count;
-    int freshness_fd;
-    int startup_fd;
+    struct sensor sensors[MAX_SENSORS];
+    int sensor_count;
+    struct file freshness;
+    struct file startup_file;
     bool knows_startup;
     uint64_t startup;
-    /* The last complete reading, which holds while the freshness stands still. */
+    /* The last sound reading, which holds while the freshness stands still. */
     bool holds_reading;
     uint64_t held_freshness;
-    double held[MAX_COUNTERS];
+    double held[MAX_SENSORS];
+};
+
+/* All the files, as of one refresh. */
+struct refresh {
+    double values[MAX_SENSORS];
+    bool is_complete;
+    uint64_t freshness;
+    bool has_startup;
+    uint64_t startup;
 };
 
 /* As an integer, since `startup` has more digits than a double keeps. Absent counts as 0. */
-static bool read_integer(int fd, uint64_t *value)
+static bool read_integer(const struct file *file, uint64_t *value)
 {
     char line[LINE_SIZE];
     *value = 0;
-    return fd == ABSENT || parse_digits(sysfs_reread(fd, line), value);
+    return !file->exists || parse_digits(sysfs_reread(file->opened, line, sizeof line), value);
 }
 
 /* Reads "724 W 7810213855886 us" or "724 W", without strtod and its locale. NaN for all else. */
-static double read_value(int fd, char unit)
+static double read_value(const struct file *file, char unit)
 {
     char line[LINE_SIZE];
     uint64_t whole;
-    const char *text = sysfs_reread(fd, line);
+    const char *text = sysfs_reread(file->opened, line, sizeof line);
     bool negative = text && *text == '-' && unit == 'C';
     text = parse_digits(negative ? text + 1 : text, &whole);
     if (!text)
@@ -90,149 +101,164 @@ static double read_value(int fd, char unit)
     return (negative ? -digits : digits) / scale;
 }
 
-static bool read_counters(const struct cray *cray, double values[], struct reason *why_failed)
+static bool read_sensors(const struct cray *cray, double values[], struct reason *why_failed)
 {
     bool complete = true;
-    for (int i = 0; i < cray->counter_count; i++) {
-        const struct counter *counter = &cray->counters[i];
-        values[i] = read_value(counter->fd, counter->unit);
-        if (isnan(values[i]) && counter->fd != ABSENT)
-            complete = FAIL(why_failed, "pm_counters/%s gives no number", counter->file);
+    for (int i = 0; i < cray->sensor_count; i++) {
+        const struct sensor *sensor = &cray->sensors[i];
+        values[i] = read_value(&sensor->file, sensor->unit);
+        if (isnan(values[i]) && sensor->file.exists) {
+            complete = FAIL(why_failed, "pm_counters/%s gives no number", sensor->name);
+        } else if (!isnan(values[i]) && sensor->unit == 'W' && !power_is_possible(values[i])) {
+            complete = FAIL(why_failed, "pm_counters/%s can't be true", sensor->name);
+            values[i] = NAN;
+        }
     }
     return complete;
-}
-
-/* False if the energy was read and had to be left out. */
-static bool keep_continuous(struct counter *energy, double *value, bool restarted)
-{
-    /* A counter may start again a moment before or after `startup` says so. */
-    energy->must_rejoin |= restarted || isless(*value + energy->offset, energy->last);
-    if (isnan(*value))
-        return true;
-    bool rejoins = energy->must_rejoin;
-    if (rejoins && !isnan(energy->last))
-        energy->offset = energy->last - *value;
-    else
-        energy->last = *value + energy->offset;
-    /* The step from the last record to this one is unknown, not 0. */
-    *value = rejoins ? NAN : energy->last;
-    energy->must_rejoin = false;
-    return !rejoins;
-}
-
-static enum read_status accept(struct cray *cray, double values[], bool complete,
-                               uint64_t freshness, const uint64_t *startup,
-                               struct reason *why_failed)
-{
-    bool continuous = true;
-    bool restarted = startup && cray->knows_startup && *startup != cray->startup;
-    if (startup) {
-        cray->startup = *startup;
-        cray->knows_startup = true;
-    }
-    for (int i = 0; i < cray->counter_count; i++) {
-        struct counter *counter = &cray->counters[i];
-        cray->held[i] = values[i];
-        if (counter->unit != 'J')
-            continue;
-        /* Without `startup`, nothing says whether the energies go on from the last ones. */
-        if (!startup)
-            values[i] = NAN;
-        if (!keep_continuous(counter, &values[i], restarted))
-            continuous = FAIL(why_failed, "pm_counters/%s has started again", counter->file);
-        cray->held[i] = counter->last;
-    }
-    cray->holds_reading = complete && cray->freshness_fd != ABSENT;
-    cray->held_freshness = freshness;
-    return restarted ? READ_RESTARTED : !continuous ? READ_GAP : complete ? READ_OK : READ_FAILED;
 }
 
 static bool still_holds(const struct cray *cray, uint64_t freshness)
 {
     uint64_t startup;
     return cray->holds_reading && freshness == cray->held_freshness &&
-           read_integer(cray->startup_fd, &startup) && startup == cray->startup;
+           read_integer(&cray->startup_file, &startup) && startup == cray->startup;
 }
 
-static enum read_status read_one_refresh(struct cray *cray, double values[],
-                                         struct reason *why_failed)
+enum refresh_result { NEW_REFRESH, SAME_REFRESH, UNSETTLED };
+
+static enum refresh_result read_one_refresh(const struct cray *cray, struct refresh *out,
+                                            struct reason *why_failed)
 {
     for (int attempt = 0; attempt < MAX_TRIES; attempt++) {
-        uint64_t before, after, startup;
-        if (!read_integer(cray->freshness_fd, &before))
+        uint64_t after;
+        if (!read_integer(&cray->freshness, &out->freshness))
             continue;
-        if (still_holds(cray, before)) {
-            memcpy(values, cray->held, (size_t)cray->counter_count * sizeof *values);
-            return READ_OK;
-        }
-        bool complete = read_counters(cray, values, why_failed);
-        bool has_startup = read_integer(cray->startup_fd, &startup) ||
+        if (still_holds(cray, out->freshness))
+            return SAME_REFRESH;
+        out->is_complete = read_sensors(cray, out->values, why_failed);
+        out->has_startup = read_integer(&cray->startup_file, &out->startup) ||
                            FAIL(why_failed, "pm_counters/startup gives no number");
-        if (read_integer(cray->freshness_fd, &after) && after == before)
-            return accept(cray, values, complete && has_startup, before,
-                          has_startup ? &startup : NULL, why_failed);
+        if (read_integer(&cray->freshness, &after) && after == out->freshness)
+            return NEW_REFRESH;
     }
-    for (int i = 0; i < cray->counter_count; i++)
-        values[i] = NAN;
     reason_set(why_failed, "pm_counters/freshness doesn't settle on a number");
-    return READ_FAILED;
+    return UNSETTLED;
+}
+
+/* Sets *joules to NaN for a reading that can't be used, or whose step from the last is unknown. */
+static enum read_status take_energy(struct sensor *energy, struct counter_reading reading,
+                                    double *joules, bool *follows_gap)
+{
+    *joules = NAN;
+    if (energy->must_restart) {
+        energy->must_restart = false;
+        counter_restart(&energy->counter, reading);
+        return READ_GAP;
+    }
+    /* A counter may also start again a moment before or after `startup` says so. */
+    enum counter_verdict verdict = counter_take(&energy->counter, reading);
+    if (verdict == COUNTER_DOUBTED)
+        return READ_FAILED;
+    *follows_gap |= verdict == COUNTER_REJOINED;
+    *joules = counter_joules(&energy->counter);
+    return READ_OK;
+}
+
+static int power_of(int energy)
+{
+    return energy < FIELD_COUNT ? energy - NODE_ENERGY + NODE_POWER : energy - 1;
+}
+
+static enum read_status take_refresh(struct cray *cray, struct refresh *refresh, uint64_t now_ns,
+                                     bool *follows_gap, struct reason *why_failed)
+{
+    double *values = refresh->values;
+    enum read_status gravest = refresh->is_complete && refresh->has_startup ? READ_OK : READ_FAILED;
+    bool restarted =
+        refresh->has_startup && cray->knows_startup && refresh->startup != cray->startup;
+    if (refresh->has_startup) {
+        cray->startup = refresh->startup;
+        cray->knows_startup = true;
+    }
+    for (int i = 0; i < cray->sensor_count; i++) {
+        struct sensor *energy = &cray->sensors[i];
+        if (energy->unit != 'J')
+            continue;
+        energy->must_restart |= restarted;
+        /* Without `startup`, nothing says whether the energies go on from the last ones. */
+        if (!refresh->has_startup)
+            values[i] = NAN;
+        if (isnan(values[i]))
+            continue;
+        struct counter_reading reading = {values[i], values[power_of(i)], now_ns};
+        enum read_status status = take_energy(energy, reading, &values[i], follows_gap);
+        if (status != READ_OK)
+            reason_set(why_failed, "pm_counters/%s %s", energy->name,
+                       status == READ_GAP ? "has started again"
+                                          : "went down, or gained more than it could have");
+        gravest = status > gravest ? status : gravest;
+    }
+    cray->holds_reading = gravest == READ_OK && cray->freshness.exists;
+    cray->held_freshness = refresh->freshness;
+    memcpy(cray->held, values, sizeof cray->held);
+    return restarted ? READ_RESTARTED : gravest;
 }
 
 static enum read_status cray_read(void *state, uint64_t now_ns, struct measurement *out,
                                   struct reason *why_failed)
 {
-    (void)now_ns;
     struct cray *cray = state;
-    double values[MAX_COUNTERS] = {0};
-    enum read_status status = read_one_refresh(cray, values, why_failed);
-    memcpy(out->reading.fields, values, sizeof out->reading.fields);
-    memcpy(out->accelerators, values + FIELD_COUNT,
-           (size_t)(cray->counter_count - FIELD_COUNT) * sizeof *values);
+    struct refresh refresh = {0};
+    enum refresh_result result = read_one_refresh(cray, &refresh, why_failed);
+    enum read_status status = result == UNSETTLED ? READ_FAILED : READ_OK;
+    if (result == NEW_REFRESH)
+        status = take_refresh(cray, &refresh, now_ns, &out->follows_gap, why_failed);
+    for (int i = 0; i < cray->sensor_count; i++)
+        refresh.values[i] = result == UNSETTLED ? NAN : cray->held[i];
+    memcpy(out->reading.fields, refresh.values, sizeof out->reading.fields);
+    memcpy(out->accelerators, refresh.values + FIELD_COUNT,
+           (size_t)(cray->sensor_count - FIELD_COUNT) * sizeof *refresh.values);
     return status;
 }
 
 static void cray_close(void *state)
 {
     struct cray *cray = state;
-    for (int i = 0; i < cray->counter_count; i++)
-        if (cray->counters[i].fd >= 0)
-            close(cray->counters[i].fd);
-    if (cray->freshness_fd >= 0)
-        close(cray->freshness_fd);
-    if (cray->startup_fd >= 0)
-        close(cray->startup_fd);
+    for (int i = 0; i < cray->sensor_count; i++)
+        sysfs_close(cray->sensors[i].file.opened);
+    sysfs_close(cray->freshness.opened);
+    sysfs_close(cray->startup_file.opened);
     free(cray);
 }
 
-static int open_file(const char *folder, const char *file, struct reason *why_not)
+static struct file open_file(const char *folder, const char *name, struct reason *why_not)
 {
-    int fd = sysfs_open(folder, file);
-    if (fd >= 0)
-        return fd;
-    int error = errno;
-    reason_set(why_not, "can't open %s/%s: %s", folder, file, strerror(error));
-    return error == ENOENT ? ABSENT : UNREADABLE;
+    struct sysfs_file *opened = sysfs_open(folder, name);
+    int error = opened ? 0 : errno;
+    if (error)
+        reason_set(why_not, "can't open %s/%s: %s", folder, name, strerror(error));
+    return (struct file){opened, error != ENOENT};
 }
 
-/* False if the node has no such counter. */
-static bool add_counter(struct cray *cray, const char *folder, const char *prefix, const char *name,
-                        struct reason *why_not)
+/* False if the node has no such sensor. */
+static bool add_sensor(struct cray *cray, const char *folder, const char *prefix, const char *name,
+                       struct reason *why_not)
 {
-    struct counter *counter = &cray->counters[cray->counter_count++];
-    snprintf(counter->file, sizeof counter->file, "%s%s", prefix, name);
-    counter->unit = (char)(strstr(name, "power") ? 'W' : strstr(name, "energy") ? 'J' : 'C');
-    counter->fd = open_file(folder, counter->file, why_not);
-    counter->last = NAN;
-    return counter->fd != ABSENT;
+    struct sensor *sensor = &cray->sensors[cray->sensor_count++];
+    snprintf(sensor->name, sizeof sensor->name, "%s%s", prefix, name);
+    sensor->unit = (char)(strstr(name, "power") ? 'W' : strstr(name, "energy") ? 'J' : 'C');
+    sensor->file = open_file(folder, sensor->name, why_not);
+    sensor->counter = (struct counter){.scale = 1, .refresh_ms = REFRESH_MS};
+    return sensor->file.exists;
 }
 
 static bool add_accelerator(struct cray *cray, const char *folder, const char *prefix)
 {
     struct reason unused;
-    bool has_power = add_counter(cray, folder, prefix, "power", &unused);
-    if (add_counter(cray, folder, prefix, "energy", &unused) || has_power)
+    bool has_power = add_sensor(cray, folder, prefix, "power", &unused);
+    if (add_sensor(cray, folder, prefix, "energy", &unused) || has_power)
         return true;
-    cray->counter_count -= 2;
+    cray->sensor_count -= 2;
     return false;
 }
 
@@ -260,13 +286,13 @@ static void *cray_open(const struct source_request *request, struct source_offer
     char folder[PATH_MAX];
     struct reason unused;
     sysfs_path(folder, "%s/cray/pm_counters", request->sysfs_root);
-    cray->freshness_fd = open_file(folder, "freshness", &unused);
-    cray->startup_fd = open_file(folder, "startup", &unused);
+    cray->freshness = open_file(folder, "freshness", &unused);
+    cray->startup_file = open_file(folder, "startup", &unused);
     for (int field = 0; field < FIELD_COUNT; field++)
-        if (add_counter(cray, folder, "", field_files[field],
-                        field == NODE_ENERGY ? why_not : &unused))
+        if (add_sensor(cray, folder, "", field_files[field],
+                       field == NODE_ENERGY ? why_not : &unused))
             offer->quantities |= QUANTITY(field);
-    if (cray->counters[NODE_ENERGY].fd < 0 && cray->counters[NODE_POWER].fd < 0) {
+    if (!cray->sensors[NODE_ENERGY].file.opened && !cray->sensors[NODE_POWER].file.opened) {
         cray_close(cray);
         return NULL;
     }

@@ -1,4 +1,4 @@
-/* The kernel's hardware monitors: thermometers, power meters, and AMD's sockets and GPUs. */
+/* The kernel's hardware monitors: thermometers, power meters, sockets and GPUs. */
 #include "meters.h"
 #include "sysfs.h"
 
@@ -6,7 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_CHIPS_OF_A_KIND = 64, GPU_REFRESH_MS = 100, USUAL_METER_REFRESH_MS = 1000 };
+enum {
+    MAX_CHIPS_OF_A_KIND = 64,
+    GPU_REFRESH_MS = 100,
+    HSMP_REFRESH_MS = 100,
+    USUAL_METER_REFRESH_MS = 1000
+};
 
 /* On Grace each holds the next, so they are never added up. */
 enum meter_kind { WHOLE_NODE, MODULE, GRACE_SOCKET, CPU_RAIL, OTHER_METER };
@@ -89,6 +94,18 @@ static void add_amdgpu(struct meters *meters, const char *chip)
     meters_add_file(meters, gauge, chip, file, GPU_REFRESH_MS);
 }
 
+/* xe has the card in its first channel and the package in its second. Older cards lack the first.
+ */
+static void add_intel_gpu(struct meters *meters, const char *chip)
+{
+    const char *file = sysfs_has(chip, "energy1_input") ? "energy1_input" : "energy2_input";
+    if (!sysfs_has(chip, file))
+        return;
+    struct channel counter = {.kind = ENERGY_COUNTER, .scale = 1e-6};
+    counter.domain = meters_new_accelerator(meters, INTEL_ACCELERATORS);
+    meters_add_file(meters, counter, chip, file, GPU_REFRESH_MS);
+}
+
 static void note_k10temp(struct search *search, const char *chip)
 {
     char link[PATH_MAX], device[PATH_MAX];
@@ -131,6 +148,9 @@ static void visit_chip(const char *folder, const char *name, void *context)
         sysfs_each(chip, "energy", visit_amd_energy_file, &search->meters);
     else if (strcmp(driver, "amdgpu") == 0)
         add_amdgpu(&search->meters, chip);
+    /* The chips i915_gt0 and so on are the tiles inside an i915. */
+    else if (strcmp(driver, "i915") == 0 || strcmp(driver, "xe") == 0)
+        add_intel_gpu(&search->meters, chip);
     else
         search->has_meter[kind_of_meter(chip)] = true;
 }
@@ -174,6 +194,34 @@ static void visit_meter(const char *folder, const char *name, void *context)
         search->meters.offer->scope = "modules";
     else if (kind == GRACE_SOCKET && !search->meters.offer->scope)
         search->meters.offer->scope = "sockets";
+}
+
+/* An EPYC has one of these for each socket. */
+static void visit_hsmp(const char *folder, const char *name, void *meters)
+{
+    char chip[PATH_MAX], line[LINE_SIZE];
+    struct channel gauge = {
+        .kind = POWER_GAUGE, .domain = CPU_DOMAIN, .scale = 1e-6, .read = read_meter};
+    sysfs_path(chip, "%s/%s", folder, name);
+    if (strcmp(sysfs_line(chip, "name", line), "amd_hsmp_hwmon") == 0)
+        meters_add_file(meters, gauge, chip, "power1_input", HSMP_REFRESH_MS);
+}
+
+static bool has_cpu_channel(const struct meters *meters)
+{
+    for (int i = 0; i < meters->channel_count; i++)
+        if (meters->channels[i].domain == CPU_DOMAIN)
+            return true;
+    return false;
+}
+
+/* amd_energy counts the same sockets, but newer versions of it let only root read them. */
+static void add_hsmp(struct meters *meters, const char *folder)
+{
+    if (has_cpu_channel(meters))
+        return;
+    meters->domains[CPU_DOMAIN].is_spoilt = false;
+    sysfs_each(folder, "hwmon", visit_hsmp, meters);
 }
 
 static int compare_k10temps(const void *first, const void *second)
@@ -226,6 +274,7 @@ static void *hwmon_open(const struct source_request *request, struct source_offe
     reason_set(why_not, "no known meter in %s", folder);
     sysfs_each(folder, "hwmon", visit_chip, &search);
     sysfs_each(folder, "hwmon", visit_meter, &search);
+    add_hsmp(&search.meters, folder);
     add_k10temps(&search, folder);
     return meters_finish(&search.meters);
 }

@@ -1,5 +1,6 @@
 #include "meters.h"
 
+#include "array.h"
 #include "clock.h"
 #include "sysfs.h"
 
@@ -8,10 +9,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* RAPL moves once a millisecond, so energy over a shorter time than this is mostly noise. */
 #define SHORTEST_POWER_SPAN_NS (20 * NS_PER_MS)
+
+/* How often the rest of its sum must move on before a counter that stands still is at fault. */
+enum { MOVES_IN_A_STALL = 3 };
 
 static unsigned quantities_of(int domain)
 {
@@ -55,21 +58,20 @@ void meters_spoil(struct meters *meters, int domain, const char *format, ...)
 
 static void close_channel(const struct channel *channel)
 {
-    if (channel->fd >= 0)
-        close(channel->fd);
+    if (channel->close)
+        channel->close(channel->sensor);
 }
 
 void meters_add(struct meters *meters, const struct channel *channel, int refresh_ms)
 {
-    struct channel *channels =
-        realloc(meters->channels, (size_t)(meters->channel_count + 1) * sizeof *channels);
-    if (!channels) {
+    if ((size_t)meters->channel_count == meters->channel_capacity &&
+        !array_grow(&meters->channels, &meters->channel_capacity, sizeof *channel)) {
         close_channel(channel);
         meters_spoil(meters, channel->domain, "out of memory");
         return;
     }
-    meters->channels = channels;
-    channels[meters->channel_count++] = *channel;
+    meters->channels[meters->channel_count] = *channel;
+    meters->channels[meters->channel_count++].refresh_ms = refresh_ms;
     if (refresh_ms > meters->offer->refresh_ms)
         meters->offer->refresh_ms = refresh_ms;
 }
@@ -77,7 +79,7 @@ void meters_add(struct meters *meters, const struct channel *channel, int refres
 bool meters_read_file(const struct channel *channel, uint64_t *raw)
 {
     char line[LINE_SIZE];
-    const char *text = sysfs_reread(channel->fd, line);
+    const char *text = sysfs_reread(channel->sensor, line, sizeof line);
     if (!text || *text != '-' || channel->kind != THERMOMETER)
         return parse_integer(text, raw);
     if (!parse_integer(text + 1, raw))
@@ -91,8 +93,9 @@ void meters_add_file(struct meters *meters, struct channel channel, const char *
 {
     if (!meters_want(meters, channel.domain))
         return;
-    channel.fd = sysfs_open(folder, file);
-    if (channel.fd >= 0) {
+    channel.sensor = sysfs_open(folder, file);
+    channel.close = sysfs_close;
+    if (channel.sensor) {
         snprintf(channel.name, sizeof channel.name, "%.60s/%.30s", basename(folder), file);
         channel.read = channel.read ? channel.read : meters_read_file;
         meters_add(meters, &channel, refresh_ms);
@@ -160,12 +163,45 @@ void *meters_finish(struct meters *meters)
     return state;
 }
 
+static double power_beside(const struct meters *meters, int index)
+{
+    const struct channel *channels = meters->channels;
+    bool has_gauge = index > 0 && channels[index - 1].kind == POWER_GAUGE &&
+                     channels[index - 1].domain == channels[index].domain;
+    return has_gauge && channels[index - 1].state == CHANNEL_SOUND ? channels[index - 1].level
+                                                                   : NAN;
+}
+
+static void update(struct meters *meters, int index, uint64_t now_ns)
+{
+    struct channel *channel = &meters->channels[index];
+    channel_update(channel, power_beside(meters, index), now_ns);
+    if (channel->counter.sound.ns == now_ns) {
+        meters->domains[channel->domain].moved_ns = now_ns;
+        channel->moves_missed = 0;
+    }
+}
+
 void meters_poll(void *state, uint64_t now_ns)
 {
     struct meters *meters = state;
     for (int i = 0; i < meters->channel_count; i++)
         if (needs_polling(meters, &meters->channels[i]))
-            channel_update(&meters->channels[i], now_ns);
+            update(meters, i, now_ns);
+}
+
+/* True once in each stall of one of a sum's counters, which the sum itself would not show. */
+static bool has_fallen_behind(const struct meters *meters, struct channel *channel, uint64_t now_ns)
+{
+    const struct counter_reading *last = &channel->counter.sound;
+    if (channel->state != CHANNEL_SOUND || last->value == 0 || last->ns == now_ns ||
+        meters->domains[channel->domain].moved_ns != now_ns || channel->moves_missed < 0)
+        return false;
+    if (++channel->moves_missed < MOVES_IN_A_STALL ||
+        !is_stall(now_ns - last->ns, channel->refresh_ms))
+        return false;
+    channel->moves_missed = -1;
+    return true;
 }
 
 struct sum {
@@ -175,26 +211,58 @@ struct sum {
     double joules;
 };
 
-static enum read_status add_channel(const struct meters *meters, struct channel *channel,
-                                    struct sum *sum)
+struct trouble {
+    enum read_status status;
+    const char *words;
+};
+
+static struct trouble trouble_with_reading(const struct channel *channel)
 {
-    bool has_gap = channel->has_gap && gives_energy(meters, channel);
-    channel->has_gap = false;
-    double level = channel->is_readable ? channel->level : NAN;
+    if (channel->state == CHANNEL_UNREADABLE)
+        return (struct trouble){READ_FAILED, "gives no reading"};
+    if (channel->state == CHANNEL_DOUBTED)
+        return (struct trouble){READ_FAILED, channel->kind == POWER_GAUGE
+                                                 ? "gives a power that can't be true"
+                                                 : "went down, or gained more than it could have"};
+    return (struct trouble){READ_OK, NULL};
+}
+
+/* A gap needs a record without that energy: the one before if it had none, and else this one. */
+static struct trouble add_energy(const struct meters *meters, struct channel *channel,
+                                 uint64_t now_ns, struct sum *sum, bool *follows_gap)
+{
+    struct trouble trouble = trouble_with_reading(channel);
+    bool is_left_out = trouble.status != READ_OK;
+    if (channel->has_gap && channel->was_left_out && channel->kind == ENERGY_COUNTER) {
+        *follows_gap = true;
+    } else if (channel->has_gap) {
+        is_left_out = true;
+        trouble = (struct trouble){READ_GAP, "went down, jumped or went unread"};
+    } else if (channel->may_have_wrapped) {
+        trouble = (struct trouble){READ_GAP, "went unread for so long that it may have wrapped"};
+    } else if (has_fallen_behind(meters, channel, now_ns)) {
+        trouble = (struct trouble){READ_GAP, "stands still"};
+    }
+    channel->has_gap = channel->may_have_wrapped = false;
+    channel->was_left_out = is_left_out;
+    sum->joules += is_left_out ? NAN : channel->joules;
+    return trouble;
+}
+
+static void add_level(const struct channel *channel, struct sum *sum)
+{
+    double level = channel->state == CHANNEL_SOUND ? channel->level : NAN;
     if (channel->kind == POWER_GAUGE)
         sum->level += level;
     if (channel->kind == THERMOMETER && (!sum->parts || isnan(level) || level > sum->level))
         sum->level = level;
-    if (gives_energy(meters, channel))
-        sum->joules += channel->is_readable && !has_gap ? channel->joules : NAN;
     sum->parts++;
-    return has_gap ? READ_GAP : channel->is_readable ? READ_OK : READ_FAILED;
 }
 
 static double power_from_energy(struct domain_state *domain, double joules, uint64_t now_ns)
 {
     uint64_t span_ns = now_ns - domain->since_ns;
-    if (!domain->since_ns || isnan(joules) || isnan(domain->since_joules))
+    if (!domain->since_ns || !isgreaterequal(joules, domain->since_joules))
         domain->watts = NAN;
     else if (span_ns >= SHORTEST_POWER_SPAN_NS)
         domain->watts = (joules - domain->since_joules) * NS_PER_SECOND / (double)span_ns;
@@ -225,16 +293,19 @@ enum read_status meters_read(void *state, uint64_t now_ns, struct measurement *o
     struct meters *meters = state;
     struct sum sums[DOMAIN_COUNT] = {0};
     enum read_status gravest = READ_OK;
+    for (int i = 0; i < meters->channel_count; i++)
+        update(meters, i, now_ns);
     for (int i = 0; i < meters->channel_count; i++) {
         struct channel *channel = &meters->channels[i];
-        channel_update(channel, now_ns);
-        enum read_status status = add_channel(meters, channel, &sums[channel->domain]);
-        if (status <= gravest)
-            continue;
-        gravest = status;
-        reason_set(why_failed, "%s %s", channel->name,
-                   status == READ_FAILED ? "gives no reading"
-                                         : "went down with no known range, or went unread");
+        struct sum *sum = &sums[channel->domain];
+        add_level(channel, sum);
+        struct trouble trouble = gives_energy(meters, channel)
+                                     ? add_energy(meters, channel, now_ns, sum, &out->follows_gap)
+                                     : trouble_with_reading(channel);
+        if (trouble.status > gravest) {
+            gravest = trouble.status;
+            reason_set(why_failed, "%s %s", channel->name, trouble.words);
+        }
     }
     for (int domain = 0; domain < DOMAIN_COUNT; domain++) {
         struct domain_state *its = &meters->domains[domain];

@@ -11,6 +11,8 @@
 #include "channel.h"
 #include "source.h"
 
+#include <stddef.h>
+
 enum { RAPL_REFRESH_MS = 1 };
 
 enum domain {
@@ -32,11 +34,14 @@ struct domain_state {
     uint64_t since_ns;
     double since_joules;
     double watts;
+    /* When any of its counters last changed. */
+    uint64_t moved_ns;
 };
 
 struct meters {
     struct channel *channels;
     int channel_count;
+    size_t channel_capacity;
     struct domain_state domains[DOMAIN_COUNT];
     /* The rest is valid only until meters_finish. */
     unsigned wanted;
@@ -52,7 +57,10 @@ bool meters_want(const struct meters *meters, int domain);
 /* The domain of one more accelerator of that make. -1, which is never wanted, if there is none. */
 int meters_new_accelerator(struct meters *meters, int make);
 
-/* Takes over the channel's descriptor. The source's refresh is that of its slowest energy. */
+/*
+ * Takes over the channel's sensor. The source's refresh is that of its slowest energy. A gauge that
+ * is added just before a counter of its domain is taken for that counter's power.
+ */
 void meters_add(struct meters *meters, const struct channel *channel, int refresh_ms);
 
 /* For a file that holds one integer. `channel.read` may be NULL. Does nothing if it is unwanted. */

@@ -8,7 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Five of the kernel's ticks. The file is also costly to make on a node with many CPUs. */
 enum { REFRESH_MS = 50 };
@@ -22,7 +21,7 @@ struct ticks {
 };
 
 struct model {
-    int fd;
+    struct sysfs_file *stat;
     double idle_watts;
     double full_watts;
     struct ticks ticks;
@@ -32,10 +31,11 @@ struct model {
     uint64_t joules_ns;
 };
 
-static bool read_ticks(int fd, struct ticks *ticks)
+static bool read_ticks(struct sysfs_file *stat, struct ticks *ticks)
 {
-    char line[256] = "";
-    if (pread(fd, line, sizeof line - 1, 0) <= 0 || strncmp(line, "cpu ", 4) != 0)
+    char text[256];
+    const char *line = sysfs_reread(stat, text, sizeof text);
+    if (!line || strncmp(line, "cpu ", 4) != 0)
         return false;
     *ticks = (struct ticks){0};
     const char *rest = line + 4;
@@ -60,7 +60,7 @@ static double increase(uint64_t before, uint64_t now)
 static bool update_power(struct model *model, uint64_t now_ns)
 {
     struct ticks now;
-    if (!read_ticks(model->fd, &now))
+    if (!read_ticks(model->stat, &now))
         return false;
     double busy = increase(model->ticks.busy, now.busy);
     double all = busy + increase(model->ticks.idle, now.idle);
@@ -91,8 +91,7 @@ static enum read_status model_read(void *state, uint64_t now_ns, struct measurem
 static void model_close(void *state)
 {
     struct model *model = state;
-    if (model->fd >= 0)
-        close(model->fd);
+    sysfs_close(model->stat);
     free(model);
 }
 
@@ -104,12 +103,12 @@ static void *model_open(const struct source_request *request, struct source_offe
         reason_set(why_not, "out of memory");
         return NULL;
     }
-    *model = (struct model){.fd = sysfs_open("/proc", "stat"),
+    *model = (struct model){.stat = sysfs_open("/proc", "stat"),
                             .idle_watts = request->model_idle_watts,
                             .full_watts = request->model_full_watts,
                             .watts = request->model_idle_watts,
                             .joules_ns = request->now_ns};
-    reason_set(why_not, "/proc/stat: %s", model->fd < 0 ? strerror(errno) : "it has no CPU times");
+    reason_set(why_not, "/proc/stat: %s", model->stat ? "it has no CPU times" : strerror(errno));
     /* Until the first refresh, the power is the mean since the node started. */
     if (!update_power(model, model->joules_ns)) {
         model_close(model);

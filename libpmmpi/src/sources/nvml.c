@@ -57,7 +57,7 @@ static bool start(struct reason *why_not)
 static bool read_energy(const struct channel *counter, uint64_t *raw)
 {
     unsigned long long millijoules = 0;
-    int result = nvml.get_millijoules(counter->device, &millijoules);
+    int result = nvml.get_millijoules(counter->sensor, &millijoules);
     *raw = millijoules;
     return result == NVML_SUCCESS;
 }
@@ -65,7 +65,7 @@ static bool read_energy(const struct channel *counter, uint64_t *raw)
 static bool read_power(const struct channel *gauge, uint64_t *raw)
 {
     unsigned milliwatts = 0;
-    int result = nvml.get_milliwatts(gauge->device, &milliwatts);
+    int result = nvml.get_milliwatts(gauge->sensor, &milliwatts);
     *raw = milliwatts;
     return result == NVML_SUCCESS;
 }
@@ -86,8 +86,8 @@ static uint64_t identify(void *device)
 static void add_device(struct meters *meters, unsigned index)
 {
     uint64_t unused;
-    struct channel counter = {.kind = ENERGY_COUNTER, .scale = 1e-3, .read = read_energy, .fd = -1};
-    if (nvml.get_device(index, &counter.device) != NVML_SUCCESS)
+    struct channel counter = {.kind = ENERGY_COUNTER, .scale = 1e-3, .read = read_energy};
+    if (nvml.get_device(index, &counter.sensor) != NVML_SUCCESS)
         return;
     bool has_energy = nvml.get_millijoules && read_energy(&counter, &unused);
     bool has_power = read_power(&counter, &unused);
@@ -97,15 +97,15 @@ static void add_device(struct meters *meters, unsigned index)
     if (!meters_want(meters, counter.domain))
         return;
     meters->offer->accelerator_ids[counter.domain - FIRST_ACCELERATOR_DOMAIN] =
-        identify(counter.device);
+        identify(counter.sensor);
     snprintf(counter.name, sizeof counter.name, "NVML's GPU %u", index);
     struct channel gauge = counter;
     gauge.kind = POWER_GAUGE;
     gauge.read = read_power;
-    if (has_energy)
-        meters_add(meters, &counter, NVML_REFRESH_MS);
     if (has_power)
         meters_add(meters, &gauge, NVML_REFRESH_MS);
+    if (has_energy)
+        meters_add(meters, &counter, NVML_REFRESH_MS);
 }
 
 static void *nvml_open(const struct source_request *request, struct source_offer *offer,

@@ -1,4 +1,5 @@
 /* RAPL through the kernel's `power` PMU, which unwraps the counters itself. */
+#include "descriptor.h"
 #include "file_io.h"
 #include "meters.h"
 #include "sysfs.h"
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -19,6 +21,13 @@ struct pmu {
     /* One for each set of counters. */
     int cpus[MAX_CPUS];
     int cpu_count;
+};
+
+struct event {
+    struct perf_event_attr attr;
+    int cpu;
+    struct descriptor descriptor;
+    uint64_t id;
 };
 
 /* "0,28" or "0-3". */
@@ -83,9 +92,43 @@ static bool describe_event(const struct pmu *pmu, const char *event, struct perf
     return *end == '\0' && parse_real(sysfs_line(events, scale_file, line), scale) && *scale > 0;
 }
 
+static uint64_t id_of(int fd)
+{
+    uint64_t id;
+    return ioctl(fd, PERF_EVENT_IOC_ID, &id) == 0 ? id : 0;
+}
+
+/* False with errno set on failure. */
+static bool open_event(struct event *event)
+{
+    long fd = syscall(SYS_perf_event_open, &event->attr, -1, event->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    if (!descriptor_adopt(&event->descriptor, (int)fd))
+        return false;
+    event->id = id_of(event->descriptor.fd);
+    return true;
+}
+
+/* Events share their inode with every eventfd and epoll, so only the id shows that it is ours. */
+static bool is_still_open(const struct event *event)
+{
+    int fd = descriptor_fd(&event->descriptor);
+    return fd >= 0 && id_of(fd) == event->id;
+}
+
+/* An event that the program has closed starts again from 0, which makes a gap. */
 static bool read_event(const struct channel *counter, uint64_t *raw)
 {
-    return read(counter->fd, raw, sizeof *raw) == sizeof *raw;
+    struct event *event = counter->sensor;
+    return (is_still_open(event) || open_event(event)) &&
+           read(event->descriptor.fd, raw, sizeof *raw) == sizeof *raw;
+}
+
+static void close_event(void *sensor)
+{
+    struct event *event = sensor;
+    if (is_still_open(event))
+        descriptor_close(&event->descriptor);
+    free(event);
 }
 
 static void refuse_event(struct meters *meters, const struct channel *counter, int error)
@@ -100,21 +143,25 @@ static void refuse_event(struct meters *meters, const struct channel *counter, i
     meters->offer->denied = true;
 }
 
-static void add_event(struct meters *meters, const struct pmu *pmu, const char *event, int domain,
+static void add_event(struct meters *meters, const struct pmu *pmu, const char *name, int domain,
                       int cpu_count)
 {
     struct perf_event_attr attr;
-    struct channel counter = {.kind = ENERGY_COUNTER, .domain = domain, .read = read_event};
-    if (!describe_event(pmu, event, &attr, &counter.scale))
+    struct channel counter = {
+        .kind = ENERGY_COUNTER, .domain = domain, .read = read_event, .close = close_event};
+    if (!describe_event(pmu, name, &attr, &counter.scale))
         return;
     for (int i = 0; i < cpu_count && meters_want(meters, domain); i++) {
-        snprintf(counter.name, sizeof counter.name, "power/%s on CPU %d", event, pmu->cpus[i]);
-        counter.fd =
-            (int)syscall(SYS_perf_event_open, &attr, -1, pmu->cpus[i], -1, PERF_FLAG_FD_CLOEXEC);
-        if (counter.fd >= 0)
+        snprintf(counter.name, sizeof counter.name, "power/%s on CPU %d", name, pmu->cpus[i]);
+        struct event *event = counter.sensor = malloc(sizeof *event);
+        if (event)
+            *event = (struct event){.attr = attr, .cpu = pmu->cpus[i]};
+        if (event && open_event(event)) {
             meters_add(meters, &counter, RAPL_REFRESH_MS);
-        else
+        } else {
             refuse_event(meters, &counter, errno);
+            free(event);
+        }
     }
 }
 

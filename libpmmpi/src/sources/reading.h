@@ -2,6 +2,8 @@
 #ifndef PMMPI_READING_H
 #define PMMPI_READING_H
 
+#include <stdbool.h>
+
 enum field {
     NODE_POWER,
     CPU_POWER,
@@ -30,6 +32,8 @@ struct accelerator_reading {
 struct measurement {
     struct reading reading;
     struct accelerator_reading accelerators[MAX_ACCELERATORS];
+    /* An energy that the measurement before left out has turned out to be a gap. */
+    bool follows_gap;
 };
 
 #endif

@@ -10,19 +10,20 @@
 /* From the least grave to the most. */
 enum read_status {
     READ_OK,
-    /* A counter that the node has could not be read. */
+    /* A counter that the node has could not be read, or gave a reading that can't be true. */
     READ_FAILED,
-    /* Some of a counter's energy since the last reading is unknown. */
+    /* Some of a counter's energy since the last reading is unknown, or may be. */
     READ_GAP,
     /* The same for all counters, because their controller started again. */
     READ_RESTARTED,
 };
 
 /* What a source can give: the record's fields, and the accelerators of each make. */
-enum { AMD_ACCELERATORS = FIELD_COUNT, NVIDIA_ACCELERATORS, QUANTITY_COUNT };
+enum { AMD_ACCELERATORS = FIELD_COUNT, INTEL_ACCELERATORS, NVIDIA_ACCELERATORS, QUANTITY_COUNT };
 #define QUANTITY(which) (1U << (which))
 #define ALL_QUANTITIES (QUANTITY(QUANTITY_COUNT) - 1)
-#define ACCELERATORS (QUANTITY(AMD_ACCELERATORS) | QUANTITY(NVIDIA_ACCELERATORS))
+#define ACCELERATORS                                                                               \
+    (QUANTITY(AMD_ACCELERATORS) | QUANTITY(INTEL_ACCELERATORS) | QUANTITY(NVIDIA_ACCELERATORS))
 #define TEMPERATURES (QUANTITY(SOCKET0_TEMPERATURE) | QUANTITY(SOCKET1_TEMPERATURE))
 
 /* The quantities in groups, as people and the metadata name them. */

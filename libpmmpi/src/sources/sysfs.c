@@ -1,6 +1,9 @@
 #include "sysfs.h"
 
+#include "descriptor.h"
+
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
 #include <math.h>
@@ -10,6 +13,12 @@
 #include <unistd.h>
 
 #define BLANKS " \t\r\n"
+#define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK)
+
+struct sysfs_file {
+    struct descriptor descriptor;
+    char path[];
+};
 
 const char *sysfs_path(char path[PATH_MAX], const char *format, ...)
 {
@@ -21,33 +30,58 @@ const char *sysfs_path(char path[PATH_MAX], const char *format, ...)
     return path;
 }
 
-int sysfs_open(const char *folder, const char *file)
-{
-    char path[PATH_MAX];
-    return open(sysfs_path(path, "%s/%s", folder, file), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-}
-
 bool sysfs_has(const char *folder, const char *file)
 {
     char path[PATH_MAX];
     return access(sysfs_path(path, "%s/%s", folder, file), F_OK) == 0;
 }
 
-const char *sysfs_reread(int fd, char line[LINE_SIZE])
+struct sysfs_file *sysfs_open(const char *folder, const char *file)
 {
-    ssize_t length = fd < 0 ? -1 : pread(fd, line, LINE_SIZE - 1, 0);
-    while (length > 0 && (unsigned char)line[length - 1] <= ' ')
+    char path[PATH_MAX];
+    size_t size = strlen(sysfs_path(path, "%s/%s", folder, file)) + 1;
+    struct sysfs_file *opened = malloc(sizeof *opened + size);
+    if (!opened)
+        return NULL;
+    memcpy(opened->path, path, size);
+    if (descriptor_adopt(&opened->descriptor, open(path, OPEN_FLAGS)))
+        return opened;
+    int error = errno;
+    free(opened);
+    errno = error;
+    return NULL;
+}
+
+void sysfs_close(void *file)
+{
+    struct sysfs_file *opened = file;
+    if (opened)
+        descriptor_close(&opened->descriptor);
+    free(opened);
+}
+
+static const char *read_trimmed(int fd, char *text, size_t size)
+{
+    ssize_t length = fd < 0 ? -1 : pread(fd, text, size - 1, 0);
+    while (length > 0 && (unsigned char)text[length - 1] <= ' ')
         length--;
     if (length <= 0)
         return NULL;
-    line[length] = '\0';
-    return line + strspn(line, BLANKS);
+    text[length] = '\0';
+    return text + strspn(text, BLANKS);
+}
+
+const char *sysfs_reread(struct sysfs_file *file, char *text, size_t size)
+{
+    int fd = file ? descriptor_fd_or_reopen(&file->descriptor, file->path, OPEN_FLAGS) : -1;
+    return read_trimmed(fd, text, size);
 }
 
 const char *sysfs_line(const char *folder, const char *file, char line[LINE_SIZE])
 {
-    int fd = sysfs_open(folder, file);
-    const char *text = sysfs_reread(fd, line);
+    char path[PATH_MAX];
+    int fd = open(sysfs_path(path, "%s/%s", folder, file), OPEN_FLAGS);
+    const char *text = read_trimmed(fd, line, LINE_SIZE);
     if (fd >= 0)
         close(fd);
     return text ? text : "";

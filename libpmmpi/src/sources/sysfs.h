@@ -5,6 +5,7 @@
 #include "diagnostic.h"
 
 #include <limits.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { LINE_SIZE = 96 };
@@ -12,12 +13,18 @@ enum { LINE_SIZE = 96 };
 /* Returns `path`, which is empty if the result is too long. */
 const char *sysfs_path(char path[PATH_MAX], const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* -1 with errno set on failure. */
-int sysfs_open(const char *folder, const char *file);
 bool sysfs_has(const char *folder, const char *file);
 
-/* An open file's line, without the blanks around it. NULL if it can't be read, or is empty. */
-const char *sysfs_reread(int fd, char line[LINE_SIZE]);
+/* A file that stays open, and is opened again if the program closes it. */
+struct sysfs_file;
+
+/* NULL with errno set on failure. */
+struct sysfs_file *sysfs_open(const char *folder, const char *file);
+/* Takes a struct sysfs_file, or NULL. */
+void sysfs_close(void *file);
+
+/* Its start, without the blanks around it. NULL if `file` is NULL, can't be read, or is empty. */
+const char *sysfs_reread(struct sysfs_file *file, char *text, size_t size);
 
 /* The same for a file that is read once, with "" in place of NULL. */
 const char *sysfs_line(const char *folder, const char *file, char line[LINE_SIZE]);

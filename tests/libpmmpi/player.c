@@ -1,0 +1,72 @@
+/*
+ * Plays sensors' files to a node's meter, on a clock of its own, and prints what the meter makes of
+ * them. The lines of its input are "open", "put FILE TEXT", "poll NS", "read NS" and "close".
+ */
+#include "node/node_meter.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The linker sends perf_event_open here. Each read of the event takes the file's next value. */
+long __wrap_syscall(long number, ...);
+long __wrap_syscall(long number, ...)
+{
+    (void)number;
+    return open("perf-values", O_RDONLY);
+}
+
+static bool put(char *arguments)
+{
+    FILE *file = fopen(strsep(&arguments, " "), "w");
+    return file && fputs(arguments, file) >= 0 && fclose(file) == 0;
+}
+
+static bool open_meter(struct node_meter *meter)
+{
+    struct settings settings;
+    struct reason why;
+    if (settings_read(&settings, &why) && node_meter_open(meter, &settings, 1, &why))
+        return true;
+    fprintf(stderr, "%s\n", why.text);
+    return false;
+}
+
+/* The status, follows_gap, the refresh, the record's fields, and each accelerator's two figures. */
+static void print_reading(struct node_meter *meter, uint64_t now_ns)
+{
+    struct measurement out;
+    struct reason why;
+    enum read_status status = node_meter_read(meter, now_ns, &out, &why);
+    printf("%d %d %d", status, out.follows_gap, meter->refresh_ms);
+    for (int field = 0; field < FIELD_COUNT; field++)
+        printf(" %.17g", out.reading.fields[field]);
+    for (int i = 0; i < meter->accelerator_count; i++)
+        printf(" %.17g %.17g", out.accelerators[i].watts, out.accelerators[i].joules);
+    printf("\n");
+}
+
+int main(void)
+{
+    struct node_meter meter = {0};
+    char line[512];
+    for (bool is_sound = true; is_sound;) {
+        char *rest = fgets(line, sizeof line, stdin);
+        if (!rest)
+            return 0;
+        const char *word = strsep(&rest, " \n");
+        if (strcmp(word, "open") == 0)
+            is_sound = open_meter(&meter);
+        else if (strcmp(word, "put") == 0)
+            is_sound = put(rest);
+        else if (strcmp(word, "poll") == 0)
+            node_meter_poll(&meter, strtoull(rest, NULL, 10));
+        else if (strcmp(word, "read") == 0)
+            print_reading(&meter, strtoull(rest, NULL, 10));
+        else
+            node_meter_close(&meter);
+    }
+    node_meter_close(&meter);
+    return 1;
+}
