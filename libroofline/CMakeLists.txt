@@ -12,16 +12,25 @@ if(NOT Hwloc_FOUND)
 endif()
 hpcprobes_summary("libroofline" ON "${Hwloc_LIBRARY}")
 
+# What the library and the preload library both hold: the sampler, the profiler and the translator.
+add_library(roofline_core OBJECT src/errors.c)
+set_target_properties(roofline_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(roofline_core PUBLIC src)
+target_compile_definitions(roofline_core PRIVATE HPCPROBES_VERSION="${HPCPROBES_VERSION}")
+# It runs wherever the program is interrupted, which may be inside a sanitizer's own bookkeeping.
+target_compile_options(roofline_core PRIVATE -fno-sanitize=address,thread)
+target_link_libraries(roofline_core PUBLIC hpcprobes_common)
+
 hpcprobes_add_library(roofline
   PREFIX roofline_
   DESCRIPTION "Counts the flops, bytes and time of regions of code"
   SOURCES
-    src/errors.c src/fortran.c src/run.c src/sampling.c
+    src/fortran.c src/run.c src/sampling.c
     src/counters/counters.c src/counters/manual.c
     src/output/locations.c src/output/metadata.c src/output/output_name.c src/output/table.c
     src/regions/forced_all_threads.c src/regions/forced_team.c src/regions/openmp.c
     src/regions/region.c src/regions/team_region.c src/regions/thread.c src/regions/thread_sample.c
-  LINK Hwloc::Hwloc ${CMAKE_DL_LIBS})
+  LINK roofline_core Hwloc::Hwloc ${CMAKE_DL_LIBS})
 # Other threads call back into the library when they exit, which may be after a dlclose.
 target_link_options(roofline PRIVATE "LINKER:-z,nodelete")
 
@@ -49,6 +58,10 @@ else()
   target_compile_definitions(roofline PRIVATE ROOFLINE_HAVE_EXACT)
   set_target_properties(roofline PROPERTIES ROOFLINE_HAVE_EXACT ON)
 endif()
+
+add_subdirectory(src/sampler)
+add_subdirectory(src/profile)
+add_subdirectory(preload)
 
 # LARM's programs link -lrfsampling.
 add_custom_command(TARGET roofline POST_BUILD

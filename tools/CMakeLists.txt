@@ -1,5 +1,6 @@
 if(TARGET roofline AND NOT TARGET roofline_bench)
   add_subdirectory(roofline-bench)
+  add_subdirectory(roofline-record)
 endif()
 if(TARGET pmmpi AND NOT TARGET pmmpi_run)
   add_subdirectory(pmmpi-run)

@@ -1,0 +1,12 @@
+# It links neither hwloc nor PAPI, which would stand in for the program's own.
+add_library(roofline_preload MODULE
+  endings.c helpers.c preload.c signals.c "${HPCPROBES_ROOT}/common/next_symbol.c")
+target_link_libraries(roofline_preload PRIVATE roofline_core ${CMAKE_DL_LIBS})
+
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+target_link_options(roofline_preload PRIVATE
+  "LINKER:--version-script=${exports}" "LINKER:--as-needed")
+# In a folder of its own, which roofline-record can put on the library path without side effects.
+set_target_properties(roofline_preload PROPERTIES
+  LINK_DEPENDS "${exports}" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/roofline")
+install(TARGETS roofline_preload DESTINATION "${CMAKE_INSTALL_LIBDIR}/roofline")

@@ -1,0 +1,226 @@
+#include "profiler.h"
+
+#include "clock.h"
+#include "counts.h"
+#include "errors.h"
+#include "host_state.h"
+#include "profile_file.h"
+#include "samples.h"
+
+#include <errno.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The wait between writes doubles up to the longest, so a job that is killed early has one too. */
+enum { FIRST_WAIT_SECONDS = 1, LONGEST_WAIT_SECONDS = 8, WRITER_STACK_BYTES = 1 << 20 };
+
+/* A forked child that execs before it has used this much is only on its way to another program. */
+#define LAUNCH_CPU_NS (20 * NS_PER_MS)
+
+enum file_state { FILE_IDLE, FILE_BEING_WRITTEN, FILE_FINAL };
+
+static struct {
+    pid_t process;
+    bool counts, is_forked;
+    thread_creator *create_thread;
+    _Atomic enum file_state file;
+
+    /* The process ends with its last thread, so the writer must not outlive the program's. */
+    atomic_long live_threads;
+    pthread_key_t thread_key;
+    atomic_bool has_writer;
+    pthread_t writer;
+    sem_t writer_stop;
+} profiler;
+
+/* Writing */
+
+/* False once the last profile is written. */
+static bool claim_file(void)
+{
+    enum file_state state = FILE_IDLE;
+    while (!atomic_compare_exchange_strong(&profiler.file, &state, FILE_BEING_WRITTEN)) {
+        if (state == FILE_FINAL)
+            return false;
+        nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
+        state = FILE_IDLE;
+    }
+    return true;
+}
+
+/* The C library's call would leave the tick unblocked, by way of the preload library. */
+static void set_signal_mask(const sigset_t *mask, sigset_t *old)
+{
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, mask, old, NSIG / 8);
+}
+
+static void write_profile(const char *cause)
+{
+    /* A handler that ended the process in here would wait for its own thread. */
+    sigset_t all, hosts;
+    int host_errno = errno, cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    sigfillset(&all);
+    set_signal_mask(&all, &hosts);
+    if (claim_file()) {
+        profile_file_write(cause);
+        profiler.file = cause ? FILE_FINAL : FILE_IDLE;
+    }
+    set_signal_mask(&hosts, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = host_errno;
+}
+
+static void finish(const char *cause)
+{
+    bool is_only_launching = profiler.is_forked && strcmp(cause, "exec") == 0 &&
+                             clock_ns(CLOCK_PROCESS_CPUTIME_ID) < LAUNCH_CPU_NS;
+    if (getpid() == profiler.process && !is_only_launching)
+        write_profile(cause);
+}
+
+static void resume(void)
+{
+    if (getpid() == profiler.process)
+        atomic_compare_exchange_strong(&profiler.file, &(enum file_state){FILE_FINAL}, FILE_IDLE);
+}
+
+static void *write_periodically(void *unused)
+{
+    pthread_setname_np(pthread_self(), "roofline");
+    for (time_t wait = FIRST_WAIT_SECONDS;; wait = MIN(2 * wait, LONGEST_WAIT_SECONDS)) {
+        struct timespec deadline;
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec += wait;
+        if (sem_timedwait(&profiler.writer_stop, &deadline) == 0)
+            return unused;
+        write_profile(NULL);
+    }
+}
+
+static void start_writer(void)
+{
+    sigset_t all, hosts;
+    sigfillset(&all);
+    sem_init(&profiler.writer_stop, 0, 0);
+    /* The new thread inherits the mask, and so takes none of the program's signals. */
+    set_signal_mask(&all, &hosts);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, WRITER_STACK_BYTES);
+    int error = profiler.create_thread(&profiler.writer, &attributes, write_periodically, NULL);
+    /* The program's thread-local variables come out of the stack, and may not fit in ours. */
+    if (error == EINVAL)
+        error = profiler.create_thread(&profiler.writer, NULL, write_periodically, NULL);
+    pthread_attr_destroy(&attributes);
+    set_signal_mask(&hosts, NULL);
+    profiler.has_writer = error == 0;
+    if (error)
+        error_report("can't start a thread (%s), so a job that is killed will leave no profile",
+                     strerror(error));
+}
+
+/* Threads */
+
+static void end_thread(void *unused)
+{
+    (void)unused;
+    if (--profiler.live_threads > 0 || !atomic_exchange(&profiler.has_writer, false))
+        return;
+    sem_post(&profiler.writer_stop);
+    pthread_join(profiler.writer, NULL);
+}
+
+static void begin_thread(void)
+{
+    sigset_t tick;
+    sigemptyset(&tick);
+    sigaddset(&tick, TICK_SIGNAL);
+    pthread_sigmask(SIG_UNBLOCK, &tick, NULL);
+    pthread_setspecific(profiler.thread_key, &profiler);
+    sampler_this_thread();
+}
+
+struct thread_start {
+    void *(*routine)(void *);
+    void *argument;
+};
+
+static void *run_thread(void *allocated)
+{
+    struct thread_start start = *(struct thread_start *)allocated;
+    free(allocated);
+    begin_thread();
+    errno = 0;
+    return start.routine(start.argument);
+}
+
+static int create_thread(pthread_t *thread, const pthread_attr_t *attributes,
+                         void *(*routine)(void *), void *argument)
+{
+    struct thread_start *start = malloc(sizeof *start);
+    if (!start)
+        return EAGAIN;
+    *start = (struct thread_start){routine, argument};
+    profiler.live_threads++;
+    int error = profiler.create_thread(thread, attributes, run_thread, start);
+    if (error) {
+        profiler.live_threads--;
+        free(start);
+    }
+    return error;
+}
+
+/* Processes */
+
+static void begin_process(void)
+{
+    profiler.process = getpid();
+    profiler.file = FILE_IDLE;
+    profiler.live_threads = 1;
+    profile_file_begin();
+    start_writer();
+    begin_thread();
+    if (profiler.counts)
+        counts_start();
+}
+
+static void begin_child(void)
+{
+    struct host_state host;
+    host_state_save(&host);
+    error_reset_after_fork();
+    samples_forget();
+    profiler.is_forked = true;
+    begin_process();
+    host_state_restore(&host);
+}
+
+static void start(const char *folder, bool counts, thread_creator *libc_create_thread)
+{
+    struct host_state host;
+    host_state_save(&host);
+    profiler.counts = counts;
+    profiler.create_thread = libc_create_thread;
+    pthread_key_create(&profiler.thread_key, end_thread);
+    profile_file_open(folder, counts);
+    sampler_open(samples_add);
+    begin_process();
+    /* Last, so that a child has put the sampler and the translator in order before this runs. */
+    pthread_atfork(NULL, NULL, begin_child);
+    host_state_restore(&host);
+}
+
+const struct profiler roofline_private_profiler = {
+    .version = HPCPROBES_VERSION,
+    .start = start,
+    .create_thread = create_thread,
+    .finish = finish,
+    .resume = resume,
+    .notice_unloads = modules_notice_unloads,
+    .swap_tick_action = sampler_swap_programs_action,
+};

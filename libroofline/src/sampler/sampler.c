@@ -1,0 +1,343 @@
+#include "sampler.h"
+
+#include "clock.h"
+#include "errors.h"
+#include "forwarded.h"
+#include "load.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    /* Past this many, the records of threads that have ended are reused. */
+    MAX_RECORDS = 1024,
+    /* A thread that read its accounts this recently is taken to have run ever since. */
+    FRESH_NS = 100000,
+    /* The time in the run queue is read again after this long off the processor. */
+    RUN_QUEUE_STEP_NS = 1000000,
+    /* A later tick was held up by the signal mask, and doesn't say where the time went. */
+    LATEST_TICK_NS = 30000000,
+};
+
+/* The kernel's accounts of a thread at one moment. */
+struct usage {
+    int64_t read_ns, cpu_ns, kernel_ns, page_faults;
+};
+
+struct sampled_thread {
+    struct sampled_thread *older;
+    size_t number;
+    pid_t id;
+    clockid_t clock;
+    atomic_bool has_ended;
+    bool is_ticking;
+    struct ticker ticker;
+    enum activity activity;
+    struct usage at_start, at_tick, at_reading;
+    int64_t run_queue_at_start, run_queue_ns, off_cpu_at_run_queue;
+    /* The handler keeps the sampled members, and the rest are set when the thread ends. */
+    struct thread_time time;
+};
+
+/* Guards opening and closing, and changes to the list. The handler and readers do without it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct {
+    int users;
+    bool has_key;
+    /* A key and not thread-local storage, whose first use after a dlopen may call malloc. */
+    pthread_key_t key;
+    enum tick_source best, coarsest;
+    void (*on_sample)(const struct time_sample *);
+    struct sigaction programs_action;
+    struct sampled_thread *_Atomic newest;
+    size_t record_count;
+    struct thread_time reused;
+} sampler;
+
+/* Readings */
+
+static struct usage read_own_usage(void)
+{
+    /* Reading the clock first also brings the kernel's other accounts up to date. */
+    int64_t cpu_ns = (int64_t)clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return (struct usage){(int64_t)monotonic_ns(), cpu_ns, (int64_t)timeval_ns(usage.ru_stime),
+                          usage.ru_minflt + usage.ru_majflt};
+}
+
+static void complete_reading(struct sampled_thread *thread, struct usage now,
+                             struct thread_time *time)
+{
+    *time = thread->time;
+    time->elapsed_ns = now.read_ns - thread->at_start.read_ns;
+    time->cpu_ns = now.cpu_ns - thread->at_start.cpu_ns;
+    time->kernel_ns = now.kernel_ns - thread->at_start.kernel_ns;
+    time->page_faults = now.page_faults - thread->at_start.page_faults;
+    int64_t off_cpu_ns = time->elapsed_ns - time->cpu_ns;
+    if (off_cpu_ns > thread->off_cpu_at_run_queue + RUN_QUEUE_STEP_NS) {
+        thread->off_cpu_at_run_queue = off_cpu_ns;
+        thread->run_queue_ns =
+            (int64_t)thread_run_queue_ns(thread->id) - thread->run_queue_at_start;
+    }
+    time->run_queue_ns = thread->run_queue_ns;
+}
+
+void sampler_read_own(struct sampled_thread *thread, struct thread_time *time)
+{
+    struct usage now = thread->at_reading;
+    int64_t age_ns = (int64_t)monotonic_ns() - now.read_ns;
+    now.read_ns += age_ns;
+    now.cpu_ns += age_ns;
+    if (age_ns > FRESH_NS)
+        now = thread->at_reading = read_own_usage();
+    complete_reading(thread, now, time);
+}
+
+void sampler_read(struct sampled_thread *thread, struct thread_time *time)
+{
+    if (thread->has_ended) {
+        *time = thread->time;
+        return;
+    }
+    if (thread == pthread_getspecific(sampler.key)) {
+        sampler_read_own(thread, time);
+        return;
+    }
+    struct usage now =
+        thread->at_tick.read_ns > thread->at_reading.read_ns ? thread->at_tick : thread->at_reading;
+    struct timespec cpu;
+    if (clock_gettime(thread->clock, &cpu) == 0)
+        now.cpu_ns = cpu.tv_sec * (int64_t)NS_PER_SECOND + cpu.tv_nsec;
+    now.read_ns = (int64_t)monotonic_ns();
+    complete_reading(thread, now, time);
+}
+
+void sampler_visit_threads(void (*visit)(pid_t, bool, const struct thread_time *, void *),
+                           void *argument)
+{
+    for (struct sampled_thread *thread = sampler.newest; thread; thread = thread->older) {
+        struct thread_time time;
+        sampler_read(thread, &time);
+        /* In a forked child, the records of the parent's threads are blank. */
+        if (thread->id != 0)
+            visit(thread->id, !thread->has_ended, &time, argument);
+    }
+    if (sampler.reused.elapsed_ns > 0)
+        visit(0, false, &sampler.reused, argument);
+}
+
+/* The signal */
+
+static void take_sample(struct sampled_thread *thread, const ucontext_t *interrupted)
+{
+    struct usage now = read_own_usage();
+    int64_t cpu_ns = now.cpu_ns - thread->at_tick.cpu_ns;
+    int64_t kernel_ns = MIN(cpu_ns, now.kernel_ns - thread->at_tick.kernel_ns);
+    struct time_sample sample = {.thread = thread->number,
+                                 .activity = thread->activity,
+                                 .user_ns = (uint64_t)(cpu_ns - kernel_ns),
+                                 .kernel_ns = (uint64_t)kernel_ns};
+    /* The kernel's time moves in steps, so what exceeds this sample is left for the next. */
+    now.kernel_ns = thread->at_tick.kernel_ns + kernel_ns;
+    thread->at_tick = now;
+    if (sample.user_ns > LATEST_TICK_NS || !activity_identify(interrupted, &sample))
+        return;
+    thread->activity = sample.activity;
+    thread->time.samples++;
+    thread->time.sampled_user_ns[sample.activity] += (int64_t)sample.user_ns;
+    thread->time.sampled_kernel_ns[sample.activity] += (int64_t)sample.kernel_ns;
+    if (sampler.on_sample)
+        sampler.on_sample(&sample);
+}
+
+static bool is_handler(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+static void pass_to_program(int signal_number, siginfo_t *signal, void *interrupted)
+{
+    struct sigaction action = sampler.programs_action;
+    if (!is_handler(&action))
+        return;
+    if (action.sa_flags & SA_RESETHAND)
+        sampler.programs_action.sa_handler = SIG_DFL;
+    if (action.sa_flags & SA_SIGINFO)
+        action.sa_sigaction(signal_number, signal, interrupted);
+    else
+        action.sa_handler(signal_number);
+}
+
+static void handle_signal(int signal_number, siginfo_t *signal, void *interrupted)
+{
+    if (!ticker_sent(signal)) {
+        pass_to_program(signal_number, signal, interrupted);
+        return;
+    }
+    int host_errno = errno, cancel_state;
+    /* Reading the mappings would act on a request to cancel the thread. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    struct sampled_thread *thread = pthread_getspecific(sampler.key);
+    if (thread)
+        take_sample(thread, interrupted);
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = host_errno;
+}
+
+void sampler_swap_programs_action(const struct sigaction *action, struct sigaction *old)
+{
+    struct sigaction previous = sampler.programs_action;
+    if (action)
+        sampler.programs_action = *action;
+    if (old)
+        *old = previous;
+}
+
+/* Threads */
+
+static void stop_ticking(struct sampled_thread *thread)
+{
+    ticker_stop(&thread->ticker);
+    thread->is_ticking = false;
+}
+
+static void end_thread(void *record)
+{
+    struct sampled_thread *thread = record;
+    pthread_mutex_lock(&lock);
+    stop_ticking(thread);
+    complete_reading(thread, read_own_usage(), &thread->time);
+    thread->has_ended = true;
+    pthread_mutex_unlock(&lock);
+}
+
+static struct sampled_thread *reuse_record(void)
+{
+    struct sampled_thread *thread = sampler.record_count < MAX_RECORDS ? NULL : sampler.newest;
+    while (thread && !thread->has_ended)
+        thread = thread->older;
+    if (thread)
+        thread_time_add(&sampler.reused, &thread->time, 1);
+    return thread;
+}
+
+static struct sampled_thread *add_this_thread(void)
+{
+    struct sampled_thread *reused = reuse_record();
+    struct sampled_thread *thread = reused ? reused : malloc(sizeof *thread);
+    if (!thread)
+        return NULL;
+    struct usage now = read_own_usage();
+    struct sampled_thread record = {.older = reused ? reused->older : sampler.newest,
+                                    .number = reused ? reused->number : sampler.record_count,
+                                    .id = (pid_t)syscall(SYS_gettid),
+                                    .at_start = now,
+                                    .at_tick = now,
+                                    .at_reading = now};
+    record.run_queue_at_start = (int64_t)thread_run_queue_ns(record.id);
+    pthread_getcpuclockid(pthread_self(), &record.clock);
+    *thread = record;
+    if (!reused) {
+        sampler.newest = thread;
+        sampler.record_count++;
+    }
+    pthread_setspecific(sampler.key, thread);
+    return thread;
+}
+
+static void start_ticking(struct sampled_thread *thread)
+{
+    thread->at_tick = read_own_usage();
+    thread->is_ticking = true;
+    ticker_start(&thread->ticker, sampler.best);
+    sampler.coarsest = MAX(sampler.coarsest, thread->ticker.source);
+    if (thread->ticker.source == TICKS_NONE)
+        ERROR_REPORT_ONCE("a thread's time can't be sampled: no timer is to be had (ulimit -i)");
+}
+
+struct sampled_thread *sampler_this_thread(void)
+{
+    if (!sampler.has_key)
+        return NULL;
+    struct sampled_thread *thread = pthread_getspecific(sampler.key);
+    if (thread && thread->is_ticking)
+        return thread;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_mutex_lock(&lock);
+    if (!thread)
+        thread = add_this_thread();
+    if (thread && sampler.users > 0)
+        start_ticking(thread);
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(cancel_state, NULL);
+    return thread;
+}
+
+/* Opening and closing */
+
+static void forget_parents_threads(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    modules_after_fork();
+    pthread_setspecific(sampler.key, NULL);
+    for (struct sampled_thread *thread = sampler.newest; thread; thread = thread->older)
+        *thread = (struct sampled_thread){
+            .older = thread->older, .number = thread->number, .has_ended = true};
+    sampler.reused = (struct thread_time){0};
+}
+
+static enum tick_source best_source(void)
+{
+    static const char *const names[] = {"perf", "timer"};
+    size_t choice = 0;
+    struct reason why;
+    if (!setting_choice(FORWARDED("ROOFLINE_SAMPLER"), names, 2, &choice, &why))
+        error_report("%s", why.text);
+    return choice == 0 ? TICKS_PERF : TICKS_TIMER;
+}
+
+void sampler_open(void (*on_sample)(const struct time_sample *))
+{
+    pthread_mutex_lock(&lock);
+    if (!sampler.has_key && pthread_key_create(&sampler.key, end_thread) == 0) {
+        sampler.has_key = true;
+        pthread_atfork(NULL, NULL, forget_parents_threads);
+    }
+    if (on_sample)
+        sampler.on_sample = on_sample;
+    if (sampler.users++ == 0) {
+        struct sigaction action = {.sa_sigaction = handle_signal,
+                                   .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+        sigfillset(&action.sa_mask);
+        sigaction(TICK_SIGNAL, &action, &sampler.programs_action);
+        sampler.best = best_source();
+        modules_refresh();
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void sampler_close(void)
+{
+    pthread_mutex_lock(&lock);
+    if (--sampler.users == 0) {
+        for (struct sampled_thread *thread = sampler.newest; thread; thread = thread->older)
+            stop_ticking(thread);
+        struct sigaction action;
+        if (sigaction(TICK_SIGNAL, NULL, &action) == 0 && action.sa_sigaction == handle_signal)
+            sigaction(TICK_SIGNAL, &sampler.programs_action, NULL);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+enum tick_source sampler_source(void)
+{
+    return sampler.coarsest;
+}

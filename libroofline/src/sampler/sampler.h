@@ -1,0 +1,36 @@
+/* Samples where threads spend their time, for profiles and for marked regions. */
+#ifndef ROOFLINE_SAMPLER_H
+#define ROOFLINE_SAMPLER_H
+
+#include "activity.h"
+#include "ticker.h"
+
+#include <sys/types.h>
+
+/* A thread's record. It is never freed, but may serve another thread after its own has ended. */
+struct sampled_thread;
+
+/* Each open needs a close. `on_sample` may be NULL; it is called from a signal handler. */
+void sampler_open(void (*on_sample)(const struct time_sample *));
+void sampler_close(void);
+
+/* The calling thread's record, or NULL without memory. The thread is sampled from the first call.
+ */
+struct sampled_thread *sampler_this_thread(void);
+
+/* Readings of a thread's totals. Only the thread itself may take the first, which is cheaper. */
+void sampler_read_own(struct sampled_thread *thread, struct thread_time *time);
+void sampler_read(struct sampled_thread *thread, struct thread_time *time);
+
+/* Visits every thread. `id` is 0 for the sum of those whose records have been reused. */
+void sampler_visit_threads(void (*visit)(pid_t id, bool is_live, const struct thread_time *,
+                                         void *),
+                           void *argument);
+
+/* The coarsest source that a thread has had to use. */
+enum tick_source sampler_source(void);
+
+/* Stands in for sigaction(TICK_SIGNAL): the program gets the signals that aren't ticks. */
+void sampler_swap_programs_action(const struct sigaction *action, struct sigaction *old);
+
+#endif

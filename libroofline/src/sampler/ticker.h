@@ -1,0 +1,38 @@
+/*
+ * Sends a thread a signal at every period of the processor time that it uses.
+ *
+ * Both sources raise the signal on the thread's way back to its own code, so no system call is
+ * interrupted, and neither holds a descriptor.
+ */
+#ifndef ROOFLINE_TICKER_H
+#define ROOFLINE_TICKER_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+/* Few programs use it, and it is ignored by default, so one that outlives our handler is harmless.
+ */
+#define TICK_SIGNAL SIGURG
+
+enum tick_source { TICKS_NONE, TICKS_PERF, TICKS_TIMER };
+
+struct ticker {
+    enum tick_source source;
+    void *perf_page;
+    timer_t timer;
+};
+
+/* Starts ticks for the calling thread, from `best` or else from the timer. */
+void ticker_start(struct ticker *ticker, enum tick_source best);
+
+/* Any thread may stop a ticker. A forked child has none of its parent's, and must not. */
+void ticker_stop(struct ticker *ticker);
+
+/* False for a signal that was meant for the program. */
+bool ticker_sent(const siginfo_t *signal);
+
+uint64_t tick_period_ns(enum tick_source source);
+
+#endif

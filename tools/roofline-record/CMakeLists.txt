@@ -1,0 +1,15 @@
+set(preload "${HPCPROBES_ROOT}/libroofline/preload")
+add_executable(roofline_record
+  folder.c main.c options.c program.c "${preload}/helpers.c"
+  "${HPCPROBES_ROOT}/common/preload_setup.c")
+target_include_directories(roofline_record PRIVATE "${preload}")
+target_link_libraries(roofline_record PRIVATE hpcprobes_common)
+add_dependencies(roofline_record roofline_preload)
+
+file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
+target_compile_definitions(roofline_record PRIVATE
+  HPCPROBES_VERSION="${HPCPROBES_VERSION}"
+  INSTALLED_BIN_TO_LIB="${bin_to_lib}"
+  PRELOAD_LIBRARY="$<TARGET_FILE_NAME:roofline_preload>")
+set_target_properties(roofline_record PROPERTIES OUTPUT_NAME roofline-record)
+install(TARGETS roofline_record)
