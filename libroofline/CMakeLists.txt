@@ -27,10 +27,13 @@ hpcprobes_add_library(roofline
   SOURCES
     src/fortran.c src/run.c src/sampling.c
     src/counters/counters.c src/counters/manual.c
-    src/output/locations.c src/output/metadata.c src/output/output_name.c src/output/table.c
+    src/output/locations.c src/output/metadata.c src/output/output_name.c
+    src/output/region_file.c src/output/region_tree.c src/output/table.c
     src/regions/forced_all_threads.c src/regions/forced_team.c src/regions/openmp.c
     src/regions/region.c src/regions/team_region.c src/regions/thread.c src/regions/thread_sample.c
   LINK roofline_core Hwloc::Hwloc ${CMAKE_DL_LIBS})
+# The export list hides all but the interface, so the compiler may inline the rest.
+target_compile_options(roofline PRIVATE -fno-semantic-interposition)
 # Other threads call back into the library when they exit, which may be after a dlclose.
 target_link_options(roofline PRIVATE "LINKER:-z,nodelete")
 

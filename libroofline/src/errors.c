@@ -1,5 +1,7 @@
 #include "errors.h"
 
+#include "cancellation.h"
+
 #include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -7,15 +9,14 @@ static struct reason last;
 
 PRINTF_LIKE(2, 0) static void report(bool *printed, const char *format, va_list arguments)
 {
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int cancel_state = cancellation_hold();
     pthread_mutex_lock(&lock);
     reason_vset(&last, format, arguments);
     if (!*printed)
         diagnostic_print(LIBRARY_NAME, "%s", last.text);
     *printed = true;
     pthread_mutex_unlock(&lock);
-    pthread_setcancelstate(cancel_state, NULL);
+    cancellation_restore(cancel_state);
 }
 
 void error_report(const char *format, ...)

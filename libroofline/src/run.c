@@ -1,12 +1,15 @@
 #include "run.h"
 
+#include "cancellation.h"
 #include "errors.h"
 #include "forwarded.h"
 #include "output/locations.h"
 #include "output/metadata.h"
 #include "output/output_name.h"
+#include "output/region_file.h"
 #include "output/table.h"
 #include "regions/openmp.h"
+#include "sampler/sampler.h"
 #include "setting.h"
 
 #include <errno.h>
@@ -28,6 +31,7 @@ static struct {
     _Atomic run_number current;
     const struct counter_backend *_Atomic counters;
     atomic_bool uses_barriers;
+    atomic_bool samples_time;
     atomic_bool to_stdout;
     /* Init failed, and said why. */
     atomic_bool failed;
@@ -45,6 +49,7 @@ static struct {
     bool append;
     struct locations locations;
     struct table table;
+    struct region_file regions;
 } run;
 
 run_number run_current(void)
@@ -62,6 +67,11 @@ bool run_uses_barriers(void)
     return run.uses_barriers;
 }
 
+bool run_samples_time(void)
+{
+    return run.samples_time;
+}
+
 void run_report_absent(const char *call)
 {
     if (!run.failed)
@@ -75,8 +85,7 @@ void run_report_absent(const char *call)
 /* A thread that was cancelled in a write would keep the lock for ever. */
 static void lock_run(void)
 {
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int cancel_state = cancellation_hold();
     pthread_mutex_lock(&lock);
     run.holders_cancel_state = cancel_state;
 }
@@ -85,7 +94,7 @@ static void unlock_run(void)
 {
     int cancel_state = run.holders_cancel_state;
     pthread_mutex_unlock(&lock);
-    pthread_setcancelstate(cancel_state, NULL);
+    cancellation_restore(cancel_state);
 }
 
 static void prepare_for_fork(void)
@@ -102,6 +111,7 @@ static void continue_in_child(void)
     openmp_after_fork_in_child();
     run.is_inherited = true;
     table_discard_buffered_rows(&run.table);
+    region_file_restart(&run.regions);
     counters_abandon_after_fork();
     if (run.current != NO_RUN && !run.counters->takes_callers_numbers) {
         if (!run.counters->counts_in_child) {
@@ -128,8 +138,10 @@ __attribute__((destructor)) static void flush_at_exit(void)
     bool locked = pthread_mutex_timedlock(&lock, &deadline) == 0;
     run.is_exiting = true;
     table_flush(&run.table);
-    if (locked)
-        pthread_mutex_unlock(&lock);
+    if (!locked)
+        return;
+    region_file_flush(&run.regions);
+    pthread_mutex_unlock(&lock);
 }
 
 /* Init and fini */
@@ -151,8 +163,10 @@ static bool open_table(struct reason *why_not)
     const char *path = run.to_stdout ? NULL : run.name.path;
     if (!table_open(&run.table, path, run.append, why_not))
         return false;
-    if (run.table.is_regular_file)
-        metadata_write(path, run.table.first_row_offset, run.append, &run.locations);
+    if (!run.table.is_regular_file)
+        return true;
+    metadata_write(path, run.table.first_row_offset, run.append, &run.locations);
+    region_file_open(&run.regions, &run.table, run.append);
     return true;
 }
 
@@ -177,6 +191,24 @@ static bool open_output(const char *output, bool append, enum roofline_location 
     return false;
 }
 
+static bool read_switch(const char *name, bool is_on)
+{
+    struct reason why;
+    if (!setting_switch(name, &is_on, &why))
+        error_report("%s", why.text);
+    return is_on;
+}
+
+/* Sampling takes a signal, so it is the default only where the program is translated anyway. */
+static void begin_sampling_time(void)
+{
+    bool is_translated = strcmp(run.counters->row_type, "EXACT") == 0;
+    run.samples_time =
+        read_switch(FORWARDED("ROOFLINE_WAITING"), is_translated) && run.regions.path;
+    if (run.samples_time)
+        sampler_open(NULL);
+}
+
 static void begin(const char *output, bool append, enum roofline_location level)
 {
     struct reason why;
@@ -186,12 +218,10 @@ static void begin(const char *output, bool append, enum roofline_location level)
         error_report("%s; nothing is sampled", why.text);
         return;
     }
-    bool uses_barriers = true;
-    if (!setting_switch(FORWARDED("ROOFLINE_BARRIER"), &uses_barriers, &why))
-        error_report("%s", why.text);
-    run.uses_barriers = uses_barriers;
+    run.uses_barriers = read_switch(FORWARDED("ROOFLINE_BARRIER"), true);
     openmp_find_runtime();
     run.counters = counters_choose(&run.counters_hint);
+    begin_sampling_time();
     run.current = ++run.latest;
 }
 
@@ -221,6 +251,9 @@ void run_end(void)
         run_report_absent("fini");
     } else {
         run.current = NO_RUN;
+        if (atomic_exchange(&run.samples_time, false))
+            sampler_close();
+        region_file_close(&run.regions);
         table_close(&run.table);
         locations_close(&run.locations);
     }
@@ -236,9 +269,12 @@ static void follow_process_id(void)
     struct reason why;
     if (!output_name_is_stale(&run.name))
         return;
+    int cancel_state = cancellation_hold();
+    region_file_close(&run.regions);
     table_close(&run.table);
     if (!output_name_refresh(&run.name, &why) || !open_table(&why))
         error_report("%s; nothing is sampled in this child", why.text);
+    cancellation_restore(cancel_state);
 }
 
 static void hint_at_counters(const struct thread_sample *samples, int count)
@@ -246,12 +282,14 @@ static void hint_at_counters(const struct thread_sample *samples, int count)
     for (int i = 0; i < count; i++)
         if (samples[i].work.flops || samples[i].work.bytes || samples[i].partial)
             return;
+    int cancel_state = cancellation_hold();
     diagnostic_print(LIBRARY_NAME,
                      "a region has 0 flops and 0 bytes, as there are no counters (%s). For real "
                      "counts, " COUNT_EXACTLY
                      "pass them to roofline_sampling_start, or run where PAPI can use "
                      "hardware counters. ROOFLINE_COUNTERS=manual silences this.",
                      run.counters_hint.text);
+    cancellation_restore(cancel_state);
     run.counters_hint.text[0] = '\0';
 }
 
@@ -264,14 +302,16 @@ static uint64_t latest_end_ns(const struct thread_sample *samples, int count)
     return latest;
 }
 
-static void write_rows(const struct thread_sample *samples, int count, const char *info)
+static void write_rows(const struct region_stop *stop, const char *info)
 {
+    const struct thread_sample *samples = stop->samples;
+    int count = stop->count;
     if (run.is_inherited)
         follow_process_id();
     if (run.counters_hint.text[0])
         hint_at_counters(samples, count);
     const struct location_total *totals = locations_reduce(&run.locations, samples, count);
-    struct table_stop stop = {
+    struct table_stop rows = {
         .totals = totals,
         .count = run.locations.count,
         .type = run.counters->row_type,
@@ -279,17 +319,26 @@ static void write_rows(const struct thread_sample *samples, int count, const cha
         .ended_ns = latest_end_ns(samples, count),
         .write_at_once = run.is_inherited || run.is_exiting || run.to_stdout,
     };
-    table_add(&run.table, &stop);
+    table_add(&run.table, &rows);
+    region_file_add(&run.regions, stop, &rows);
 }
 
-void run_write(run_number number, const struct thread_sample *samples, int count, const char *info)
+void run_write(run_number number, const struct region_stop *stop, const char *info)
 {
     if (run.to_stdout)
         flush_programs_stdout();
-    lock_run();
+    /* Most stops write nothing, so those that do hold off cancellation for themselves. */
+    pthread_mutex_lock(&lock);
     if (number == run.current)
-        write_rows(samples, count, info);
+        write_rows(stop, info);
     else
         ERROR_REPORT_ONCE("a region was open across fini or fork, and gets no rows");
+    pthread_mutex_unlock(&lock);
+}
+
+void run_adopt(struct region_set *inner, struct region_set *outer)
+{
+    lock_run();
+    region_file_adopt(&run.regions, inner, outer);
     unlock_run();
 }

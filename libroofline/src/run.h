@@ -2,7 +2,7 @@
 #ifndef ROOFLINE_RUN_H
 #define ROOFLINE_RUN_H
 
-#include "regions/thread_sample.h"
+#include "output/region_tree.h"
 
 #include <roofline/sampling.h>
 
@@ -16,11 +16,15 @@ void run_end(void);
 run_number run_current(void);
 const struct counter_backend *run_counters(void);
 bool run_uses_barriers(void);
+bool run_samples_time(void);
 
 /* Says that `call` came outside a run, unless a failed init has explained that already. */
 void run_report_absent(const char *call);
 
 /* Writes the rows of one stop. */
-void run_write(run_number number, const struct thread_sample *samples, int count, const char *info);
+void run_write(run_number number, const struct region_stop *stop, const char *info);
+
+/* Passes on the inner regions of one that got no rows. */
+void run_adopt(struct region_set *inner, struct region_set *outer);
 
 #endif

@@ -69,6 +69,7 @@ else()
 endif()
 
 add_subdirectory(papi)
+add_subdirectory(profile)
 
 if(TARGET roofline::fortran)
   add_executable(test_roofline_fortran test_module.f90)

@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include "cancellation.h"
 #include "clock.h"
 #include "errors.h"
 #include "file_io.h"
@@ -43,9 +44,15 @@ static char *put_number(char *out, uint64_t number, size_t width)
         width++;
     char *digit = out + width;
     *digit = ' ';
-    do
-        *--digit = (char)('0' + number % 10);
-    while ((number /= 10) > 0);
+    /* Two digits at a time halve the chain of divisions. */
+    for (; number >= 100; number /= 100) {
+        unsigned pair = (unsigned)(number % 100);
+        *--digit = (char)('0' + pair % 10);
+        *--digit = (char)('0' + pair / 10);
+    }
+    *--digit = (char)('0' + number % 10);
+    if (number >= 10)
+        *--digit = (char)('0' + number / 10);
     return out + width + 1;
 }
 
@@ -65,21 +72,22 @@ static char *put_escaped(char *out, const char *text)
     return out;
 }
 
-static char *put_row(char *out, const struct location_total *total, const char *type,
-                     const char *info, const char *suffix)
+static char *put_columns(char *out, const struct location_total *total, const char *type)
 {
     out = put_column(out, total->name, strlen(total->name), WIDE_COLUMN);
     out = put_number(out, total->nanoseconds, WIDE_COLUMN);
     out = put_number(out, total->work.bytes, WIDE_COLUMN);
     out = put_number(out, total->work.flops, WIDE_COLUMN);
     out = put_number(out, (uint64_t)total->threads, NARROW_COLUMN);
-    out = put_column(out, type, strlen(type), NARROW_COLUMN);
+    return put_column(out, type, strlen(type), NARROW_COLUMN);
+}
+
+static char *put_label(char *out, const char *info, const char *suffix)
+{
     out = put_escaped(out, info);
     if (*info && *suffix)
         *out++ = '_';
-    out = put_escaped(out, suffix);
-    *out = '\n';
-    return out + 1;
+    return put_escaped(out, suffix);
 }
 
 static void close_file(struct table *table)
@@ -126,7 +134,7 @@ void table_flush(struct table *table)
     close_file(table);
 }
 
-void table_add(struct table *table, const struct table_stop *stop)
+void table_add(struct table *table, struct table_stop *stop)
 {
     if (!table->is_open)
         return;
@@ -138,22 +146,30 @@ void table_add(struct table *table, const struct table_stop *stop)
     char *out = text_reserve(&table->rows, (size_t)stop->count * row_size);
     if (!out) {
         error_report("out of memory; no more rows are written");
+        int cancel_state = cancellation_hold();
         table_close(table);
+        cancellation_restore(cancel_state);
         return;
     }
 
-    bool partial = false;
     bool is_due = stop->write_at_once || stop->ended_ns >= table->flushed_ns + FLUSH_INTERVAL_NS;
     for (int i = 0; i < stop->count; i++) {
-        partial |= stop->totals[i].partial;
+        stop->is_partial |= stop->totals[i].partial;
         is_due |= stop->totals[i].nanoseconds >= FLUSH_INTERVAL_NS;
     }
-    for (int i = 0; i < stop->count; i++)
-        out = put_row(out, &stop->totals[i], partial ? "PARTIAL" : stop->type, info, suffix);
+    for (int i = 0; i < stop->count; i++) {
+        char *label = put_columns(out, &stop->totals[i], stop->is_partial ? "PARTIAL" : stop->type);
+        out = put_label(label, info, suffix);
+        stop->label = label;
+        stop->label_length = (size_t)(out - label);
+        *out++ = '\n';
+    }
     table->rows.length = (size_t)(out - table->rows.data);
 
     if (is_due || table->rows.length >= BUFFER_SIZE) {
+        int cancel_state = cancellation_hold();
         table_flush(table);
+        cancellation_restore(cancel_state);
         table->flushed_ns = stop->ended_ns;
     }
 }
@@ -204,6 +220,7 @@ bool table_open(struct table *table, const char *path, bool append, struct reaso
     table->is_open = true;
     const char *suffix = getenv("LARM_INFO") ? NULL : getenv("OMPI_LARM_INFO");
     table->forwarded_suffix = suffix ? strdup(suffix) : NULL;
+    table->was_empty = size == 0;
     if (size == 0)
         text_printf(&table->rows, "%16s %16s %16s %16s %10s %10s %s\n", "Location", "Nanoseconds",
                     "Bytes", "Flops", "n_threads", "type", "info");

@@ -11,7 +11,7 @@
 /* A table that is {0}, closed or has failed takes rows and drops them. */
 struct table {
     bool is_open;
-    bool is_regular_file;
+    bool is_regular_file, was_empty;
     /* Unused for stdout, which is the program's to redirect. */
     struct descriptor file;
     /* NULL for stdout. */
@@ -33,11 +33,16 @@ struct table_stop {
     const char *info;
     uint64_t ended_ns;
     bool write_at_once;
+    /* Set by table_add. The label is as the rows spell it, and lasts until the next call. */
+    const char *label;
+    size_t label_length;
+    bool is_partial;
 };
 
 /* `path` must outlast the table. */
 bool table_open(struct table *table, const char *path, bool append, struct reason *why_not);
-void table_add(struct table *table, const struct table_stop *stop);
+/* The calling thread can't be cancelled in here. */
+void table_add(struct table *table, struct table_stop *stop);
 void table_flush(struct table *table);
 void table_discard_buffered_rows(struct table *table);
 void table_close(struct table *table);

@@ -1,5 +1,6 @@
 #include "profiler.h"
 
+#include "cancellation.h"
 #include "clock.h"
 #include "counts.h"
 #include "errors.h"
@@ -62,8 +63,8 @@ static void write_profile(const char *cause)
 {
     /* A handler that ended the process in here would wait for its own thread. */
     sigset_t all, hosts;
-    int host_errno = errno, cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int host_errno = errno;
+    int cancel_state = cancellation_hold();
     sigfillset(&all);
     set_signal_mask(&all, &hosts);
     if (claim_file()) {
@@ -71,7 +72,7 @@ static void write_profile(const char *cause)
         profiler.file = cause ? FILE_FINAL : FILE_IDLE;
     }
     set_signal_mask(&hosts, NULL);
-    pthread_setcancelstate(cancel_state, NULL);
+    cancellation_restore(cancel_state);
     errno = host_errno;
 }
 

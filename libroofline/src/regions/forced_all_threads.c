@@ -52,7 +52,7 @@ void forced_all_threads_stop(struct region *region, const struct thread *thread,
     if (region->run == run_current() && (!samples || !threads))
         ERROR_REPORT_ONCE("out of memory: a region gets no rows");
     else
-        run_write(region->run, samples, (int)count, info);
+        thread_write_region(thread, region, samples, (int)count, info);
     free(samples);
     free(threads);
 }

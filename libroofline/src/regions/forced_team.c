@@ -90,8 +90,10 @@ void forced_team_stop(struct region *region, const struct thread *thread, const 
     else
         read_team_counters(team);
     for (int i = 0; i < team->size; i++) {
+        if (!team->samples[i].has_ended)
+            thread_sample_end_time(&team->samples[i]);
         team->samples[i].elapsed_ns = elapsed_ns;
         team->samples[i].partial |= region->bad_numbers;
     }
-    run_write(region->run, team->samples, team->size, info);
+    thread_write_region(thread, region, team->samples, team->size, info);
 }

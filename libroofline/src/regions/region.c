@@ -92,7 +92,7 @@ static void stop_alone(struct region *region, struct thread *thread, const char 
 {
     thread_sample_end(&region->own, thread);
     region->own.partial |= region->bad_numbers;
-    run_write(region->run, &region->own, 1, info);
+    thread_write_region(thread, region, &region->own, 1, info);
 }
 
 void region_stop(region_id id, const char *info)

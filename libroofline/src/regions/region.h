@@ -9,14 +9,6 @@
 /* A number and not an address, so that a stale or foreign one can be told apart. Never 0. */
 typedef uintptr_t region_id;
 
-enum region_kind {
-    REGION_ALONE,
-    /* Started in sequential code, on behalf of a team. */
-    REGION_FORCED,
-    /* Started by every thread of a team. Each has its own struct region. */
-    REGION_TEAM,
-};
-
 struct region {
     region_id id;
     enum region_kind kind;
@@ -30,6 +22,8 @@ struct region {
     struct forced_team *team;
     /* Replaces `team` where the back end can count the whole process. */
     struct census *all_threads;
+    /* The regions that have stopped inside this one. */
+    struct region_set inner;
 };
 
 /* Returns 0 if nothing is being sampled. */

@@ -67,6 +67,6 @@ void team_region_stop(struct region *region, struct thread *thread, const char *
     if (!gathering.samples)
         ERROR_REPORT_ONCE("out of memory: a region gets no rows");
     else if (region && gathering.count == size)
-        run_write(region->run, gathering.samples, size, info);
+        thread_write_region(thread, region, gathering.samples, size, info);
     free(gathering.samples);
 }

@@ -120,12 +120,28 @@ struct region *thread_push_region(struct thread *thread)
     region->id = thread->serial << REGION_COUNT_BITS | count;
     region->team = NULL;
     region->all_threads = NULL;
+    region->inner = (struct region_set){0};
     region->own.has_ended = true;
     return region;
 }
 
+static struct region_set *outer_set(const struct thread *thread, struct region *region)
+{
+    return region > thread->open ? &region[-1].inner : NULL;
+}
+
+void thread_write_region(const struct thread *thread, struct region *region,
+                         const struct thread_sample *samples, int count, const char *info)
+{
+    struct region_stop stop = {region->kind, samples, count, &region->inner,
+                               outer_set(thread, region)};
+    run_write(region->run, &stop, info);
+}
+
 void thread_remove_region(struct thread *thread, struct region *region)
 {
+    if (region->inner.count > 0)
+        run_adopt(&region->inner, outer_set(thread, region));
     stop_counting(thread, region);
     free(region->team);
     size_t inner = (size_t)(&thread->open[--thread->open_count] - region);

@@ -27,6 +27,10 @@ struct thread *thread_current(void);
 /* A new innermost region, with only its id set. NULL without memory. */
 struct region *thread_push_region(struct thread *thread);
 
+/* Writes the rows of one of the thread's regions. */
+void thread_write_region(const struct thread *thread, struct region *region,
+                         const struct thread_sample *samples, int count, const char *info);
+
 /* Removes one of the thread's regions. */
 void thread_remove_region(struct thread *thread, struct region *region);
 

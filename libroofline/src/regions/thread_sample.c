@@ -1,15 +1,37 @@
 #include "thread_sample.h"
 
 #include "clock.h"
+#include "sampler/sampler.h"
 #include "thread.h"
 
 #include <sched.h>
+
+void thread_sample_begin_time(struct thread_sample *sample)
+{
+    sample->sampled = run_samples_time() ? sampler_this_thread() : NULL;
+    if (sample->sampled)
+        sampler_read(sample->sampled, &sample->time);
+}
+
+void thread_sample_end_time(struct thread_sample *sample)
+{
+    if (!sample->sampled)
+        return;
+    struct thread_time now;
+    sampler_read(sample->sampled, &now);
+    thread_time_add(&now, &sample->time, -1);
+    sample->time = now;
+    /* The thread's record is another's by now, as it is after a fork. */
+    if (now.elapsed_ns < 0)
+        sample->sampled = NULL;
+}
 
 void thread_sample_begin(struct thread_sample *sample, struct thread *thread)
 {
     sample->pu = sched_getcpu();
     sample->thread_serial = thread->serial;
     sample->has_ended = false;
+    thread_sample_begin_time(sample);
     sample->partial = !thread->counters || !thread->backend->begin(thread->counters, &sample->mark);
     sample->started_ns = monotonic_ns();
 }
@@ -18,6 +40,7 @@ void thread_sample_end(struct thread_sample *sample, struct thread *thread)
 {
     sample->elapsed_ns = monotonic_ns() - sample->started_ns;
     sample->has_ended = true;
+    thread_sample_end_time(sample);
     if (!thread->backend->takes_callers_numbers)
         sample->work = (struct work){0};
     sample->partial =

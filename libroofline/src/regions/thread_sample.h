@@ -3,6 +3,7 @@
 #define ROOFLINE_THREAD_SAMPLE_H
 
 #include "counters/counters.h"
+#include "sampler/thread_time.h"
 
 struct thread;
 
@@ -17,11 +18,19 @@ struct thread_sample {
     uint64_t elapsed_ns;
     /* Holds the caller's numbers until counters replace them. */
     struct work work;
+    /* NULL where the thread's time is not sampled. */
+    struct sampled_thread *sampled;
+    /* The thread's totals at the start, and after the end what they have gained. */
+    struct thread_time time;
     struct counter_mark mark;
 };
 
 /* Begin and end run in the sample's own thread, which is `thread`. */
 void thread_sample_begin(struct thread_sample *sample, struct thread *thread);
 void thread_sample_end(struct thread_sample *sample, struct thread *thread);
+
+/* The part of each that samples time. Any thread may call the second. */
+void thread_sample_begin_time(struct thread_sample *sample);
+void thread_sample_end_time(struct thread_sample *sample);
 
 #endif

@@ -1,9 +1,9 @@
 #include "load.h"
 
+#include "cancellation.h"
 #include "file_io.h"
 
 #include <dirent.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +12,9 @@
 /* Reads the start of a file, where the caller could not be cancelled before. */
 static bool read_figures(const char *path, char *text, size_t size)
 {
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int cancel_state = cancellation_hold();
     bool is_read = read_short_file(path, text, size);
-    pthread_setcancelstate(cancel_state, NULL);
+    cancellation_restore(cancel_state);
     return is_read;
 }
 

@@ -1,5 +1,6 @@
 #include "sampler.h"
 
+#include "cancellation.h"
 #include "clock.h"
 #include "errors.h"
 #include "forwarded.h"
@@ -89,7 +90,7 @@ static void complete_reading(struct sampled_thread *thread, struct usage now,
     time->run_queue_ns = thread->run_queue_ns;
 }
 
-void sampler_read_own(struct sampled_thread *thread, struct thread_time *time)
+static void read_own(struct sampled_thread *thread, struct thread_time *time)
 {
     struct usage now = thread->at_reading;
     int64_t age_ns = (int64_t)monotonic_ns() - now.read_ns;
@@ -107,7 +108,7 @@ void sampler_read(struct sampled_thread *thread, struct thread_time *time)
         return;
     }
     if (thread == pthread_getspecific(sampler.key)) {
-        sampler_read_own(thread, time);
+        read_own(thread, time);
         return;
     }
     struct usage now =
@@ -181,13 +182,13 @@ static void handle_signal(int signal_number, siginfo_t *signal, void *interrupte
         pass_to_program(signal_number, signal, interrupted);
         return;
     }
-    int host_errno = errno, cancel_state;
+    int host_errno = errno;
     /* Reading the mappings would act on a request to cancel the thread. */
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int cancel_state = cancellation_hold();
     struct sampled_thread *thread = pthread_getspecific(sampler.key);
     if (thread)
         take_sample(thread, interrupted);
-    pthread_setcancelstate(cancel_state, NULL);
+    cancellation_restore(cancel_state);
     errno = host_errno;
 }
 
@@ -269,15 +270,14 @@ struct sampled_thread *sampler_this_thread(void)
     struct sampled_thread *thread = pthread_getspecific(sampler.key);
     if (thread && thread->is_ticking)
         return thread;
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    int cancel_state = cancellation_hold();
     pthread_mutex_lock(&lock);
     if (!thread)
         thread = add_this_thread();
     if (thread && sampler.users > 0)
         start_ticking(thread);
     pthread_mutex_unlock(&lock);
-    pthread_setcancelstate(cancel_state, NULL);
+    cancellation_restore(cancel_state);
     return thread;
 }
 

@@ -18,8 +18,7 @@ void sampler_close(void);
  */
 struct sampled_thread *sampler_this_thread(void);
 
-/* Readings of a thread's totals. Only the thread itself may take the first, which is cheaper. */
-void sampler_read_own(struct sampled_thread *thread, struct thread_time *time);
+/* A thread's totals so far. Its own reading is fresher and cheaper than another thread's. */
 void sampler_read(struct sampled_thread *thread, struct thread_time *time);
 
 /* Visits every thread. `id` is 0 for the sum of those whose records have been reused. */

@@ -1,0 +1,3 @@
+#include "work.h"
+
+DEFINE_WORK(plugged_in)

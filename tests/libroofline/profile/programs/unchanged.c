@@ -1,0 +1,233 @@
+/* A program that knows nothing of libroofline, and behaves as its argument says. */
+#include "work.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <threads.h>
+#include <unistd.h>
+
+enum { ROUNDS = 1000, STATUS = 7 };
+
+DEFINE_WORK(first)
+DEFINE_WORK(second)
+
+static char **arguments;
+
+static void require(int condition, const char *what)
+{
+    if (!condition) {
+        fprintf(stderr, "%s\n", what);
+        _exit(1);
+    }
+}
+
+/* Endings. Each comes after first(ROUNDS). */
+
+static void end_by_return(void)
+{
+}
+
+static void end_by_underscore_exit(void)
+{
+    _exit(STATUS);
+}
+
+static void end_by_quick_exit(void)
+{
+    quick_exit(STATUS);
+}
+
+static void exit_at_once(int signal_number)
+{
+    (void)signal_number;
+    _Exit(STATUS);
+}
+
+/* The signal comes while the thread is, most likely, inside malloc. */
+static void end_in_handler(void)
+{
+    signal(SIGALRM, exit_at_once);
+    ualarm(20000, 0);
+    for (;;) {
+        void *volatile block = malloc(5000);
+        free(block);
+    }
+}
+
+static void end_by_exec(void)
+{
+    execlp("no such program", "it", (char *)NULL);
+    require(errno == ENOENT, "errno after exec");
+    second(ROUNDS);
+    execle(arguments[0], arguments[0], "return", (char *)NULL, environ);
+}
+
+static void *outlive_main(void *unused)
+{
+    usleep(20000);
+    second(ROUNDS);
+    printf("last thread\n");
+    return unused;
+}
+
+static void end_with_last_thread(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, outlive_main, NULL);
+    pthread_exit(NULL);
+}
+
+static void sleep_for_ever(void)
+{
+    pause();
+}
+
+/* Children and threads */
+
+static void start_children(void)
+{
+    if (fork() == 0) {
+        second(ROUNDS);
+        _exit(0);
+    }
+    if (fork() == 0)
+        _exit(execl("/bin/true", "true", (char *)NULL));
+    if (vfork() == 0) // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+        _exit(0);
+    while (wait(NULL) > 0)
+        continue;
+    first(ROUNDS);
+}
+
+static void *work_in_thread(void *unused)
+{
+    second(1);
+    return unused;
+}
+
+static int work_in_c11_thread(void *unused)
+{
+    work_in_thread(unused);
+    return -STATUS;
+}
+
+static void start_many_threads(void)
+{
+    for (int i = 0; i < 1099; i++) {
+        pthread_t thread;
+        require(pthread_create(&thread, NULL, work_in_thread, NULL) == 0, "pthread_create");
+        pthread_join(thread, NULL);
+    }
+    thrd_t thread;
+    int result = 0;
+    thrd_create(&thread, work_in_c11_thread, NULL);
+    thrd_join(thread, &result);
+    require(result == -STATUS, "thrd_join");
+}
+
+static void load_plugins(void)
+{
+    for (char **path = arguments + 2; *path; path++) {
+        void *plugin = dlopen(*path, RTLD_NOW);
+        require(plugin != NULL, "dlopen");
+        void (*work)(long) = (void (*)(long))dlsym(plugin, "plugged_in");
+        work_for(work, 40);
+        dlclose(plugin);
+    }
+}
+
+/* Time and signals */
+
+static void *work_with_signals_blocked(void *unused)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    work_for(second, 100);
+    return unused;
+}
+
+static void share_time(void)
+{
+    pthread_t thread;
+    work_for(first, 300);
+    pthread_create(&thread, NULL, work_with_signals_blocked, NULL);
+    pthread_join(thread, NULL);
+}
+
+static volatile sig_atomic_t received[NSIG];
+
+static void count_signal(int signal_number)
+{
+    received[signal_number]++;
+}
+
+static void sleep_often(void)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    for (long end = cpu_ms() + 150; cpu_ms() < end;) {
+        first(100);
+        require(nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL) == 0, "nanosleep");
+        require(ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000}, &none) == 0, "ppoll");
+    }
+}
+
+static void use_signals(void)
+{
+    require(signal(SIGURG, count_signal) == SIG_DFL, "SIGURG had a handler");
+    signal(SIGPROF, count_signal);
+    setitimer(ITIMER_PROF, &(struct itimerval){{0, 10000}, {0, 10000}}, NULL);
+    raise(SIGURG);
+    work_for(first, 100);
+    require(received[SIGURG] == 1, "SIGURG");
+    require(received[SIGPROF] >= 5, "SIGPROF");
+    for (int signal_number = 1; signal_number < SIGPROF; signal_number++)
+        signal(signal_number, SIG_DFL);
+    work_for(second, 100);
+}
+
+static void close_everything(void)
+{
+    for (int fd = 0; fd < 1024; fd++)
+        close(fd);
+    require(open("own", O_WRONLY | O_CREAT, 0644) == 0 && chdir("/") == 0, "open");
+    work_for(second, 100);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } cases[] = {{"return", end_by_return},
+                 {"_exit", end_by_underscore_exit},
+                 {"quick_exit", end_by_quick_exit},
+                 {"handler", end_in_handler},
+                 {"exec", end_by_exec},
+                 {"last_thread", end_with_last_thread},
+                 {"hang", sleep_for_ever},
+                 {"children", start_children},
+                 {"threads", start_many_threads},
+                 {"plugins", load_plugins},
+                 {"shares", share_time},
+                 {"sleeps", sleep_often},
+                 {"signals", use_signals},
+                 {"close", close_everything}};
+    require(argc > 1 && errno == 0, "arguments, or errno");
+    arguments = argv;
+    first(ROUNDS);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        if (strcmp(argv[1], cases[i].name) == 0)
+            cases[i].run();
+    return STATUS;
+}

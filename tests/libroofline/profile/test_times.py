@@ -1,0 +1,108 @@
+"""Sampled time, and the ways in which a process starts and ends."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+
+import build
+from recording import (OPEN_MPI, compile_ranks, profiles, record_unchanged, recorder)
+
+MS = 1e6
+TIMES = ["--times"]
+each_sampler = pytest.mark.parametrize("env", [{}, {"ROOFLINE_SAMPLER": "Timer"}],
+                                       ids=["best", "timer"])
+
+
+def sampled_ms(profile, function):
+    return sum(profile.total("samples", column, function) for column in ("ns", "kernel_ns")) / MS
+
+
+@each_sampler
+def test_samples_add_up_to_the_processor_time_of_each_function(env):
+    (profile,) = record_unchanged(TIMES, "shares", env=env)
+    assert profile["sampler"] in (["cpu-timer"] if env else ["cpu-clock", "cpu-timer"])
+    assert sampled_ms(profile, "first") == pytest.approx(300, abs=45)
+    assert sampled_ms(profile, "second") == pytest.approx(100, abs=30)
+    assert len(profile["threads"]) == 2
+    assert len({row["thread"] for row in profile.rows("samples")}) == 2
+    assert profile.time("off_cpu_ns") > 95 * MS and profile.time("mpi_ns") == 0
+
+
+@each_sampler
+def test_no_sleep_is_interrupted(env):
+    (profile,) = record_unchanged(TIMES, "sleeps", env=env)
+    assert profile.total("samples", "samples") > 0
+
+
+@each_sampler
+def test_the_programs_own_signals_work(env):
+    (profile,) = record_unchanged(TIMES, "signals", env=env)
+    assert sampled_ms(profile, "first") > 50 and sampled_ms(profile, "second") > 50
+
+
+def test_a_program_may_close_all_descriptors_and_change_folder():
+    (profile,) = record_unchanged(TIMES, "close")
+    assert sampled_ms(profile, "second") > 50 and Path("own").read_text() == ""
+
+
+@pytest.mark.parametrize("ending, causes", [
+    ("return", ["exit"]), ("_exit", ["_exit"]), ("quick_exit", ["exit"]), ("handler", ["_exit"]),
+    ("exec", ["exec", "exit"]), ("children", ["exit", "_exit"])])
+def test_each_ending_leaves_one_whole_file_for_each_process(ending, causes):
+    assert [profile["ended"] for profile in record_unchanged(TIMES, ending)] == causes
+    assert len(os.listdir("profile")) == len(causes)
+
+
+def test_a_process_ends_with_its_last_thread():
+    command = [*recorder(*TIMES), build.program("roofline_unchanged"), "last_thread"]
+    assert build.run(*command).stdout == "last thread\n"
+    assert [profile["ended"] for profile in profiles()] == ["exit"]
+
+
+def test_a_job_that_is_killed_in_its_sleep_has_a_profile():
+    with build.started(*recorder(*TIMES), build.program("roofline_unchanged"), "hang") as process:
+        deadline = time.monotonic() + 60
+        while not profiles() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        process.kill()
+    (profile,) = profiles()
+    assert profile["ended"] is None and profile["pid"] == process.pid
+
+
+def test_threads_past_the_limit_are_added_up():
+    (profile,) = record_unchanged(TIMES, "threads")
+    assert [thread["tid"] is None for thread in profile["threads"]] == [False] * 1024 + [True]
+
+
+def test_a_library_that_takes_the_place_of_another_keeps_its_own_samples():
+    names = ['one "é.so', "two.so"]
+    for name in names:
+        shutil.copy(build.program("roofline_plugin.so"), name)
+    (profile,) = record_unchanged(TIMES, "plugins", *[f"./{name}" for name in names])
+    for name in names:
+        module = profile.module(name)
+        assert sum(row["ns"] for row in profile.rows("samples", module)) > 15 * MS
+        assert module["size"] == os.path.getsize(name)
+        if shutil.which("readelf"):
+            assert f"Build ID: {module['build_id']}" in build.run("readelf", "-n", name).stdout
+
+
+@pytest.mark.parametrize("mpi", ["mpich", "openmpi"])
+def test_a_rank_that_waits_is_in_mpi(mpi):
+    build.run(*recorder(*TIMES), *compile_ranks(mpi), "./ranks", env=OPEN_MPI)
+    working, waiting = sorted(profiles(), key=lambda profile: profile["rank"])
+    assert (working["rank"], waiting["rank"], waiting["ranks"]) == (0, 1, 2)
+    assert sampled_ms(working, "first_rank") == pytest.approx(300, abs=45)
+    assert waiting.time("compute_ns") < 40 * MS and waiting.time("mpi_ns") > 0
+
+
+@pytest.mark.parametrize("mpi", ["mpich", "openmpi"])
+def test_a_rank_that_aborts_writes_first(mpi):
+    result = build.run(*compile_ranks(mpi), *recorder(*TIMES), "./ranks", "abort", env=OPEN_MPI,
+                       status=None)
+    assert result.returncode != 0
+    (profile,) = [profile for profile in profiles() if profile["rank"] == 0]
+    assert profile["ended"] == "MPI_Abort" and sampled_ms(profile, "first_rank") > 200
