@@ -19,6 +19,8 @@ enum traffic_column {
     TRAFFIC_COLUMN_COUNT = TRAFFIC_NEAR_MISSES + LEVEL_COUNT,
 };
 
+extern const char *const traffic_columns[TRAFFIC_COLUMN_COUNT];
+
 struct traffic {
     uint64_t columns[TRAFFIC_COLUMN_COUNT];
 };

@@ -26,17 +26,25 @@ const char *traffic_settings_json(void);
 /* What each site did in some calls of a region. It is scaled only when it is written. */
 struct traffic_sums;
 
+/*
+ * Starts to sum the traffic of the calling thread, or of all. NULL if traffic is off. It goes
+ * before the region's clock starts, and traffic_end() after that has stopped.
+ */
+struct traffic_sums *traffic_begin(bool of_all_threads);
+
+/* Returns the time that simulating has added to the region. Any thread may end it; NULL gives 0. */
+uint64_t traffic_end(struct traffic_sums *sums);
+
 /* Adds `part` to `*total` and frees it. Either may be NULL. */
 void traffic_merge(struct traffic_sums **total, struct traffic_sums *part);
 
 /* Adds an object with the columns, or null for NULL. */
 void traffic_write_json(struct text *text, const struct traffic_sums *sums);
 
+/* For sums that have been ended, or NULL. */
 void traffic_free(struct traffic_sums *sums);
 
 /* Profiles */
-
-extern const char *const traffic_columns[TRAFFIC_COLUMN_COUNT];
 
 /*
  * Gives the process's scaled traffic by instruction. An address may come several times. It neither
