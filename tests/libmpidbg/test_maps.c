@@ -142,6 +142,7 @@ TEST(odd_types_have_maps_that_outlive_their_process)
         {"negative extent", {12, 12, -18, 4, MPID_OVERLAP_NO, 0}},
         {"empty struct", {0}},
         {"zero count", {0}},
+        {"far empty block", {3, 24, 16, 40, MPID_OVERLAP_NO, 0}},
         {"deep", {1, 4, 0, 4, MPID_OVERLAP_NO, 0}},
         {"wide", {200000, 800000, 0, 1199996, MPID_OVERLAP_NO, 0}},
         {"doubling",

@@ -180,6 +180,42 @@ TEST(bad_descriptions_are_refused)
     assert_outcome(mpid_typemap_create(NULL, 1, NULL), MPID_ERR_BAD_ARGUMENT, "no type");
 }
 
+static mpid_address_t add_hvector(const int64_t numbers[3], mpid_address_t *part)
+{
+    mpid_dict_item *item = structs[type_count].items;
+    item[0] = (mpid_dict_item){mpid_attr_count, mpid_int, 1, (void *)&numbers[0]};
+    item[1] = (mpid_dict_item){mpid_attr_blocklength, mpid_int, 1, (void *)&numbers[1]};
+    item[2] = (mpid_dict_item){mpid_attr_stride, mpid_int, 1, (void *)&numbers[2]};
+    item[3] = (mpid_dict_item){mpid_oldtype, mpid_dtype, 1, part};
+    int64_t size = numbers[0] * numbers[1] * types[*part].size;
+    types[type_count] = (mpid_type_description_t){
+        (mpid_address_t)type_count, NULL, MPID_COMBINER_HVECTOR, size, size, item};
+    return (mpid_address_t)type_count++;
+}
+
+TEST(a_distance_that_separates_no_bytes_may_be_anything)
+{
+    mpid_address_t real = add_named("MPI_DOUBLE", 8), empty = add_copies(0, real, INT64_MAX);
+    const mpid_address_t nothing[] = {
+        add_struct(2, (int64_t[]){0, 5}, (int64_t[]){INT64_MAX, INT64_MIN},
+                   (mpid_address_t[]){real, empty}, 0),
+        add_hvector((int64_t[]){7, 0, INT64_MAX}, &real),
+        add_hvector((int64_t[]){7, 2, INT64_MIN}, &empty),
+        add_hvector((int64_t[]){0, INT64_MAX / 2, INT64_MAX}, &real),
+    };
+    mpid_address_t three = add_hvector((int64_t[]){1, 3, INT64_MAX}, &real);
+    for (size_t i = 0; i < COUNT_OF(nothing); i++) {
+        mpid_typemap_t *map;
+        mpid_totals_t totals;
+        mpid_address_t type = add_struct(2, (int64_t[]){1, 1}, (int64_t[]){16, INT64_MAX},
+                                         (mpid_address_t[]){three, nothing[i]}, 24);
+        assert_success(create(type, &map));
+        assert_success(mpid_typemap_query_totals(map, 1, &totals));
+        assert_true(totals.start == 16 && totals.end == 40 && totals.elements == 3);
+        mpid_typemap_free(map);
+    }
+}
+
 TEST(a_count_past_the_limit_is_refused)
 {
     mpid_typemap_t *map;
@@ -212,6 +248,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(random_matches_agree_with_writing_both_sides_out),
         cmocka_unit_test(packed_data_matches_by_size_and_bytes_do_not),
         cmocka_unit_test(bad_descriptions_are_refused),
+        cmocka_unit_test(a_distance_that_separates_no_bytes_may_be_anything),
         cmocka_unit_test(a_count_past_the_limit_is_refused),
         cmocka_unit_test(more_blocks_than_the_limit_are_refused),
     };

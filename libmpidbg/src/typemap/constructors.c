@@ -120,9 +120,13 @@ static const struct node *vector(mpid_typemap_t *map, const mpid_type_descriptio
                                  struct part old)
 {
     int64_t unit = type->combiner == MPID_COMBINER_VECTOR ? old.extent : 1;
-    struct run block = {old.node, 0, value(type, mpid_attr_blocklength), old.extent};
-    return node_of_run(map, (struct run){node_of_run(map, block), 0, value(type, mpid_attr_count),
-                                         map_multiply(map, value(type, mpid_attr_stride), unit)});
+    int64_t count = value(type, mpid_attr_count);
+    int64_t length = count == 0 ? 0 : value(type, mpid_attr_blocklength);
+    const struct node *block = node_of_run(map, (struct run){old.node, 0, length, old.extent});
+    /* A stride that separates no bytes may be anything. */
+    bool has_stride = count > 1 && block->totals.elements > 0;
+    int64_t stride = has_stride ? map_multiply(map, value(type, mpid_attr_stride), unit) : 0;
+    return node_of_run(map, (struct run){block, 0, count, stride});
 }
 
 /* A struct, and the four indexed types. */
@@ -140,9 +144,11 @@ static const struct node *list(mpid_typemap_t *map, const mpid_type_description_
     struct node *node = node_begin(map, count);
     for (int64_t i = 0; i < count; i++) {
         struct part part = parts[combiner == MPID_COMBINER_STRUCT ? i : 0];
-        int64_t offset = map_multiply(map, places[i], in_extents ? part.extent : 1);
-        node_add(map, node,
-                 (struct run){part.node, offset, lengths[one_length ? 0 : i], part.extent});
+        int64_t length = lengths[one_length ? 0 : i];
+        /* The displacement of a block with no bytes may be anything. */
+        bool is_empty = length == 0 || part.node->totals.elements == 0;
+        int64_t offset = is_empty ? 0 : map_multiply(map, places[i], in_extents ? part.extent : 1);
+        node_add(map, node, (struct run){part.node, offset, length, part.extent});
     }
     return node_end(map, node);
 }

@@ -33,6 +33,8 @@ static void build_odd_bounds(void)
     keep("zero count", type);
     MPI_Type_create_struct(0, NULL, NULL, NULL, &type);
     keep("empty struct", type);
+    MPI_Type_create_hindexed(2, (int[]){3, 0}, (MPI_Aint[]){16, INT64_MAX}, MPI_DOUBLE, &type);
+    keep("far empty block", type);
     MPI_Type_contiguous(5, MPI_INT, &type);
     MPI_Type_commit(&type);
     keep("five ints", type);
