@@ -20,6 +20,10 @@ function(_hpcprobes_identify_mpi wrapper)
   if(macros MATCHES "#define MPICH_VERSION \"([0-9a-z.]+)")
     set(family mpich PARENT_SCOPE)
     set(version "${CMAKE_MATCH_1}" PARENT_SCOPE)
+  elseif(macros MATCHES "#define MPI_ABI_VERSION " AND NOT macros MATCHES "#define OPEN_MPI ")
+    # The header of the standard ABI doesn't say whose it is.
+    set(family mpich PARENT_SCOPE)
+    set(version abi PARENT_SCOPE)
   elseif(macros MATCHES "#define OPEN_MPI ")
     set(numbers "")
     foreach(part IN ITEMS MAJOR MINOR RELEASE)
@@ -47,7 +51,7 @@ function(_hpcprobes_add_tested_mpi wrapper is_required)
   endif()
 
   set(zoo "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/type_zoo_${name}")
-  string(REGEX REPLACE "mpicc([^/]*)$" "mpiexec\\1" launcher "${wrapper}")
+  string(REGEX REPLACE "mpicc(_abi)?([^/]*)$" "mpiexec\\2" launcher "${wrapper}")
   if(wrapper STREQUAL MPI_C_COMPILER)
     set(zoo "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/type_zoo")
     set(launcher "${MPIEXEC_EXECUTABLE}")
@@ -64,7 +68,9 @@ function(_hpcprobes_add_tested_mpi wrapper is_required)
     # As root, with more ranks than cores, and with no daemon for a process that is on its own.
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_ess_singleton_isolated=1
-    OMPI_MCA_pml=ob1 OMPI_MCA_mpi_yield_when_idle=1)
+    OMPI_MCA_pml=ob1 OMPI_MCA_mpi_yield_when_idle=1
+    # Intel MPI would look for a network.
+    I_MPI_FABRICS=shm)
   hpcprobes_summary("  libmpidbg against" ON "${name}, ${wrapper}")
 endfunction()
 

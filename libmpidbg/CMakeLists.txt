@@ -19,11 +19,12 @@ hpcprobes_add_library(mpidbg
   SOURCES
     src/address_list.c src/error.c src/memory.c src/module_ranges.c src/process.c
     src/comm/handle.c src/comm/lookup.c src/comm/topology.c
-    src/datatype/contents.c src/datatype/handle.c src/datatype/lookup.c
+    src/datatype/contents.c src/datatype/freed.c src/datatype/handle.c src/datatype/lookup.c
     src/model/combiners.c src/model/predefined.c
     src/targets/core.c src/targets/core_layout.c src/targets/elf_symbols.c src/targets/live.c
     src/targets/mappings.c src/targets/procfs.c src/targets/threads.c src/targets/tracer.c
     src/backends/arguments.c src/backends/scan.c
+    src/backends/mpich/abi_handles.c src/backends/mpich/handles.c src/backends/mpich/product.c
     src/backends/mpich/builtins.c src/backends/mpich/comm_tables.c src/backends/mpich/comms.c
     src/backends/mpich/contents.c src/backends/mpich/datatypes.c src/backends/mpich/members.c
     src/backends/mpich/mpich.c src/backends/mpich/pool.c src/backends/mpich/tables.c

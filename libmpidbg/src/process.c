@@ -6,7 +6,8 @@
 #include <string.h>
 
 /* MPICH's search goes through every module if need be, so it comes last. */
-static const struct mpi_backend *const backends[] = {&openmpi_backend, &mpich_backend};
+static const struct mpi_backend *const backends[] = {&openmpi_backend, &mpich_abi_backend,
+                                                     &mpich_backend};
 
 void mpid_free(void *result)
 {

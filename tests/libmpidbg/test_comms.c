@@ -45,6 +45,24 @@ TEST(a_renamed_predefined_communicator_has_both_names)
     mpid_process_free(process);
 }
 
+TEST(an_unnamed_communicator_is_found_by_the_name_in_open_mpis_messages)
+{
+    mpid_comm_handle_t *comm = NULL;
+    char *name;
+    int64_t fortran_handle;
+    mpid_process_handle_t *process = attach_to(start_zoo("init comms wait").pid);
+    /* The zoo's first two are a duplicate, and a split in the place of one that it freed. */
+    int error = mpid_comm_query_by_name(process, "MPI COMMUNICATOR 4 SPLIT FROM 0", &comm);
+    if (error)
+        error = mpid_comm_query_by_name(process, "MPI COMM 4 SPLIT FROM 0", &comm);
+    assert_int_equal(error, is_open_mpi() ? MPID_SUCCESS : MPID_ERR_NOT_FOUND);
+    if (error)
+        return;
+    assert_success(mpid_comm_query_basic(comm, &name, NULL, NULL, NULL, &fortran_handle, NULL));
+    assert_string_equal(name, "");
+    assert_int_equal(fortran_handle, 4);
+}
+
 TEST(what_is_no_communicator_is_not_guessed_at)
 {
     mpid_process_handle_t *process = attach_to(start_zoo("init comms wait").pid);
@@ -82,6 +100,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_listed_communicator_is_found_in_both_languages),
         cmocka_unit_test(a_renamed_predefined_communicator_has_both_names),
+        cmocka_unit_test(an_unnamed_communicator_is_found_by_the_name_in_open_mpis_messages),
         cmocka_unit_test(what_is_no_communicator_is_not_guessed_at),
         cmocka_unit_test(outputs_may_be_null_and_handles_go_stale),
     };

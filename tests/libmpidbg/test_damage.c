@@ -202,8 +202,18 @@ TEST(an_unknown_layout_is_refused_by_name)
         debugger.patch_count = 0;
         patch(process, known[i] + SIZE, 0, 8);
         assert_outcome(mpid_type_list(process, NULL, NULL), MPID_ERR_UNSUPPORTED,
-                       "in libmpich.so don't have the layout");
+                       "libmpich.so doesn't have the layout");
+        assert_contains(mpid_last_error(), "this MPICH");
+        assert_null(strstr(mpid_last_error(), "damage"));
     }
+}
+
+TEST(a_refusal_names_the_derivative)
+{
+    debugger.rename_library = "/opt/cray/pe/lib64/libmpi_gnu_91.so.12";
+    mpid_process_handle_t *process = start_debugging("init wait");
+    patch(process, address_of(type_named(process, "MPI_INT")) + SIZE, 0, 8);
+    assert_outcome(mpid_type_list(process, NULL, NULL), MPID_ERR_UNSUPPORTED, "this Cray MPICH");
 }
 
 TEST(an_mpi_inside_another_module_is_found)
@@ -324,6 +334,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_cycle_of_any_length_is_an_error),
         cmocka_unit_test(each_kind_of_damage_has_its_sentence),
         cmocka_unit_test(an_unknown_layout_is_refused_by_name),
+        cmocka_unit_test(a_refusal_names_the_derivative),
         cmocka_unit_test(an_mpi_inside_another_module_is_found),
         cmocka_unit_test(symbols_spare_the_scan_but_are_not_trusted),
         cmocka_unit_test(scribbled_memory_gets_answers_or_errors),

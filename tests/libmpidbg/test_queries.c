@@ -250,6 +250,23 @@ TEST(a_debugger_can_follow_a_whole_run)
     assert_success(mpid_type_handle_free(type));
 }
 
+TEST(types_that_only_other_types_hold_are_listed_as_freed)
+{
+    mpid_address_t *handles;
+    int64_t count;
+    mpid_process_handle_t *process = attach_to(start_zoo("init chain wait").pid);
+    assert_success(mpid_type_list_freed(process, &handles, &count));
+    assert_int_equal(count, 2);
+    for (int64_t i = 0; i < count; i++) {
+        char *name;
+        mpid_type_handle_t *type;
+        assert_success(mpid_type_query(process, handles[i], MPID_TYPE_LANG_C, &type));
+        assert_success(
+            mpid_type_query_basic(type, &name, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL));
+        assert_string_equal(name, "freed");
+    }
+}
+
 TEST(a_target_that_dies_between_two_queries_gives_errors)
 {
     setenv("MPIDBG_CACHE", "off", 1);
@@ -289,6 +306,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(bad_arguments_are_refused),
         cmocka_unit_test(what_is_no_datatype_is_not_guessed_at),
         cmocka_unit_test(a_debugger_can_follow_a_whole_run),
+        cmocka_unit_test(types_that_only_other_types_hold_are_listed_as_freed),
         cmocka_unit_test(a_target_that_dies_between_two_queries_gives_errors),
     };
     return RUN_TESTS(tests, argc, argv);

@@ -181,6 +181,13 @@ int mpid_type_handle_free(mpid_type_handle_t *handle);
 int mpid_type_list(mpid_process_handle_t *process, mpid_address_t **c_handles,
                    int64_t *num_elements);
 
+/*
+ * Those of them that the program has freed, and that only other types still use. One that a pending
+ * request uses too can't be told from one that the program holds, and is left out.
+ */
+int mpid_type_list_freed(mpid_process_handle_t *process, mpid_address_t **c_handles,
+                         int64_t *num_elements);
+
 typedef struct {
     char *map_name;
     int size;

@@ -85,6 +85,6 @@ static inline int data_missing(const struct target *target, const char *module)
                  module, target->name);
 }
 
-extern const struct mpi_backend mpich_backend, openmpi_backend;
+extern const struct mpi_backend mpich_backend, mpich_abi_backend, openmpi_backend;
 
 #endif

@@ -28,6 +28,7 @@ static bool visit_until_named(void *data, const struct comm_info *info)
     struct name_search *search = data;
     search->info = *info;
     search->found = strcmp(info->name, search->name) == 0 ||
+                    strcmp(info->default_name, search->name) == 0 ||
                     (info->standard_name && strcmp(info->standard_name, search->name) == 0);
     return !search->found;
 }

@@ -17,6 +17,8 @@ struct comm_info {
     int64_t fortran_handle;
     mpid_address_t address;
     char name[COMM_NAME_SIZE + 1];
+    /* What the MPI calls it in messages while the program hasn't named it, or "". */
+    char default_name[COMM_NAME_SIZE + 1];
     /* Whatever the program has renamed it to: "MPI_COMM_WORLD", "MPI_COMM_SELF" or NULL. */
     const char *standard_name;
     unsigned flags;

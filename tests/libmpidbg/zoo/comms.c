@@ -125,6 +125,13 @@ static void build_intercomms(void)
     keep_comm("dup of inter", comm);
     MPI_Intercomm_merge(inter, rank == 1, &comm);
     keep_comm("merged", comm);
+
+    /* Each side's leader stays out, where it has others, which leaves MPICH no context to send on.
+     */
+    int side_size, side_rank;
+    MPI_Comm_size(side, &side_size);
+    MPI_Comm_rank(side, &side_rank);
+    split("part of inter", inter, side_rank == 0 && side_size > 1 ? MPI_UNDEFINED : 0, 0);
 }
 
 static void build_grids(void)

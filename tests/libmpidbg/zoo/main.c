@@ -11,8 +11,10 @@
  *   odd                   build the odd ones
  *   predefined            write answers for the predefined types
  *   make, free            build a type named "latest", or free it
+ *   chain                 build types named "kept" and "freed" inside others, and free the latter
  *   wait                  print "ready", and wait for a line on stdin; end if there is none
  *   hold                  print "rank R is process PID", and wait for a signal
+ *   leave                 the same on rank 0, while the others print it and call MPI_Finalize
  *   abort                 dump core
  */
 #include "zoo.h"
@@ -36,15 +38,33 @@ static void wait_for_reader(void)
         _exit(EXIT_SUCCESS);
 }
 
-static void hold(void)
+static int announce(void)
 {
     int rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     printf("rank %d is process %d\n", rank, getpid());
     fflush(NULL);
-    /* Not for ever, in case the test is killed. */
+    return rank;
+}
+
+/* Not for ever, in case the test is killed. */
+static void sleep_long(void)
+{
     for (unsigned left = 600; left > 0;)
         left = sleep(left);
+}
+
+static void hold(void)
+{
+    announce();
+    sleep_long();
+}
+
+static void leave(void)
+{
+    if (announce() == 0)
+        sleep_long();
+    MPI_Finalize();
 }
 
 static void build_uneven_types(void)
@@ -91,6 +111,24 @@ static void free_latest(void)
     MPI_Type_free(&latest);
 }
 
+static void build_chain(void)
+{
+    MPI_Datatype inner[2], middle, outer;
+    for (int i = 0; i < 2; i++) {
+        MPI_Type_contiguous(3, MPI_INT, &inner[i]);
+        MPI_Type_commit(&inner[i]);
+    }
+    MPI_Type_create_struct(3, (int[]){1, 1, 1}, (MPI_Aint[]){0, 16, 32},
+                           (MPI_Datatype[]){inner[0], inner[1], inner[1]}, &middle);
+    MPI_Type_dup(middle, &outer);
+    MPI_Type_create_subarray(1, (int[]){4}, (int[]){2}, (int[]){1}, MPI_ORDER_C, inner[1], &outer);
+    MPI_Type_set_name(inner[0], "kept");
+    MPI_Type_set_name(inner[1], "freed");
+    MPI_Type_set_name(middle, "freed");
+    MPI_Type_free(&inner[1]);
+    MPI_Type_free(&middle);
+}
+
 static void run_plain_command(const char *name)
 {
     static const struct {
@@ -106,8 +144,10 @@ static void run_plain_command(const char *name)
         {"predefined", answer_for_predefined_types},
         {"make", make_latest},
         {"free", free_latest},
+        {"chain", build_chain},
         {"wait", wait_for_reader},
         {"hold", hold},
+        {"leave", leave},
         {"abort", dump_core},
     };
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {

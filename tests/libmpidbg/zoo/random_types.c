@@ -28,7 +28,8 @@ static int zoo_size;
 
 /*
  * Leaves out what some MPI packs wrongly: a long double, without its padding; in MPICH a darray of
- * a negative extent; and in Open MPI an F90 type, a stride of -1 byte and a struct's empty member.
+ * a negative extent, and before 4.0 any darray; and in Open MPI an F90 type, a stride of -1 byte
+ * and a struct's empty member.
  */
 static bool is_for_packing;
 
@@ -272,6 +273,10 @@ static struct member add_random_type(void)
     void (*make)(MPI_Datatype[2]) = makers[pick(0, sizeof makers / sizeof *makers - 1)];
     if (is_for_packing && make == make_f90)
         make = make_indexed;
+#if defined MPICH_NUMVERSION && MPICH_NUMVERSION < 40000000
+    if (is_for_packing && make == make_darray)
+        make = make_subarray;
+#endif
     make(made);
 
     int chosen = made[1] != MPI_DATATYPE_NULL && pick(0, 2) == 0;

@@ -10,6 +10,12 @@
 #define HANDLE_VALUE(handle)                                                                       \
     (sizeof(MPI_Comm) == sizeof(uint32_t) ? (uint32_t)(uintptr_t)(handle) : (uintptr_t)(handle))
 
+/* The standard ABI has other names for the conversions to an int. */
+#ifdef MPI_ABI_VERSION
+#define MPI_Type_c2f MPI_Type_toint
+#define MPI_Comm_c2f MPI_Comm_toint
+#endif
+
 /* The large-count constructors came with MPI 4. */
 #if MPI_VERSION >= 4
 #define IF_LARGE_COUNTS(...) __VA_ARGS__

@@ -80,7 +80,10 @@ static const char *const names[PREDEFINED_SLOTS] = {
     [BUILTIN_SLOTS + 4] = "MPI_LONG_DOUBLE_INT",
 };
 
-const struct predefined_type *predefined_in_slot(unsigned slot)
+const struct predefined_type *predefined_in_slot(unsigned slot, bool is_before_4)
 {
+    /* Intel MPI took this number before MPICH did. */
+    if (is_before_4 && slot == 0x47)
+        return predefined_named("MPIX_BFLOAT16");
     return names[slot] ? predefined_named(names[slot]) : NULL;
 }

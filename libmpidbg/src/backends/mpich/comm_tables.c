@@ -2,6 +2,7 @@
 
 #include "backends/scan.h"
 #include "error.h"
+#include "product.h"
 
 #include <string.h>
 
@@ -18,7 +19,14 @@
         .kind = 40, .remote_size = 180 + (longer), .remote_group = 184 + (longer),                 \
         .name = 200 + (longer), .attributes = 344 + (longer)                                       \
     }
-static const struct comm_layout layouts[] = {LAYOUT_4(0), LAYOUT_4(8), LAYOUT_5(0), LAYOUT_5(8)};
+#define LAYOUT_INTEL                                                                               \
+    {                                                                                              \
+        .context = 64, .receive_context = 68, .remote_size = 72, .rank = 76, .attributes = 80,     \
+        .size = 88, .kind = 152, .name = 156                                                       \
+    }
+/* MPICH 3.4 has the layout of 4. */
+static const struct comm_layout layouts[] = {LAYOUT_4(0), LAYOUT_4(8), LAYOUT_5(0), LAYOUT_5(8),
+                                             LAYOUT_INTEL};
 
 bool mpich_read_comm_fields(struct memory *memory, const struct comm_layout *layout,
                             mpid_address_t address, struct comm_fields *fields)
@@ -33,9 +41,10 @@ bool mpich_read_comm_fields(struct memory *memory, const struct comm_layout *lay
            MEMORY_READ(memory, address + layout->kind, &fields->kind);
 }
 
+/* MPI_Finalize releases the builtins before it waits for other ranks, and leaves their fields. */
 static bool is_builtin(const struct comm_fields *comm, uint32_t handle)
 {
-    return comm->handle == handle && comm->references > 0 && comm->kind == INTRACOMM &&
+    return comm->handle == handle && comm->references >= 0 && comm->kind == INTRACOMM &&
            comm->context == BUILTIN_INDEX(handle) << CONTEXT_PREFIX_SHIFT && comm->rank >= 0 &&
            comm->rank < comm->size && comm->remote_size == comm->size;
 }
@@ -62,6 +71,44 @@ static unsigned find_rank_maps(struct memory *memory, const struct mpich_comms *
     return found;
 }
 
+bool mpich_read_connection(struct memory *memory, mpid_address_t table, int rank,
+                           struct mpich_connection *connection)
+{
+    mpid_address_t address = table + sizeof(struct mpich_connection_table);
+    return MEMORY_READ(memory, address + (uint64_t)rank * sizeof address, &address) &&
+           MEMORY_READ(memory, address, connection);
+}
+
+mpid_address_t mpich_connection_table(struct memory *memory, mpid_address_t pointer, int size)
+{
+    mpid_address_t address;
+    struct mpich_connection_table table;
+    bool is_table = MEMORY_READ(memory, pointer, &address) && address != 0 &&
+                    MEMORY_READ(memory, address, &table) && table.references > 0 &&
+                    table.size >= size;
+    return is_table ? address : 0;
+}
+
+/* This process has the same connection in the world's table and in that of MPI_COMM_SELF. */
+static void find_connections(struct memory *memory, struct mpich_comms *comms, int rank)
+{
+    const struct mpich_pool *pool = &comms->pool;
+    for (unsigned at = comms->layout.name / 8 * 8; at < pool->stride; at += 8) {
+        struct mpich_connection in_world, in_self;
+        mpid_address_t world =
+            mpich_connection_table(memory, pool->builtins + at, comms->world_size);
+        mpid_address_t self = mpich_connection_table(memory, pool->builtins + pool->stride + at, 1);
+        if (world && self && mpich_read_connection(memory, world, rank, &in_world) &&
+            mpich_read_connection(memory, self, 0, &in_self) && in_world.job != 0 &&
+            in_world.job == in_self.job && in_world.rank_in_job == rank &&
+            in_self.rank_in_job == rank) {
+            comms->connections = at;
+            comms->world_job = in_world.job;
+            return;
+        }
+    }
+}
+
 static bool find_layout(struct memory *memory, struct mpich_comms *comms)
 {
     const struct mpich_pool *pool = &comms->pool;
@@ -73,7 +120,11 @@ static bool find_layout(struct memory *memory, struct mpich_comms *comms)
             continue;
         comms->layout = layouts[i];
         comms->world_size = world.size;
+        comms->world_rank = world.rank;
         comms->rank_maps = layouts[i].local_group ? 0 : find_rank_maps(memory, comms, world.rank);
+        comms->connections = 0;
+        if (!layouts[i].local_group && !comms->rank_maps)
+            find_connections(memory, comms, world.rank);
         return true;
     }
     return false;
@@ -94,7 +145,7 @@ static bool take(struct memory *memory, mpid_address_t allocator_address, mpid_a
 }
 
 struct scan_results {
-    struct candidates allocators, worlds;
+    struct candidates allocators, worlds, released_worlds;
 };
 
 static void look_at(void *data, const unsigned char *bytes, mpid_address_t address)
@@ -106,8 +157,20 @@ static void look_at(void *data, const unsigned char *bytes, mpid_address_t addre
     /* A variable that holds the handle is often followed by another handle, and not a count. */
     if (start[0] == HANDLE_WORLD && start[1] > 0 && handle_place((uint32_t)start[1]) == PLACE_NULL)
         candidates_add(&found->worlds, address);
+    else if (start[0] == HANDLE_WORLD && start[1] == 0)
+        candidates_add(&found->released_worlds, address);
     else if (allocator_decode(bytes, KIND_COMM, &allocator))
         candidates_add(&found->allocators, address);
+}
+
+static bool take_any(struct memory *memory, const struct candidates *allocators,
+                     const struct candidates *worlds, struct mpich_comms *comms)
+{
+    for (int a = 0; a < allocators->count; a++)
+        for (int w = 0; w < worlds->count; w++)
+            if (take(memory, allocators->addresses[a], worlds->addresses[w], comms))
+                return true;
+    return false;
 }
 
 static int search(struct memory *memory, const struct module_ranges *ranges, const char *module,
@@ -123,19 +186,15 @@ static int search(struct memory *memory, const struct module_ranges *ranges, con
     struct scan scan = {memory,         look_at, &found, sizeof(struct mpich_allocator),
                         MAX_SCAN_BYTES, false};
     scan_module(&scan, ranges, module);
-    for (int a = 0; a < found.allocators.count; a++)
-        for (int w = 0; w < found.worlds.count; w++)
-            if (take(memory, found.allocators.addresses[a], found.worlds.addresses[w], comms))
-                return MPID_SUCCESS;
+    if (take_any(memory, &found.allocators, &found.worlds, comms) ||
+        take_any(memory, &found.allocators, &found.released_worlds, comms))
+        return MPID_SUCCESS;
     if (found.worlds.count == 0)
         return ERROR(MPID_ERR_UNAVAILABLE,
                      "the communicators of %s are unavailable: it has no MPI_COMM_WORLD to check "
                      "their layout against",
                      memory->target->name);
-    return ERROR(MPID_ERR_UNSUPPORTED,
-                 "the communicators in %s don't have the layout of MPICH 4 or 5: it is another "
-                 "version, or its memory is damaged",
-                 module);
+    return mpich_unknown_layout(memory, module, "communicators");
 }
 
 /* A module's code comes before its data, and after whatever writable memory precedes that. */

@@ -16,7 +16,11 @@ struct mpich_comms {
     struct comm_layout layout;
     /* The offset of the ch4 device's two rank maps, or 0. */
     unsigned rank_maps;
-    int world_size;
+    /* Or that of the ch3 device's two tables of connections, with the job that the world's are to.
+     */
+    unsigned connections;
+    mpid_address_t world_job;
+    int world_rank, world_size;
     /* MPICH's own functions lie between these. */
     mpid_address_t code_start, code_end;
 };
@@ -31,6 +35,11 @@ struct comm_fields {
 
 bool mpich_read_comm_fields(struct memory *memory, const struct comm_layout *layout,
                             mpid_address_t address, struct comm_fields *fields);
+
+/* The table that `pointer` leads to, or 0. It may be longer than `size`, being a parent's too. */
+mpid_address_t mpich_connection_table(struct memory *memory, mpid_address_t pointer, int size);
+bool mpich_read_connection(struct memory *memory, mpid_address_t table, int rank,
+                           struct mpich_connection *connection);
 
 /* Starts as {0}. What an earlier call found is tried first. Returns an error code. */
 int mpich_find_comms(struct memory *memory, const char *module, struct mpich_comms *comms);

@@ -1,5 +1,5 @@
 /* From a communicator's handle to its object, and from that to the neutral model. */
-#include "mpich.h"
+#include "handles.h"
 
 #include "error.h"
 
@@ -14,10 +14,11 @@ static int find_comms(struct mpich *mpich)
     return error;
 }
 
-static void describe(const struct comm_fields *comm, struct comm_info *info)
+static void describe(const struct mpich *mpich, const struct comm_fields *comm,
+                     struct comm_info *info)
 {
-    info->c_handle = comm->handle;
-    info->fortran_handle = (int32_t)comm->handle;
+    info->c_handle = mpich_c_handle(mpich, comm->handle, info->address);
+    info->fortran_handle = mpich_fortran_handle(mpich, comm->handle);
     info->rank = comm->rank;
     info->size = comm->size;
     info->send_context = comm->context;
@@ -30,7 +31,8 @@ static void describe(const struct comm_fields *comm, struct comm_info *info)
         info->remote_size = comm->remote_size;
         info->flags |= MPID_COMM_INFO_INTERCOMM;
     }
-    if (comm->context & CONTEXT_INTERNAL_BITS)
+    /* The other context may be invalid, in a split whose leaders stayed out. */
+    if (comm->receive_context & CONTEXT_INTERNAL_BITS)
         info->flags |= MPID_COMM_INFO_INTERNAL;
 }
 
@@ -57,24 +59,24 @@ static enum lookup look_up(const struct mpich *mpich, uint32_t handle, struct co
     if (!mpich_read_comm_fields(mpich->memory, layout, info->address, &comm) ||
         !memory_read(mpich->memory, info->address + layout->name, info->name, COMM_NAME_SIZE))
         return UNREADABLE;
-    if (comm.handle != handle || comm.references <= 0 || is_freed_part(&comm))
+    bool is_released = comm.references <= 0 && handle_place(handle) != PLACE_BUILTIN;
+    if (comm.handle != handle || is_released || is_freed_part(&comm))
         return NOT_LIVE;
     if (comm.size == SIZE_WHILE_BUILT)
         return INTERNAL;
     if (comm.kind != INTRACOMM && comm.kind != INTERCOMM)
         return DAMAGED;
-    describe(&comm, info);
+    describe(mpich, &comm, info);
     return comm_is_possible(info) ? LIVE : DAMAGED;
 }
 
 int mpich_read_comm(void *state, langHandle handle, int language, struct comm_info *info)
 {
-    (void)language;
-    uint32_t narrow;
+    uint32_t inner;
     int error = find_comms(state);
     if (!error)
-        error = narrow_handle(KIND_COMM, handle, &narrow);
-    return error ? error : explain_lookup(KIND_COMM, look_up(state, narrow, info), narrow);
+        error = mpich_inner_handle(state, KIND_COMM, handle, language, &inner);
+    return error ? error : explain_lookup(KIND_COMM, look_up(state, inner, info), handle);
 }
 
 int mpich_visit_comms(void *state, comm_visitor *visit, void *data)
@@ -91,7 +93,7 @@ int mpich_visit_comms(void *state, comm_visitor *visit, void *data)
             return explain_lookup(KIND_COMM, result, handle);
         /* A damaged one is listed, so that asking about it tells the user. */
         if (result == DAMAGED)
-            info = (struct comm_info){.c_handle = handle};
+            info = (struct comm_info){.c_handle = mpich_c_handle(mpich, handle, info.address)};
         if ((result == LIVE || result == DAMAGED) && !visit(data, &info))
             break;
     }

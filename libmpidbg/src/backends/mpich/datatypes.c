@@ -1,18 +1,10 @@
 /* From a datatype's handle to its object, and from that to the neutral model. */
-#include "mpich.h"
+#include "handles.h"
 
 #include <string.h>
 
-static const struct predefined_type *predefined_for(const struct mpich *mpich, uint32_t handle)
-{
-    if (handle_place(handle) == PLACE_BUILTIN)
-        return mpich->predefined[BUILTIN_INDEX(handle)];
-    if (handle_place(handle) == PLACE_DIRECT && DIRECT_INDEX(handle) < PAIR_TYPE_COUNT)
-        return mpich->predefined[BUILTIN_SLOTS + DIRECT_INDEX(handle)];
-    return NULL;
-}
-
-static enum lookup describe(const struct mpich_datatype *object, struct type_info *info)
+static enum lookup describe(const struct mpich *mpich, const struct mpich_datatype *object,
+                            struct type_info *info)
 {
     int64_t ub;
     if (!info->predefined && object->contents == 0)
@@ -21,8 +13,8 @@ static enum lookup describe(const struct mpich_datatype *object, struct type_inf
         __builtin_add_overflow(object->lb, object->extent, &ub) ||
         __builtin_sub_overflow(object->true_ub, object->true_lb, &info->true_extent))
         return DAMAGED;
-    info->c_handle = object->handle;
-    info->fortran_handle = (int32_t)object->handle;
+    info->c_handle = mpich_c_handle(mpich, object->handle, info->address);
+    info->fortran_handle = mpich_fortran_handle(mpich, object->handle);
     info->references = object->references;
     memcpy(info->name, object->name, TYPE_NAME_SIZE);
     info->name[TYPE_NAME_SIZE] = '\0';
@@ -44,7 +36,7 @@ static enum lookup look_up(const struct mpich *mpich, uint32_t handle, uint32_t 
                            struct type_info *info)
 {
     struct mpich_datatype object;
-    info->predefined = predefined_for(mpich, handle);
+    info->predefined = mpich_predefined_type(mpich, handle);
     if (handle_place(handle) == PLACE_BUILTIN && !info->predefined)
         return NO_SUCH_PLACE;
     enum lookup result = pool_locate(mpich->memory, &mpich->types, handle, &info->address);
@@ -54,33 +46,25 @@ static enum lookup look_up(const struct mpich *mpich, uint32_t handle, uint32_t 
         return UNREADABLE;
     if ((object.handle ^ handle) & significant || object.references <= 0)
         return NOT_LIVE;
-    return describe(&object, info);
+    return describe(mpich, &object, info);
 }
 
 int mpich_read_type(void *state, langHandle handle, int language, struct type_info *info)
 {
-    (void)language;
-    uint32_t narrow;
-    int error = narrow_handle(KIND_DATATYPE, handle, &narrow);
+    uint32_t inner;
+    int error = mpich_inner_handle(state, KIND_DATATYPE, handle, language, &inner);
     if (error)
         return error;
-    return explain_lookup(KIND_DATATYPE, look_up(state, narrow, UINT32_MAX, info), narrow);
+    return explain_lookup(KIND_DATATYPE, look_up(state, inner, UINT32_MAX, info), handle);
 }
 
 bool mpich_read_predefined(void *state, const struct predefined_type *type, struct type_info *info)
 {
     /* A builtin's handle holds its size too, which only the target knows. */
     const uint32_t all_but_size = ~(0xffU << 8);
-    const struct mpich *mpich = state;
-    for (uint32_t slot = 0; slot < PREDEFINED_SLOTS; slot++) {
-        if (mpich->predefined[slot] != type)
-            continue;
-        if (slot < BUILTIN_SLOTS)
-            return look_up(mpich, datatype_handle(PLACE_BUILTIN, slot), all_but_size, info) == LIVE;
-        return look_up(mpich, datatype_handle(PLACE_DIRECT, slot - BUILTIN_SLOTS), UINT32_MAX,
-                       info) == LIVE;
-    }
-    return false;
+    uint32_t inner;
+    return mpich_predefined_handle(state, type, &inner) &&
+           look_up(state, inner, all_but_size, info) == LIVE;
 }
 
 int mpich_visit_types(void *state, type_visitor *visit, void *data)
@@ -94,7 +78,7 @@ int mpich_visit_types(void *state, type_visitor *visit, void *data)
             return explain_lookup(KIND_DATATYPE, result, handle);
         /* A damaged type is listed, so that asking about it tells the user. */
         if (result == DAMAGED)
-            info = (struct type_info){.c_handle = handle};
+            info = (struct type_info){.c_handle = mpich_c_handle(mpich, handle, info.address)};
         if ((result == LIVE || result == DAMAGED) && !visit(data, &info))
             break;
     }

@@ -1,4 +1,4 @@
-/* MPICH's handles and objects, as versions 4 and 5 lay them out on 64-bit machines. */
+/* MPICH's handles and objects, as versions 3.4 to 5 lay them out on 64-bit machines. */
 #ifndef MPIDBG_MPICH_LAYOUT_H
 #define MPIDBG_MPICH_LAYOUT_H
 
@@ -70,26 +70,21 @@ struct mpich_contents {
     int32_t combiner;
     int64_t int_count, aint_count, count_count, type_count;
 };
+/* The same before 4.0, which brought large counts. */
+struct mpich_narrow_contents {
+    int32_t combiner, int_count, aint_count, type_count;
+};
 enum { CONTENTS_ALIGNMENT = 16 };
 
-/* What every kind of object is allocated from. */
+/* What every kind of object is allocated from. Where the rest of its fields are is in pool.c. */
 struct mpich_allocator {
     uint64_t free_list;
     int32_t is_initialised;
     uint64_t block_table;
     int32_t block_count;
-    union {
-        struct {
-            int32_t allocated, available, kind, object_size;
-        } before_4_3;
-        struct {
-            int32_t block_objects, allocated, available, kind, object_size;
-        } from_4_3;
-    };
-    /* May be 0. */
-    uint64_t direct;
+    unsigned char rest[28];
 };
-_Static_assert(offsetof(struct mpich_allocator, direct) == 48, "as in MPICH");
+_Static_assert(sizeof(struct mpich_allocator) == 56, "up to the last field that is read");
 
 /* Communicators. Their own fields move between versions, and are in comm_tables.c. */
 enum { INTRACOMM = 0, INTERCOMM = 1, SIZE_WHILE_BUILT = -1 };
@@ -125,6 +120,18 @@ struct mpich_rank_map {
     uint64_t list_owner, list;
 };
 
+/* The ch3 device's connection to a process, and the start of a table of pointers to them. */
+struct mpich_connection {
+    uint32_t handle;
+    int32_t references, state;
+    uint64_t job;
+    int32_t rank_in_job;
+};
+struct mpich_connection_table {
+    uint32_t handle;
+    int32_t references, size, padding;
+};
+
 /* From 5.0. A process is one number, with the table in its upper half. */
 struct mpich_group {
     uint32_t handle;
@@ -156,6 +163,8 @@ struct mpich_keyval {
 _Static_assert(offsetof(struct mpich_keyval, delete.function) == 88, "as in MPICH");
 
 enum { TOPOLOGY_GRAPH = 1, TOPOLOGY_CARTESIAN = 2, TOPOLOGY_DIST_GRAPH = 3 };
+/* The same in a library for the standard ABI. */
+enum { ABI_CARTESIAN = 211, ABI_GRAPH = 212, ABI_DIST_GRAPH = 213 };
 
 struct mpich_topology {
     int32_t kind;

@@ -1,5 +1,4 @@
-/* A communicator's members: from the ch4 device's rank maps before 5.0, and from its groups since.
- */
+/* A communicator's members: from the device's own tables before 5.0, and from its groups since. */
 #include "mpich.h"
 
 #include "error.h"
@@ -77,6 +76,25 @@ static bool read_from_map(const struct mpich *mpich, const struct comm_info *inf
     return true;
 }
 
+static bool read_from_connections(const struct mpich *mpich, const struct comm_info *info,
+                                  enum comm_group which, int world_ranks[])
+{
+    /* As with the rank maps, an intercommunicator's own group is in the second table. */
+    size_t nth = which == LOCAL_GROUP && info->remote_size > 0;
+    mpid_address_t pointer = info->address + mpich->comms.connections + nth * sizeof pointer;
+    mpid_address_t table = mpich_connection_table(mpich->memory, pointer, group_size(info, which));
+    for (int rank = 0; table && rank < group_size(info, which); rank++) {
+        struct mpich_connection connection;
+        if (!mpich_read_connection(mpich->memory, table, rank, &connection))
+            return false;
+        struct mpich_process process = {connection.job != mpich->comms.world_job,
+                                        connection.rank_in_job};
+        if (!to_world_rank(mpich, process, &world_ranks[rank]))
+            return false;
+    }
+    return table != 0;
+}
+
 static bool read_from_group(const struct mpich *mpich, const struct comm_info *info,
                             enum comm_group which, int world_ranks[])
 {
@@ -97,15 +115,31 @@ static bool read_from_group(const struct mpich *mpich, const struct comm_info *i
     return true;
 }
 
+/* The standard fixes these two groups, which MPI_Finalize frees early. */
+static bool list_predefined(const struct mpich_comms *comms, int size, int world_ranks[])
+{
+    for (int rank = 0; rank < size; rank++)
+        world_ranks[rank] = size == 1 ? comms->world_rank : rank;
+    return size == 1 || size == comms->world_size;
+}
+
 int mpich_read_members(void *state, const struct comm_info *info, enum comm_group group,
                        int world_ranks[])
 {
     const struct mpich *mpich = state;
-    bool has_groups = mpich->comms.layout.local_group != 0;
-    if (!has_groups && mpich->comms.rank_maps == 0)
+    bool is_read;
+    if (info->flags & MPID_COMM_INFO_PREDEFINED)
+        is_read = list_predefined(&mpich->comms, info->size, world_ranks);
+    else if (mpich->comms.layout.local_group)
+        is_read = read_from_group(mpich, info, group, world_ranks);
+    else if (mpich->comms.rank_maps)
+        is_read = read_from_map(mpich, info, group, world_ranks);
+    else if (mpich->comms.connections)
+        is_read = read_from_connections(mpich, info, group, world_ranks);
+    else
         return ERROR(MPID_ERR_UNAVAILABLE,
-                     "members are unavailable: %s has no rank map of the ch4 device",
+                     "members are unavailable: %s has the tables of neither the ch3 nor the ch4 "
+                     "device",
                      mpich->module);
-    bool is_read = (has_groups ? read_from_group : read_from_map)(mpich, info, group, world_ranks);
     return is_read ? MPID_SUCCESS : comm_damaged(info, "members");
 }

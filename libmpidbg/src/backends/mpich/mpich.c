@@ -7,6 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The standard fixes this name. */
+static bool is_abi_library(const char *module)
+{
+    static const char prefix[] = "libmpi_abi.";
+    return strncmp(module_file_name(module), prefix, sizeof prefix - 1) == 0;
+}
+
 static int mpich_open(struct memory *memory, const struct module_ranges *ranges, void **state)
 {
     struct mpich_pool types;
@@ -21,11 +28,20 @@ static int mpich_open(struct memory *memory, const struct module_ranges *ranges,
         free(module_copy);
         return OUT_OF_MEMORY();
     }
-    *mpich = (struct mpich){.memory = memory, .module = module_copy, .types = types};
+    *mpich = (struct mpich){
+        .memory = memory, .module = module_copy, .is_abi = is_abi_library(module), .types = types};
     for (unsigned slot = 0; slot < PREDEFINED_SLOTS; slot++)
-        mpich->predefined[slot] = predefined_in_slot(slot);
+        mpich->predefined[slot] = predefined_in_slot(slot, types.is_before_4);
     *state = mpich;
     return MPID_SUCCESS;
+}
+
+static int mpich_open_abi(struct memory *memory, const struct module_ranges *ranges, void **state)
+{
+    for (size_t i = 0; i < ranges->count; i++)
+        if (is_abi_library(ranges->items[i].module))
+            return mpich_open(memory, ranges, state);
+    return MPID_ERR_NO_MPI;
 }
 
 static bool mpich_refresh(void *state)
@@ -42,6 +58,13 @@ static void mpich_close(void *state)
     free(mpich);
 }
 
+#define OPERATIONS                                                                                 \
+    .refresh = mpich_refresh, .close = mpich_close, .read_type = mpich_read_type,                  \
+    .read_predefined = mpich_read_predefined, .read_contents = mpich_read_contents,                \
+    .visit_types = mpich_visit_types, .read_comm = mpich_read_comm,                                \
+    .visit_comms = mpich_visit_comms, .read_members = mpich_read_members,                          \
+    .read_topology = mpich_read_topology, .is_null_request = mpich_is_null_request
+
 const struct mpi_backend mpich_backend = {
     .name = "MPICH",
     .handle_size = sizeof(uint32_t),
@@ -56,15 +79,22 @@ const struct mpi_backend mpich_backend = {
                   .proc_null = -1,
                   .root = -3},
     .open = mpich_open,
-    .refresh = mpich_refresh,
-    .close = mpich_close,
-    .read_type = mpich_read_type,
-    .read_predefined = mpich_read_predefined,
-    .read_contents = mpich_read_contents,
-    .visit_types = mpich_visit_types,
-    .read_comm = mpich_read_comm,
-    .visit_comms = mpich_visit_comms,
-    .read_members = mpich_read_members,
-    .read_topology = mpich_read_topology,
-    .is_null_request = mpich_is_null_request,
+    OPERATIONS,
+};
+
+const struct mpi_backend mpich_abi_backend = {
+    .name = "MPICH",
+    .handle_size = sizeof(mpid_address_t),
+    .constants = {.order_c = 12,
+                  .order_fortran = 15,
+                  .distribute_block = 17,
+                  .distribute_cyclic = 18,
+                  .distribute_none = 16,
+                  .default_darg = 19,
+                  .undefined = -32766,
+                  .any_source = -1,
+                  .proc_null = -3,
+                  .root = -4},
+    .open = mpich_open_abi,
+    OPERATIONS,
 };

@@ -10,6 +10,8 @@ struct mpich {
     struct memory *memory;
     /* The library, or the program that MPICH is linked into. */
     char *module;
+    /* The library is the one for MPI 5's standard ABI. */
+    bool is_abi;
     struct mpich_pool types;
     const struct predefined_type *predefined[PREDEFINED_SLOTS];
     /* Found by the first query that needs them. */

@@ -7,32 +7,80 @@
 
 enum { MIN_STRIDE = 64, MAX_STRIDE = 4096, BLOCK_OBJECTS_BEFORE_4_3 = 1024 };
 
+/* Offsets in an allocator, or 0 where a version lacks the field. */
+static const struct allocator_layout {
+    unsigned kind, object_size, direct, direct_count, allocated, block_objects;
+} layouts[] = {
+    /* 4.0 to 4.2. */
+    {.allocated = 28, .kind = 36, .object_size = 40, .direct = 48},
+    /* From 4.3. */
+    {.block_objects = 28, .allocated = 32, .kind = 40, .object_size = 44, .direct = 48},
+    /* 3.4, and Intel MPI. */
+    {.kind = 28, .object_size = 32, .direct = 40, .direct_count = 48},
+};
+
+static int32_t int_at(const void *bytes, unsigned offset)
+{
+    int32_t number;
+    memcpy(&number, (const char *)bytes + offset, sizeof number);
+    return number;
+}
+
 static bool is_stride(int32_t size)
 {
     return size >= MIN_STRIDE && size <= MAX_STRIDE && size % 8 == 0;
 }
 
-bool allocator_decode(const void *bytes, enum handle_kind kind, struct allocator *out)
+static bool decode_as(const struct allocator_layout *layout, const void *bytes,
+                      struct allocator *out)
 {
     struct mpich_allocator raw;
     memcpy(&raw, bytes, sizeof raw);
-    bool is_old = raw.before_4_3.kind == (int32_t)kind && is_stride(raw.before_4_3.object_size);
-    bool is_new = raw.from_4_3.kind == (int32_t)kind && is_stride(raw.from_4_3.object_size);
-    if ((!is_old && !is_new) || (raw.is_initialised != 0 && raw.is_initialised != 1))
-        return false;
     *out = (struct allocator){
         .is_initialised = raw.is_initialised,
-        .allocated = is_old ? raw.before_4_3.allocated : raw.from_4_3.allocated,
-        .direct = raw.direct,
-        .pool.kind = kind,
+        .pool.kind = (enum handle_kind)int_at(bytes, layout->kind),
         .pool.block_table = raw.block_table,
         .pool.block_count = (uint32_t)raw.block_count,
-        .pool.block_objects =
-            is_old ? BLOCK_OBJECTS_BEFORE_4_3 : (uint32_t)raw.from_4_3.block_objects,
-        .pool.stride = (uint32_t)(is_old ? raw.before_4_3.object_size : raw.from_4_3.object_size),
+        .pool.block_objects = layout->block_objects ? (uint32_t)int_at(bytes, layout->block_objects)
+                                                    : BLOCK_OBJECTS_BEFORE_4_3,
+        .pool.stride = (uint32_t)int_at(bytes, layout->object_size),
+        .pool.is_before_4 = !layout->allocated,
     };
-    return out->pool.block_count <= MAX_BLOCKS && out->pool.block_objects <= MAX_BLOCK_OBJECTS &&
+    memcpy(&out->direct, (const char *)bytes + layout->direct, sizeof out->direct);
+    if (layout->allocated)
+        out->allocated = int_at(bytes, layout->allocated);
+    else if (raw.is_initialised)
+        out->allocated = int_at(bytes, layout->direct_count) +
+                         (int64_t)out->pool.block_count * out->pool.block_objects;
+    else if (raw.block_table != 0 || raw.block_count != 0)
+        return false; /* That is the middle of a later version's allocator. */
+    return (raw.is_initialised == 0 || raw.is_initialised == 1) &&
+           out->pool.block_count <= MAX_BLOCKS && out->pool.block_objects <= MAX_BLOCK_OBJECTS &&
            out->allocated >= 0;
+}
+
+bool allocator_decode(const void *bytes, enum handle_kind kind, struct allocator *out)
+{
+    for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++)
+        if (int_at(bytes, layouts[i].kind) == (int32_t)kind &&
+            is_stride(int_at(bytes, layouts[i].object_size)))
+            return decode_as(&layouts[i], bytes, out);
+    return false;
+}
+
+/* Intel MPI's blocks are larger than MPICH 3.4's. Each object of a block holds its own handle. */
+static void measure_blocks(struct memory *memory, struct allocator *allocator)
+{
+    struct mpich_pool larger = allocator->pool;
+    larger.block_objects = MAX_BLOCK_OBJECTS;
+    uint32_t last = make_handle(larger.kind, PLACE_INDIRECT, MAX_BLOCK_OBJECTS - 1), handle;
+    mpid_address_t address;
+    if (pool_locate(memory, &larger, last, &address) != LIVE ||
+        !MEMORY_READ(memory, address, &handle) || handle != last)
+        return;
+    allocator->allocated =
+        allocator_direct_count(allocator) + (int64_t)larger.block_count * larger.block_objects;
+    allocator->pool = larger;
 }
 
 bool allocator_read(struct memory *memory, mpid_address_t address, enum handle_kind kind,
@@ -42,6 +90,8 @@ bool allocator_read(struct memory *memory, mpid_address_t address, enum handle_k
     if (!memory_read(memory, address, &raw, sizeof raw) || !allocator_decode(&raw, kind, out))
         return false;
     out->pool.allocator = address;
+    if (out->pool.is_before_4)
+        measure_blocks(memory, out);
     return true;
 }
 
@@ -73,7 +123,7 @@ enum lookup pool_locate(struct memory *memory, const struct mpich_pool *pool, ui
     case PLACE_NULL:
         break;
     }
-    return NO_SUCH_PLACE;
+    return handle == make_handle(pool->kind, PLACE_NULL, 0) ? NULL_HANDLE : NO_SUCH_PLACE;
 }
 
 uint32_t pool_capacity(const struct mpich_pool *pool)
@@ -95,18 +145,15 @@ static const struct {
 } words[] = {
     [KIND_COMM] = {"communicator", "it is MPI_COMM_NULL", "its rank or size is impossible"},
     [KIND_DATATYPE] = {"datatype", "it is MPI_DATATYPE_NULL", "its size or bounds are impossible"},
+    [KIND_REQUEST] = {"request", "it is MPI_REQUEST_NULL", "its kind is impossible"},
 };
 
-int narrow_handle(enum handle_kind kind, langHandle handle, uint32_t *narrow)
+int not_an_object(enum handle_kind kind, langHandle handle, const char *why)
 {
-    *narrow = (uint32_t)handle;
-    if (handle != *narrow && (int64_t)handle != (int32_t)*narrow)
-        return ERROR(MPID_ERR_NOT_FOUND, "%#" PRIx64 " is not a %s: MPICH's handles have 32 bits",
-                     handle, words[kind].noun);
-    return MPID_SUCCESS;
+    return ERROR(MPID_ERR_NOT_FOUND, "%#" PRIx64 " is not a %s: %s", handle, words[kind].noun, why);
 }
 
-int explain_lookup(enum handle_kind kind, enum lookup result, uint32_t handle)
+int explain_lookup(enum handle_kind kind, enum lookup result, langHandle handle)
 {
     static const char *const why_not[] = {
         [NO_SUCH_PLACE] = "none has such a handle",
@@ -114,13 +161,15 @@ int explain_lookup(enum handle_kind kind, enum lookup result, uint32_t handle)
         [INTERNAL] = "it is one of MPICH's own objects, or is still being built",
     };
     const char *noun = words[kind].noun;
+    /* A Fortran handle may have come with its sign. */
+    if ((int64_t)handle < 0)
+        handle = (uint32_t)handle;
     if (result == LIVE)
         return MPID_SUCCESS;
     if (result == UNREADABLE)
-        return ERROR(MPID_ERR_READ, "can't read the memory that holds %s %#" PRIx32, noun, handle);
+        return ERROR(MPID_ERR_READ, "can't read the memory that holds %s %#" PRIx64, noun, handle);
     if (result == DAMAGED)
-        return ERROR(MPID_ERR_CORRUPT, "%s %#" PRIx32 " is damaged: %s", noun, handle,
+        return ERROR(MPID_ERR_CORRUPT, "%s %#" PRIx64 " is damaged: %s", noun, handle,
                      words[kind].damage);
-    return ERROR(MPID_ERR_NOT_FOUND, "%#" PRIx32 " is not a %s: %s", handle, noun,
-                 handle == make_handle(kind, PLACE_NULL, 0) ? words[kind].null : why_not[result]);
+    return not_an_object(kind, handle, result == NULL_HANDLE ? words[kind].null : why_not[result]);
 }

@@ -19,9 +19,10 @@ struct mpich_pool {
     uint32_t block_objects;
     /* From one object to the next. */
     uint32_t stride;
+    bool is_before_4;
 };
 
-/* An allocator, in either layout. It knows nothing of the builtins. */
+/* An allocator, in any of its layouts. It knows nothing of the builtins. */
 struct allocator {
     bool is_initialised;
     int64_t allocated;
@@ -38,7 +39,7 @@ bool allocator_read(struct memory *memory, mpid_address_t address, enum handle_k
 /* The direct objects that it has taken in. */
 int64_t allocator_direct_count(const struct allocator *allocator);
 
-enum lookup { LIVE, NO_SUCH_PLACE, UNREADABLE, NOT_LIVE, INTERNAL, DAMAGED };
+enum lookup { LIVE, NULL_HANDLE, NO_SUCH_PLACE, UNREADABLE, NOT_LIVE, INTERNAL, DAMAGED };
 
 /* LIVE if there is a place for such an object. The caller knows which builtins there are. */
 enum lookup pool_locate(struct memory *memory, const struct mpich_pool *pool, uint32_t handle,
@@ -48,10 +49,10 @@ enum lookup pool_locate(struct memory *memory, const struct mpich_pool *pool, ui
 uint32_t pool_capacity(const struct mpich_pool *pool);
 uint32_t pool_handle(const struct mpich_pool *pool, uint32_t nth);
 
-/* Handles are the same 32 bits in C and Fortran. Returns an error code. */
-int narrow_handle(enum handle_kind kind, langHandle handle, uint32_t *narrow);
+/* Sets the sentence, and returns its error code. */
+int not_an_object(enum handle_kind kind, langHandle handle, const char *why);
 
 /* Sets the sentence for a lookup's result, and returns its error code. */
-int explain_lookup(enum handle_kind kind, enum lookup result, uint32_t handle);
+int explain_lookup(enum handle_kind kind, enum lookup result, langHandle handle);
 
 #endif

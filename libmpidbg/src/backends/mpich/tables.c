@@ -2,6 +2,7 @@
 
 #include "backends/backend.h"
 #include "backends/scan.h"
+#include "product.h"
 
 #include <string.h>
 
@@ -210,8 +211,9 @@ static enum finding search_module(struct search *search, const struct module_ran
     return judge(search, tables);
 }
 
-static int explain(enum finding finding, const struct target *target, const char *module)
+static int explain(enum finding finding, struct memory *memory, const char *module)
 {
+    const struct target *target = memory->target;
     switch (finding) {
     case FOUND:
         return MPID_SUCCESS;
@@ -220,10 +222,7 @@ static int explain(enum finding finding, const struct target *target, const char
     case OUTSIDE_INIT:
         return outside_init(target);
     case UNKNOWN_LAYOUT:
-        return ERROR(MPID_ERR_UNSUPPORTED,
-                     "the datatypes in %s don't have the layout of MPICH 4 or 5: it is another "
-                     "version, or its memory is damaged",
-                     module);
+        return mpich_unknown_layout(memory, module, "datatypes");
     case MEMORY_MISSING:
         return data_missing(target, module);
     case NO_TRACE:
@@ -261,7 +260,7 @@ int mpich_find_tables(struct memory *memory, const struct module_ranges *ranges,
             *module = search.module;
         }
     }
-    return explain(best, memory->target, *module);
+    return explain(best, memory, *module);
 }
 
 bool mpich_refresh_tables(struct memory *memory, struct mpich_pool *types)

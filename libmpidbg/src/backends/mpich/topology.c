@@ -14,15 +14,18 @@ static bool is_own_code(const struct mpich_comms *comms, mpid_address_t function
 
 static bool decode(const struct mpich_topology *raw, int size, struct topology_info *topology)
 {
-    if (raw->kind == TOPOLOGY_CARTESIAN && raw->cartesian.nodes == size)
+    bool is_grid = raw->kind == TOPOLOGY_CARTESIAN || raw->kind == ABI_CARTESIAN;
+    bool is_graph = raw->kind == TOPOLOGY_GRAPH || raw->kind == ABI_GRAPH;
+    bool is_dist_graph = raw->kind == TOPOLOGY_DIST_GRAPH || raw->kind == ABI_DIST_GRAPH;
+    if (is_grid && raw->cartesian.nodes == size)
         *topology = (struct topology_info){.kind = MPID_TOPOLOGY_CARTESIAN,
                                            .ndims = raw->cartesian.ndims,
                                            .dims = raw->cartesian.dims,
                                            .periods = raw->cartesian.periods,
                                            .coords = raw->cartesian.coords};
-    else if (raw->kind == TOPOLOGY_GRAPH && raw->graph.nodes == size)
+    else if (is_graph && raw->graph.nodes == size)
         *topology = (struct topology_info){.kind = MPID_TOPOLOGY_GRAPH, .index = raw->graph.index};
-    else if (raw->kind == TOPOLOGY_DIST_GRAPH && (uint32_t)raw->dist_graph.is_weighted <= 1)
+    else if (is_dist_graph && (uint32_t)raw->dist_graph.is_weighted <= 1)
         *topology = (struct topology_info){.kind = MPID_TOPOLOGY_DIST_GRAPH,
                                            .indegree = raw->dist_graph.indegree,
                                            .outdegree = raw->dist_graph.outdegree};

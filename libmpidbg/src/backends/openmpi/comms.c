@@ -178,7 +178,7 @@ static int describe(const struct openmpi *ompi, int32_t fortran_handle, struct c
     if (comm.object.references > 0 && (comm.groups.local == 0 || comm.groups.remote == 0))
         return not_a_comm(address, "it is still being built");
     if (!is_read || !read_context(ompi, info) ||
-        (comm.flags & COMM_NAMED && !read_name(ompi, address, info->name)))
+        !read_name(ompi, address, comm.flags & COMM_NAMED ? info->name : info->default_name))
         return comm_damaged(info, "groups or name");
     info->rank = comm.rank;
     info->size = comm.local.size;

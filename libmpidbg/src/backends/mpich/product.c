@@ -1,0 +1,51 @@
+#include "product.h"
+
+#include "error.h"
+#include "module_ranges.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* A derivative is known by a symbol that it exports, or by a part of its path. */
+static const struct {
+    const char *name, *symbol, *in_path;
+} derivatives[] = {
+    {"Intel MPI", "I_MPI_Check_image_status", "/oneapi/mpi/"},
+    {"Cray MPICH", NULL, "/cray/"},
+    {"MVAPICH", NULL, "mvapich"},
+};
+
+static const char *derivative_in(const struct target *target, const char *module)
+{
+    mpid_address_t unused;
+    for (size_t i = 0; i < sizeof derivatives / sizeof *derivatives; i++)
+        if (strstr(module, derivatives[i].in_path) ||
+            (derivatives[i].symbol &&
+             target_find_symbol(target, module, derivatives[i].symbol, &unused)))
+            return derivatives[i].name;
+    return NULL;
+}
+
+/* Not every build exports its version. */
+static void name_mpich(struct memory *memory, const char *module, char *name, size_t size)
+{
+    char version[16] = "";
+    mpid_address_t address;
+    if (target_find_symbol(memory->target, module, "MPII_Version_string", &address) &&
+        memory_read(memory, address, version, sizeof version - 1) &&
+        version[strspn(version, "0123456789.abrc")] == '\0' && version[0])
+        snprintf(name, size, "MPICH %s", version);
+    else
+        snprintf(name, size, "MPICH");
+}
+
+int mpich_unknown_layout(struct memory *memory, const char *module, const char *objects)
+{
+    char mpich[32];
+    const char *product = derivative_in(memory->target, module);
+    name_mpich(memory, module, mpich, sizeof mpich);
+    return ERROR(MPID_ERR_UNSUPPORTED,
+                 "the %s of this %s are unavailable: %s doesn't have the layout of MPICH 3.4, 4 "
+                 "or 5",
+                 objects, product ? product : mpich, module);
+}

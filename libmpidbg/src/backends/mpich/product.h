@@ -1,0 +1,10 @@
+/* Says which of MPICH's many derivatives a library is, where it can't be read. */
+#ifndef MPIDBG_MPICH_PRODUCT_H
+#define MPIDBG_MPICH_PRODUCT_H
+
+#include "memory.h"
+
+/* `objects` is a plural, such as "datatypes". Sets the sentence, and returns its error code. */
+int mpich_unknown_layout(struct memory *memory, const char *module, const char *objects);
+
+#endif
