@@ -3,13 +3,20 @@ target_include_directories(test_harness PUBLIC .)
 target_link_libraries(test_harness PUBLIC CMocka::CMocka Threads::Threads m)
 target_compile_definitions(test_harness PRIVATE SANITIZE="${HPCPROBES_SANITIZE}")
 
-# Labels a test with the first part of its name, and tells a parallel ctest what it needs.
+# Labels a test with the first part of its name, and tells a parallel ctest what it needs. A
+# test on one of HPCPROBES_VERIFY_MPICC also gets the label `further_mpi`.
 #
 #   QUICK       it takes a second or two, and gets the label `quick`
 #   PROCESSORS  how many cores it keeps busy, where that is more than one
 function(schedule_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "QUICK" "PROCESSORS" "")
   string(REGEX MATCH "^[^.]+" labels "${name}")
+  get_property(further_mpis GLOBAL PROPERTY further_mpis)
+  foreach(mpi IN LISTS further_mpis)
+    if(name MATCHES "^mpidbg[.]${mpi}[.]")
+      list(APPEND labels further_mpi)
+    endif()
+  endforeach()
   if(arg_QUICK)
     list(APPEND labels quick)
   else()
