@@ -148,6 +148,7 @@ static void take_sample(struct sampled_thread *thread, const ucontext_t *interru
     /* The kernel's time moves in steps, so what exceeds this sample is left for the next. */
     now.kernel_ns = thread->at_tick.kernel_ns + kernel_ns;
     thread->at_tick = now;
+    ticker_count_tick(&thread->ticker);
     if (sample.user_ns > LATEST_TICK_NS || !activity_identify(interrupted, &sample))
         return;
     thread->activity = sample.activity;

@@ -19,13 +19,20 @@
 enum tick_source { TICKS_NONE, TICKS_PERF, TICKS_TIMER };
 
 struct ticker {
+    /* The one that it started with. */
     enum tick_source source;
-    void *perf_page;
+    void *_Atomic perf_page;
+    bool has_timer;
     timer_t timer;
+    /* How many more ticks perf is to send before the timer takes over, or 0 if it never does. */
+    unsigned fine_ticks;
 };
 
 /* Starts ticks for the calling thread, from `best` or else from the timer. */
 void ticker_start(struct ticker *ticker, enum tick_source best);
+
+/* To be called in the handler, at each tick. */
+void ticker_count_tick(struct ticker *ticker);
 
 /* Any thread may stop a ticker. A forked child has none of its parent's, and must not. */
 void ticker_stop(struct ticker *ticker);

@@ -24,7 +24,7 @@ def sampled_ms(profile, function):
 def test_samples_add_up_to_the_processor_time_of_each_function(env):
     (profile,) = record_unchanged(TIMES, "shares", env=env)
     assert profile["sampler"] in (["cpu-timer"] if env else ["cpu-clock", "cpu-timer"])
-    assert sampled_ms(profile, "first") == pytest.approx(300, abs=45)
+    assert sampled_ms(profile, "first") == pytest.approx(600, abs=45)
     assert sampled_ms(profile, "second") == pytest.approx(100, abs=30)
     assert len(profile["threads"]) == 2
     assert len({row["thread"] for row in profile.rows("samples")}) == 2

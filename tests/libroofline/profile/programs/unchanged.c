@@ -159,7 +159,7 @@ static void *work_with_signals_blocked(void *unused)
 static void share_time(void)
 {
     pthread_t thread;
-    work_for(first, 300);
+    work_for(first, 600);
     pthread_create(&thread, NULL, work_with_signals_blocked, NULL);
     pthread_join(thread, NULL);
 }
