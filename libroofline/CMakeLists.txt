@@ -62,6 +62,7 @@ else()
   set_target_properties(roofline PROPERTIES ROOFLINE_HAVE_EXACT ON)
 endif()
 
+add_subdirectory(src/traffic)
 add_subdirectory(src/sampler)
 add_subdirectory(src/profile)
 add_subdirectory(preload)

@@ -31,7 +31,7 @@ static struct {
     _Atomic run_number current;
     const struct counter_backend *_Atomic counters;
     atomic_bool uses_barriers;
-    atomic_bool samples_time;
+    atomic_bool is_exact, samples_time;
     atomic_bool to_stdout;
     /* Init failed, and said why. */
     atomic_bool failed;
@@ -65,6 +65,11 @@ const struct counter_backend *run_counters(void)
 bool run_uses_barriers(void)
 {
     return run.uses_barriers;
+}
+
+bool run_is_exact(void)
+{
+    return run.is_exact;
 }
 
 bool run_samples_time(void)
@@ -129,6 +134,20 @@ __attribute__((constructor)) static void register_fork_handlers(void)
     pthread_atfork(prepare_for_fork, unlock_run, continue_in_child);
 }
 
+/* A signal is blocked while its handler runs. */
+static bool may_be_in_signal_handler(void)
+{
+    sigset_t blocked;
+    struct sigaction action;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    for (int signal_number = 1; signal_number < NSIG; signal_number++)
+        if (sigismember(&blocked, signal_number) == 1 &&
+            sigaction(signal_number, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+            action.sa_handler != SIG_IGN)
+            return true;
+    return false;
+}
+
 __attribute__((destructor)) static void flush_at_exit(void)
 {
     /* A signal handler that calls exit may have interrupted the lock's holder. */
@@ -140,7 +159,9 @@ __attribute__((destructor)) static void flush_at_exit(void)
     table_flush(&run.table);
     if (!locked)
         return;
-    region_file_flush(&run.regions);
+    /* This calls malloc, which such a handler may have interrupted. */
+    if (run.regions.roots.count > 0 && !may_be_in_signal_handler())
+        region_file_flush(&run.regions);
     pthread_mutex_unlock(&lock);
 }
 
@@ -202,9 +223,7 @@ static bool read_switch(const char *name, bool is_on)
 /* Sampling takes a signal, so it is the default only where the program is translated anyway. */
 static void begin_sampling_time(void)
 {
-    bool is_translated = strcmp(run.counters->row_type, "EXACT") == 0;
-    run.samples_time =
-        read_switch(FORWARDED("ROOFLINE_WAITING"), is_translated) && run.regions.path;
+    run.samples_time = read_switch(FORWARDED("ROOFLINE_WAITING"), run.is_exact) && run.regions.path;
     if (run.samples_time)
         sampler_open(NULL);
 }
@@ -221,6 +240,7 @@ static void begin(const char *output, bool append, enum roofline_location level)
     run.uses_barriers = read_switch(FORWARDED("ROOFLINE_BARRIER"), true);
     openmp_find_runtime();
     run.counters = counters_choose(&run.counters_hint);
+    run.is_exact = strcmp(run.counters->row_type, "EXACT") == 0;
     begin_sampling_time();
     run.current = ++run.latest;
 }

@@ -16,6 +16,7 @@ void run_end(void);
 run_number run_current(void);
 const struct counter_backend *run_counters(void);
 bool run_uses_barriers(void);
+bool run_is_exact(void);
 bool run_samples_time(void);
 
 /* Says that `call` came outside a run, unless a failed init has explained that already. */

@@ -4,6 +4,7 @@
 #include "options.h"
 #include "preload_setup.h"
 #include "program.h"
+#include "traffic/topology.h"
 #include "variables.h"
 
 #include <err.h>
@@ -16,10 +17,23 @@ static bool set_flag(const char *name, bool is_on)
     return is_on ? set_variable(name, "1") : unsetenv(name) == 0;
 }
 
+/* The profiler can't ask hwloc, since a second hwloc in the program would replace its MPI's own. */
+static bool set_caches(void)
+{
+    struct text caches = {0};
+    traffic_describe_machine(&caches);
+    bool is_set =
+        caches.out_of_memory || !caches.data || set_variable(MACHINE_CACHES_VARIABLE, caches.data);
+    text_free(&caches);
+    return is_set;
+}
+
 static bool set_traffic(const struct options *options)
 {
-    if (options->times)
+    if (options->times || (options->traffic && strcmp(options->traffic, "off") == 0))
         return set_variable("ROOFLINE_TRAFFIC", "off");
+    if (!set_caches())
+        return false;
     if (options->traffic)
         return set_variable("ROOFLINE_TRAFFIC", options->traffic);
     /* A marked program that is left alone keeps its own counters, unless the user asks. */

@@ -2,6 +2,8 @@
 
 #include "errors.h"
 #include "forwarded.h"
+#include "traffic/topology.h"
+#include "traffic/traffic.h"
 
 enum choice { AUTO, PAPI, EXACT, MANUAL, BEST, CHOICE_COUNT };
 
@@ -25,6 +27,29 @@ static bool open_backend(size_t choice, struct reason *why_not)
     return backends[choice]->open(why_not);
 }
 
+static void open_traffic(void)
+{
+    struct text caches = {0};
+    traffic_describe_machine(&caches);
+    traffic_open(caches.out_of_memory ? NULL : caches.data);
+    text_free(&caches);
+}
+
+/* Traffic is simulated from the addresses that exact counting sees. */
+static size_t choice_for_traffic(size_t choice)
+{
+    if (!traffic_is_wanted())
+        return choice;
+    if (!backends[EXACT] || choice == PAPI || choice == MANUAL) {
+        error_report("ROOFLINE_TRAFFIC needs exact counts, %s; no traffic is simulated",
+                     backends[EXACT] ? "and ROOFLINE_COUNTERS asks for others"
+                                     : "which this build lacks");
+        return choice;
+    }
+    open_traffic();
+    return EXACT;
+}
+
 const struct counter_backend *counters_choose(struct reason *hint)
 {
     struct reason why;
@@ -32,6 +57,7 @@ const struct counter_backend *counters_choose(struct reason *hint)
     if (!setting_choice(FORWARDED("ROOFLINE_COUNTERS"), choice_names, CHOICE_COUNT, &choice, &why))
         error_report("%s", why.text);
 
+    choice = choice_for_traffic(choice);
     hint->text[0] = '\0';
     bool is_left_to_us = choice == AUTO || choice == BEST;
     size_t wanted = is_left_to_us ? PAPI : choice;

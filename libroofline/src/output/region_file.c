@@ -3,6 +3,7 @@
 #include "cancellation.h"
 #include "file_io.h"
 #include "sampler/load.h"
+#include "traffic/traffic.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -64,7 +65,7 @@ void region_file_flush(struct region_file *file)
     write_growth(&line, "cpu_ns", before.cpu_ns, now.cpu_ns);
     write_growth(&line, "run_queue_ns", before.run_queue_ns, now.run_queue_ns);
     write_growth(&line, "machine_cpu_ns", before.machine_cpu_ns, now.machine_cpu_ns);
-    text_printf(&line, ", \"regions\": ");
+    text_printf(&line, ", \"traffic\": %s, \"regions\": ", traffic_settings_json());
     region_tree_write(&file->roots, &line);
     text_printf(&line, "}\n");
     if (!line.out_of_memory)

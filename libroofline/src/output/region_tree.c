@@ -2,6 +2,7 @@
 #include "region_tree.h"
 
 #include "clock.h"
+#include "traffic/traffic.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -34,6 +35,7 @@ struct region_node {
     uint64_t calls, partial_calls, first_started_ns, ns;
     struct thread_total *threads;
     int thread_count;
+    struct traffic_sums *traffic;
     struct region_set children;
     /* During a walk: where the node is going, or its parent's index in the file. */
     struct region_set *destination;
@@ -128,6 +130,7 @@ static bool insert(struct region_set *set, struct region_node *node)
 static void free_node(struct region_node *node)
 {
     live_nodes--;
+    traffic_free(node->traffic);
     free(node->threads);
     free(node);
 }
@@ -169,6 +172,13 @@ static void add_to_thread(struct thread_total *total, int pu, uint64_t ns, struc
         thread_time_add(&total->time, time, 1);
 }
 
+static void take_traffic(struct region_node *node, struct traffic_sums **traffic)
+{
+    if (*traffic)
+        traffic_merge(&node->traffic, *traffic);
+    *traffic = NULL;
+}
+
 static bool add_node(struct region_node *sum, struct region_node *node)
 {
     if (!have_threads(sum, node->thread_count))
@@ -177,6 +187,7 @@ static bool add_node(struct region_node *sum, struct region_node *node)
     sum->partial_calls += node->partial_calls;
     sum->first_started_ns = MIN(sum->first_started_ns, node->first_started_ns);
     sum->ns += node->ns;
+    take_traffic(sum, &node->traffic);
     for (int i = 0; i < node->thread_count; i++) {
         const struct thread_total *thread = &node->threads[i];
         add_to_thread(&sum->threads[i], thread->pu, thread->ns, thread->work,
@@ -257,6 +268,7 @@ void region_tree_add(struct region_set *set, const struct region_stop *stop, con
     node->calls++;
     node->partial_calls += is_partial;
     node->ns += longest_ns;
+    take_traffic(node, stop->traffic);
     if (stop->inner->count > 0)
         region_tree_move(&node->children, stop->inner);
 }
@@ -304,6 +316,10 @@ static void write_node(const struct region_node *node, uint64_t boot_unix_ns, st
                 kinds[node->key.kind], node->calls, node->partial_calls,
                 boot_unix_ns + node->first_started_ns);
     write_threads(node, json);
+    if (node->traffic) {
+        text_printf(json, ", \"traffic\": ");
+        traffic_write_json(json, node->traffic);
+    }
     text_printf(json, "}");
 }
 

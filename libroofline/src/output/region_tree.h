@@ -31,6 +31,8 @@ struct region_stop {
     enum region_kind kind;
     const struct thread_sample *samples;
     int count;
+    /* That of all its threads, which may be NULL. The stop takes it. */
+    struct traffic_sums **traffic;
     /* The nodes of the regions that stopped inside this one. The stop empties it. */
     struct region_set *inner;
     /* Those of the open region around it, or NULL if there is none. */

@@ -117,14 +117,12 @@ static int current_fd(struct table *table)
                                    OPEN_FLAGS);
 }
 
-void table_flush(struct table *table)
+static void write_rows(struct table *table)
 {
     size_t length = table->rows.length;
-    if (!table->is_open || length == 0)
-        return;
+    int fd = current_fd(table);
     /* Emptied first, so that an exit from a signal handler can't write these rows again. */
     table->rows.length = 0;
-    int fd = current_fd(table);
     size_t written = fd < 0 ? 0 : write_fully(fd, table->rows.data, length, AT_FILE_POSITION);
     if (written == length)
         return;
@@ -132,6 +130,19 @@ void table_flush(struct table *table)
                  table->path ? table->path : "stdout", strerror(errno));
     remove_torn_row(table, fd, written);
     close_file(table);
+}
+
+void table_flush(struct table *table)
+{
+    if (!table->is_open || table->rows.length == 0)
+        return;
+    /* A handler that calls exit would lose the rows in hand. A pipe may block, and must let it. */
+    sigset_t all, hosts;
+    bool holds_signals = table->is_regular_file && sigfillset(&all) == 0 &&
+                         pthread_sigmask(SIG_BLOCK, &all, &hosts) == 0;
+    write_rows(table);
+    if (holds_signals)
+        pthread_sigmask(SIG_SETMASK, &hosts, NULL);
 }
 
 void table_add(struct table *table, struct table_stop *stop)

@@ -3,6 +3,7 @@
 #include "clock.h"
 #include "errors.h"
 #include "openmp.h"
+#include "traffic/traffic.h"
 
 #include <stdlib.h>
 
@@ -32,13 +33,15 @@ bool forced_all_threads_start(struct region *region, const struct thread *thread
         return false;
     }
     region->kind = REGION_FORCED;
+    region->own.traffic = traffic_begin(true);
     region->own.started_ns = monotonic_ns();
     return true;
 }
 
 void forced_all_threads_stop(struct region *region, const struct thread *thread, const char *info)
 {
-    uint64_t elapsed_ns = monotonic_ns() - region->own.started_ns;
+    region->own.elapsed_ns = monotonic_ns() - region->own.started_ns;
+    thread_sample_end_traffic(&region->own);
     struct thread_work *threads = NULL;
     size_t count = thread->backend->end_census(thread->counters, region->all_threads, &threads);
     region->all_threads = NULL;
@@ -47,7 +50,7 @@ void forced_all_threads_stop(struct region *region, const struct thread *thread,
         samples[i] = (struct thread_sample){.pu = threads[i].pu,
                                             .partial = threads[i].partial,
                                             .started_ns = region->own.started_ns,
-                                            .elapsed_ns = elapsed_ns,
+                                            .elapsed_ns = region->own.elapsed_ns,
                                             .work = threads[i].work};
     if (region->run == run_current() && (!samples || !threads))
         ERROR_REPORT_ONCE("out of memory: a region gets no rows");

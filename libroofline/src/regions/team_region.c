@@ -2,6 +2,7 @@
 
 #include "errors.h"
 #include "openmp.h"
+#include "traffic/traffic.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -40,13 +41,23 @@ bool team_region_stop_is_expected(void)
 static void hand_in(void *shared, void *own)
 {
     struct gathering *gathering = shared;
-    const struct region *region = own;
+    struct region *region = own;
     if (!region)
         return;
     open_regions--;
     gathering->count++;
-    if (gathering->samples)
-        gathering->samples[openmp_thread_number()] = region->own;
+    if (!gathering->samples)
+        return;
+    gathering->samples[openmp_thread_number()] = region->own;
+    region->own.traffic = NULL;
+}
+
+static struct traffic_sums *merge_traffic(const struct gathering *gathering, int size)
+{
+    struct traffic_sums *total = NULL;
+    for (int i = 0; i < size; i++)
+        traffic_merge(&total, gathering->samples[i].traffic);
+    return total;
 }
 
 void team_region_stop(struct region *region, struct thread *thread, const char *info)
@@ -60,13 +71,20 @@ void team_region_stop(struct region *region, struct thread *thread, const char *
         region->own.partial |= region->bad_numbers;
     }
     struct gathering gathering = {
-        .samples = is_first ? malloc((size_t)size * sizeof(struct thread_sample)) : NULL};
+        .samples = is_first ? calloc((size_t)size, sizeof(struct thread_sample)) : NULL};
     openmp_on_shared(hand_in, &gathering, region);
     if (!is_first)
         return;
-    if (!gathering.samples)
+    if (!gathering.samples) {
         ERROR_REPORT_ONCE("out of memory: a region gets no rows");
-    else if (region && gathering.count == size)
+        return;
+    }
+    struct traffic_sums *traffic = merge_traffic(&gathering, size);
+    if (region)
+        region->own.traffic = traffic;
+    else
+        traffic_free(traffic);
+    if (region && gathering.count == size)
         thread_write_region(thread, region, gathering.samples, size, info);
     free(gathering.samples);
 }

@@ -2,6 +2,7 @@
 
 #include "errors.h"
 #include "host_state.h"
+#include "traffic/traffic.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -35,6 +36,8 @@ static void create_exit_key(void)
 /* Ends the counting of a region that will get no rows. */
 static void stop_counting(struct thread *thread, struct region *region)
 {
+    if (region->own.traffic && (region->all_threads || !region->own.has_ended))
+        traffic_end(region->own.traffic);
     if (region->all_threads)
         thread->backend->end_census(thread->counters, region->all_threads, NULL);
     else if (!region->own.has_ended && !region->own.partial && thread->backend->drop)
@@ -120,6 +123,7 @@ struct region *thread_push_region(struct thread *thread)
     region->id = thread->serial << REGION_COUNT_BITS | count;
     region->team = NULL;
     region->all_threads = NULL;
+    region->own.traffic = NULL;
     region->inner = (struct region_set){0};
     region->own.has_ended = true;
     return region;
@@ -133,8 +137,8 @@ static struct region_set *outer_set(const struct thread *thread, struct region *
 void thread_write_region(const struct thread *thread, struct region *region,
                          const struct thread_sample *samples, int count, const char *info)
 {
-    struct region_stop stop = {region->kind, samples, count, &region->inner,
-                               outer_set(thread, region)};
+    struct region_stop stop = {region->kind,         samples,        count,
+                               &region->own.traffic, &region->inner, outer_set(thread, region)};
     run_write(region->run, &stop, info);
 }
 
@@ -143,6 +147,8 @@ void thread_remove_region(struct thread *thread, struct region *region)
     if (region->inner.count > 0)
         run_adopt(&region->inner, outer_set(thread, region));
     stop_counting(thread, region);
+    if (region->own.traffic)
+        traffic_free(region->own.traffic);
     free(region->team);
     size_t inner = (size_t)(&thread->open[--thread->open_count] - region);
     if (inner > 0)

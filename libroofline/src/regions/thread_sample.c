@@ -3,8 +3,10 @@
 #include "clock.h"
 #include "sampler/sampler.h"
 #include "thread.h"
+#include "traffic/traffic.h"
 
 #include <sched.h>
+#include <sys/param.h>
 
 void thread_sample_begin_time(struct thread_sample *sample)
 {
@@ -26,12 +28,21 @@ void thread_sample_end_time(struct thread_sample *sample)
         sample->sampled = NULL;
 }
 
+void thread_sample_end_traffic(struct thread_sample *sample)
+{
+    if (!sample->traffic)
+        return;
+    uint64_t simulating_ns = traffic_end(sample->traffic);
+    sample->elapsed_ns -= MIN(simulating_ns, sample->elapsed_ns - 1);
+}
+
 void thread_sample_begin(struct thread_sample *sample, struct thread *thread)
 {
     sample->pu = sched_getcpu();
     sample->thread_serial = thread->serial;
     sample->has_ended = false;
     thread_sample_begin_time(sample);
+    sample->traffic = run_is_exact() ? traffic_begin(false) : NULL;
     sample->partial = !thread->counters || !thread->backend->begin(thread->counters, &sample->mark);
     sample->started_ns = monotonic_ns();
 }
@@ -45,4 +56,5 @@ void thread_sample_end(struct thread_sample *sample, struct thread *thread)
         sample->work = (struct work){0};
     sample->partial =
         sample->partial || !thread->backend->end(thread->counters, &sample->mark, &sample->work);
+    thread_sample_end_traffic(sample);
 }

@@ -22,6 +22,8 @@ struct thread_sample {
     struct sampled_thread *sampled;
     /* The thread's totals at the start, and after the end what they have gained. */
     struct thread_time time;
+    /* NULL where traffic is not simulated. The region that the sample is part of frees it. */
+    struct traffic_sums *traffic;
     struct counter_mark mark;
 };
 
@@ -32,5 +34,8 @@ void thread_sample_end(struct thread_sample *sample, struct thread *thread);
 /* The part of each that samples time. Any thread may call the second. */
 void thread_sample_begin_time(struct thread_sample *sample);
 void thread_sample_end_time(struct thread_sample *sample);
+
+/* Ends the sample's traffic, and takes the time that simulating it took out of elapsed_ns. */
+void thread_sample_end_traffic(struct thread_sample *sample);
 
 #endif

@@ -67,7 +67,8 @@ def our_shares(command):
     columns, cells = profile["columns"]["samples"], module["samples"]
     times = Counter()
     for offset, ns in zip(*(cells[columns.index(name)::len(columns)] for name in ("offset", "ns"))):
-        times[next((name for start, size, name in functions if 0 <= offset - start < size), "")] += ns
+        around = (name for start, size, name in functions if 0 <= offset - start < size)
+        times[next(around, "")] += ns
     return as_percentages(times)
 
 
@@ -86,8 +87,10 @@ def print_agreement(lammps):
 
 
 def main(steps="1000", rounds="5"):
-    os.environ.update(OMP_NUM_THREADS="1", UCX_NET_DEVICES="lo", OMPI_MCA_ess_singleton_isolated="1")
-    lammps = ["lmp", "-in", str(INPUT), "-log", "none", "-var", "cells", "14", "-var", "steps", steps]
+    os.environ.update(OMP_NUM_THREADS="1", UCX_NET_DEVICES="lo",
+                      OMPI_MCA_ess_singleton_isolated="1")
+    lammps = ["lmp", "-in", str(INPUT), "-log", "none",
+              "-var", "cells", "14", "-var", "steps", steps]
     print_costs(lammps, int(rounds))
     if shutil.which("perf"):
         print_agreement(lammps)
