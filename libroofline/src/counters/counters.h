@@ -2,10 +2,12 @@
 #ifndef ROOFLINE_COUNTERS_H
 #define ROOFLINE_COUNTERS_H
 
+#include "counters/mix.h"
 #include "diagnostic.h"
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 struct work {
     uint64_t flops;
@@ -14,18 +16,30 @@ struct work {
 
 enum { MAX_COUNTERS = 16 };
 
+/* What exact counts know of a thread at one time. */
+struct snapshot {
+    struct mix mix;
+    uint64_t detach_count;
+};
+
 /* A thread's running counts at the start of a region. Only the back end reads them. */
 struct counter_mark {
-    long long values[MAX_COUNTERS];
+    union {
+        long long values[MAX_COUNTERS];
+        struct snapshot snapshot;
+    };
 };
 
 /* A count of what all the threads of the process do, as the back end keeps it. */
-struct census;
+struct all_threads;
 
 struct thread_work {
     int pu;
+    /* Of the last thread, where several have followed one another. */
+    pid_t thread_id;
     struct work work;
     bool partial;
+    struct mix mix;
 };
 
 struct counter_backend {
@@ -42,6 +56,8 @@ struct counter_backend {
      */
     bool (*begin)(void *thread, struct counter_mark *mark);
     bool (*end)(void *thread, const struct counter_mark *mark, struct work *work);
+    /* Optional. Right after `end`, the mix of the region that has ended. */
+    void (*mix_since)(void *thread, const struct counter_mark *mark, struct mix *mix);
     /* Optional. In place of `end`, for a region that gets no rows. */
     void (*drop)(void *thread);
     void (*close_thread)(void *thread);
@@ -52,12 +68,14 @@ struct counter_backend {
 
     /*
      * Optional, for forced regions. `call_team` has each thread of the team, the caller too, call
-     * `join_census`. NULL without memory.
+     * `join_all_threads` with the caller's `thread` as its leader. NULL without memory.
      */
-    struct census *(*begin_census)(void *thread, void (*call_team)(void *), void *argument);
-    void (*join_census)(void *thread);
+    struct all_threads *(*begin_all_threads)(void *thread, void (*call_team)(void *),
+                                             void *argument);
+    void (*join_all_threads)(void *thread, void *leader);
     /* Returns the length of *threads, which is to be freed. With NULL for that, it only ends it. */
-    size_t (*end_census)(void *thread, struct census *census, struct thread_work **threads);
+    size_t (*end_all_threads)(void *thread, struct all_threads *region,
+                              struct thread_work **threads);
 };
 
 extern const struct counter_backend exact_counters;

@@ -7,27 +7,33 @@
 
 #include <stdlib.h>
 
+struct call {
+    run_number run;
+    void *leader;
+};
+
 static void join(void *argument)
 {
-    const struct region *region = argument;
-    struct thread *thread = thread_for_run(region->run);
-    if (thread->counters && thread->backend->join_census)
-        thread->backend->join_census(thread->counters);
+    const struct call *call = argument;
+    struct thread *thread = thread_for_run(call->run);
+    if (thread->counters && thread->backend->join_all_threads)
+        thread->backend->join_all_threads(thread->counters, call->leader);
 }
 
-static void call_team(void *region)
+static void call_team(void *call)
 {
     if (openmp_can_start_team())
-        openmp_parallel(join, region, openmp_max_team_size());
+        openmp_parallel(join, call, openmp_max_team_size());
     else
-        join(region);
+        join(call);
 }
 
 bool forced_all_threads_start(struct region *region, const struct thread *thread)
 {
     if (!thread->counters)
         return false;
-    region->all_threads = thread->backend->begin_census(thread->counters, call_team, region);
+    struct call call = {region->run, thread->counters};
+    region->all_threads = thread->backend->begin_all_threads(thread->counters, call_team, &call);
     if (!region->all_threads) {
         ERROR_REPORT_ONCE("out of memory: a forced region covers one thread");
         return false;
@@ -43,7 +49,8 @@ void forced_all_threads_stop(struct region *region, const struct thread *thread,
     region->own.elapsed_ns = monotonic_ns() - region->own.started_ns;
     thread_sample_end_traffic(&region->own);
     struct thread_work *threads = NULL;
-    size_t count = thread->backend->end_census(thread->counters, region->all_threads, &threads);
+    size_t count =
+        thread->backend->end_all_threads(thread->counters, region->all_threads, &threads);
     region->all_threads = NULL;
     struct thread_sample *samples = calloc(count + 1, sizeof *samples);
     for (size_t i = 0; samples && i < count; i++)

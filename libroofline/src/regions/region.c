@@ -20,7 +20,7 @@ static void take_callers_numbers(struct region *region, long flops, long bytes)
 
 static bool start_forced(struct region *region, const struct thread *thread)
 {
-    if (thread->backend->begin_census)
+    if (thread->backend->begin_all_threads)
         return forced_all_threads_start(region, thread);
     return forced_team_start(region, thread);
 }

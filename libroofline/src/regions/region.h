@@ -21,7 +21,7 @@ struct region {
     /* The samples of a forced region's threads. The region owns them. */
     struct forced_team *team;
     /* Replaces `team` where the back end can count the whole process. */
-    struct census *all_threads;
+    struct all_threads *all_threads;
     /* The regions that have stopped inside this one. */
     struct region_set inner;
 };

@@ -39,7 +39,7 @@ static void stop_counting(struct thread *thread, struct region *region)
     if (region->own.traffic && (region->all_threads || !region->own.has_ended))
         traffic_end(region->own.traffic);
     if (region->all_threads)
-        thread->backend->end_census(thread->counters, region->all_threads, NULL);
+        thread->backend->end_all_threads(thread->counters, region->all_threads, NULL);
     else if (!region->own.has_ended && !region->own.partial && thread->backend->drop)
         thread->backend->drop(thread->counters);
     region->all_threads = NULL;

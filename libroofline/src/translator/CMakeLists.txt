@@ -1,17 +1,19 @@
-# Adds sources that run wherever the program stops, which may be inside a sanitizer's own
-# bookkeeping. That is the translator, and the hooks of its clients.
+target_link_libraries(roofline_core PUBLIC Zydis::Zydis)
+# The program may stop inside the dynamic linker, which then can't be asked to bind a function.
+target_link_options(roofline_core INTERFACE "LINKER:-z,now")
+
+# Adds sources of the translator, or of a client that the preload library holds too.
 function(roofline_add_unsanitized_sources)
   list(TRANSFORM ARGN PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
-  target_sources(roofline PRIVATE ${ARGN})
-  set_property(SOURCE ${ARGN} TARGET_DIRECTORY roofline
-    APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=address,thread)
+  target_sources(roofline_core PRIVATE ${ARGN})
   # The C compiler assembles, so that a project that takes us in needs no further language.
   list(FILTER ARGN INCLUDE REGEX "\\.S$")
-  set_property(SOURCE ${ARGN} TARGET_DIRECTORY roofline PROPERTY LANGUAGE C)
-  set_property(SOURCE ${ARGN} TARGET_DIRECTORY roofline
-    APPEND PROPERTY COMPILE_OPTIONS -xassembler-with-cpp)
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY roofline_core PROPERTIES
+    LANGUAGE C COMPILE_OPTIONS -xassembler-with-cpp)
 endfunction()
 
-target_link_libraries(roofline PRIVATE Zydis::Zydis)
-# The program may stop inside the dynamic linker, which then can't be asked to bind a function.
-target_link_options(roofline PRIVATE "LINKER:-z,now")
+roofline_add_unsanitized_sources(
+  cache.c callbacks.c clients.c code_map.c context.c counters.c detach.c dispatch.c edges.c
+  entrance.c faults.c refresh.c traces.c)
+add_subdirectory(linux)
+add_subdirectory(x86_64)

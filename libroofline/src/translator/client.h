@@ -18,39 +18,46 @@ struct context;
 struct instruction;
 struct trace_builder;
 
-enum { MAX_CLIENTS = 4, CLIENT_STORAGE_BYTES = 1024 };
-
 /*
  * Every hook is optional. Hooks run wherever the program has stopped, perhaps inside malloc or the
  * dynamic linker, so they must leave errno alone and call nothing that locks. linux/kernel.h has
  * system calls and memory for them. The program's vector registers have been saved.
  */
 struct client {
+    /* What it needs in every context. */
+    size_t storage_bytes;
+    /*
+     * Its on_exit is also called as a callback begins and ends, and in MODE_PROGRAM about every
+     * 8192nd time round a loop. Such a client has to be added before any thread enters.
+     */
+    bool polls;
+
     /* These two emit code, in MODE_INSTRUMENTED only: at a trace's start, and before each copy. */
     void (*instrument_trace)(struct trace_builder *builder);
     void (*instrument_instruction)(struct trace_builder *builder, const struct instruction *next);
     /* The thread has taken the exit that emit_client_exit() made. It goes on in its own mode. */
     void (*on_exit)(struct context *context);
-    /* A fault or translator_redirect() took the thread out of a trace, before that instruction. */
+    /* A fault took the thread out of a trace, before that instruction. */
     void (*on_fault)(struct context *context, const struct trace *trace, size_t instruction);
 
     /* From translator_collect(): that thread's counter has gained `count` since the last call. */
     void (*on_count)(struct context *context, const struct counter *counter, int64_t count);
 
-    /* In a thread that is born in the cache, before its first instruction, and after its last. */
+    /* In a thread that has just got its context, and in one that is about to end in the cache. */
     void (*on_thread_start)(struct context *context);
     void (*on_thread_end)(struct context *context);
     /* Before a thread in the cache ends the process, or tries to replace it with exec. */
     void (*on_process_end)(struct context *context);
 
-    /* Set by translator_add_client(). */
-    unsigned index;
+    /* Set by translator_add_client(): where its storage is, from the start of a context. */
+    size_t storage_offset;
 };
 
 /* Starting */
 
-/* Clients stay for good, in a forked child too. Adding one again does nothing. */
-void translator_add_client(struct client *client);
+/* Clients stay for good, in a forked child too. Adding one again does nothing. False if there is no
+ * room. */
+bool translator_add_client(struct client *client);
 
 /* Readies the code cache, unless that has been done. A forked child has to call it again. */
 bool translator_open(struct reason *why_not);
@@ -61,6 +68,13 @@ bool translator_open(struct reason *why_not);
  */
 bool translator_follow_program(struct reason *why_not);
 
+/* The caller goes on natively. If it was in the cache this is true, and it has to resume. */
+bool translator_pause(void);
+void translator_resume(void);
+
+/* Why a thread last went on natively when it should have been counted. NULL if none has. */
+const char *translator_detach_reason(void);
+
 /* Threads */
 
 /* The calling thread's, or NULL. Safe in a signal handler. */
@@ -69,15 +83,15 @@ struct context *translator_context(void);
 /* All contexts, newest first. Start with NULL. */
 struct context *translator_next_context(const struct context *context);
 
-/* CLIENT_STORAGE_BYTES of the context, zeroed at first, and kept when it serves another thread. */
-void *translator_storage(struct context *context, const struct client *client);
-
-/* Where that is from the context's start, for emitted code. */
-size_t translator_storage_offset(const struct client *client);
+/* The client's part of a context. It is zeroed at first, and kept for the context's next thread. */
+static inline void *translator_storage(struct context *context, const struct client *client)
+{
+    return (char *)context + client->storage_offset;
+}
 
 /*
  * Chooses between MODE_PROGRAM and MODE_INSTRUMENTED for the calling thread. That takes effect as
- * it enters the cache, after on_exit, and at translator_redirect().
+ * it enters the cache, after on_exit, and as a runtime returns or calls back.
  */
 void translator_instrument(struct context *context, bool is_instrumented);
 
@@ -91,16 +105,13 @@ struct program_location {
     uintptr_t address;
     /* NULL outside the cache. */
     const struct trace *trace;
-    /* For whom the thread works in MODE_RUNTIME: ROLE_OPENMP, ROLE_MPI or ROLE_SAMPLER. */
+    /* ROLE_OPENMP, ROLE_MPI or ROLE_SAMPLER in MODE_RUNTIME, and else ROLE_LIBRARY. */
     enum role runtime;
-    /* The translator itself was at work, or was making a system call for the program. */
+    /* The translator itself was at work. In a system call for the program it is not. */
     bool is_in_translator;
 };
 
 struct program_location translator_locate(const void *machine_state);
-
-/* Has the thread go on in the mode that it has chosen. False if it can't from there: try later. */
-bool translator_redirect(void *machine_state);
 
 /* After translator_follow_program(), takes in a thread that runs natively. False if it doesn't. */
 bool translator_attach(void *machine_state);
@@ -113,7 +124,8 @@ bool translator_attach(void *machine_state);
  */
 void translator_collect(struct context *context);
 
-/* Counters are numbered from 0, and never go away. Safe in a signal handler, as are the next two. */
+/* Counters are numbered from 0, and never go away. Safe in a signal handler, as are the next two.
+ */
 size_t translator_counter_count(void);
 const struct counter *translator_counter(size_t number);
 

@@ -26,7 +26,7 @@ enum { MAX_BUILD_ID_BYTES = 32 };
 struct module {
     /* Counts up from 0. */
     size_t index;
-    /* As the kernel names it: absolute, or "[vdso]". */
+    /* As the dynamic linker or the kernel names it. */
     const char *path;
     uint8_t build_id[MAX_BUILD_ID_BYTES];
     size_t build_id_length;

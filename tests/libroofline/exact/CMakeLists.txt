@@ -1,15 +1,15 @@
 find_package(Zydis QUIET)
-set(exact "${HPCPROBES_ROOT}/libroofline/src/counters/exact")
-set_source_files_properties(weights.S gauntlet.S PROPERTIES
+set(x86_64 "${HPCPROBES_ROOT}/libroofline/src/translator/x86_64")
+set_source_files_properties(costs.S gauntlet.S PROPERTIES
   LANGUAGE C COMPILE_OPTIONS -xassembler-with-cpp)
 # The counts that the tests expect are those of their own code, as an optimising compiler makes it.
 add_compile_options(-O2 -fno-sanitize=all)
 
-add_cmocka_test(roofline.exact.weight test_weight.c hpcprobes_common Zydis::Zydis)
-target_sources(test_roofline_exact_weight PRIVATE
-  weights.S "${exact}/emit.c" "${exact}/instruction.c" "${exact}/weight.c")
-target_include_directories(test_roofline_exact_weight PRIVATE
-  "${exact}" "${HPCPROBES_ROOT}/libroofline/src")
+add_cmocka_test(roofline.exact.cost test_cost.c hpcprobes_common Zydis::Zydis)
+target_sources(test_roofline_exact_cost PRIVATE
+  costs.S "${x86_64}/emit.c" "${x86_64}/instruction.c" "${x86_64}/cost.c")
+target_include_directories(test_roofline_exact_cost PRIVATE
+  "${x86_64}" "${HPCPROBES_ROOT}/libroofline/src")
 
 add_library(exact_counting STATIC counting.c)
 target_include_directories(exact_counting PUBLIC . ..)

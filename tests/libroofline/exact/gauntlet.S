@@ -65,7 +65,7 @@ run_gauntlet:
     call .Lleaf_with_argument
     lea rsp, [rsp + 128]
 
-    /* A string of no length has a weight to work out, and does nothing. */
+    /* A string of no length has a cost to work out, and does nothing. */
     mov [rip + scratch], rcx
     mov ecx, 0
     rep movsb
@@ -73,7 +73,7 @@ run_gauntlet:
     mov ecx, 20
 1:  mov [rip + scratch + 8], r11
     loop 1b
-    /* A loop that could repeat, so that registers are borrowed for its count. */
+    /* A loop that could repeat, so that a register is spilled for its count. */
     jmp 1f
 1:  mov [rip + scratch + 16], rax
     jo 2f

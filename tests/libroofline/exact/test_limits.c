@@ -98,8 +98,8 @@ TEST(a_full_cache_keeps_what_it_has)
     assert_exact(count(few_flops), 5);
     assert_partial(count(run_many_blocks), "raise ROOFLINE_CACHE_MB");
     assert_int_equal(blocks_run, BLOCK_COUNT);
-    /* Each page is seen through both mappings. */
-    assert_in_range(cache_kib(), 1024, 2048 + 64);
+    /* Part of the cache is code, each page of which is seen through both mappings. */
+    assert_in_range(cache_kib(), 256, 2048);
     assert_string_equal(count(few_flops).type, "EXACT");
 }
 

@@ -1,4 +1,5 @@
-roofline_add_unsanitized_sources(
-  borrow.c bystanders.c cache.c callbacks.c census.c code_map.c context.c dispatch.c draft.c emit.c
-  entrance.c exact.c exit.c faults.c gate.S instruction.c lapse.c lookup.c mappings.c role.c
-  stretch.c syscalls.c tally.c traces.c transfer.c translate.c weight.c)
+set(sources all_threads.c exact.c snapshot.c uncounted_threads.c)
+target_sources(roofline PRIVATE ${sources})
+# A sanitizer's checks would be calls out of the cache, and it can't see the translator's locks.
+set_source_files_properties(${sources} TARGET_DIRECTORY roofline PROPERTIES
+  COMPILE_OPTIONS -fno-sanitize=address,thread)

@@ -1,53 +1,43 @@
 /*
- * Counts by running a region from weighed copies of its own code. docs/roofline-exact.md says how.
+ * Counts by running a region from the translator's copies of its code. docs/roofline-exact.md says
+ * how.
  *
  * Each call here steps out of the cache, does its work in the original code, and steps in again if
  * the thread is still to be counted.
  */
-#include "census.h"
-#include "entrance.h"
-#include "faults.h"
-#include "gate.h"
-#include "traces.h"
+#include "all_threads.h"
+#include "translator/entrance.h"
+#include "translator/linux/signals.h"
+#include "translator/refresh.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-
-enum { MARK_FLOPS, MARK_BYTES, MARK_LAPSES };
-
-static pthread_mutex_t opening_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static void begin_watching(void)
-{
-    traces_refresh();
-    faults_wrap();
-}
 
 /* Threads */
 
 static bool exact_open(struct reason *why_not)
 {
-    pthread_mutex_lock(&opening_lock);
-    bool is_open = entrance_open(why_not);
-    pthread_mutex_unlock(&opening_lock);
-    return is_open;
+    return translator_add_client(&exact_client)
+               ? translator_open(why_not)
+               : FAIL(why_not, "the translator has too many clients");
 }
 
 static void *exact_open_thread(struct reason *why_not)
 {
-    /* A thread that was born in a census has a context already, and could lose it at any exit. */
-    bool was_inside = gate_leave();
+    /* A thread that was born in the cache has a context already, and could lose it at any exit. */
+    bool was_inside = translator_pause();
     /* A forked child opens its own cache here, since most only go on to exec. */
     if (!exact_open(why_not))
         return NULL;
-    struct context *context = context_find();
+    struct context *context = translator_context();
     if (!context)
-        context = context_claim();
+        context = context_claim(NULL);
     if (!context) {
         reason_set(why_not, "out of memory");
         return NULL;
     }
     context->is_held = true;
+    totals_of(context)->has_regions = true;
+    totals_of(context)->thread_id = context->thread_id;
     if (was_inside)
         step_in(context);
     return context;
@@ -67,26 +57,17 @@ static void exact_close_thread(void *thread)
         context_leave(context);
 }
 
-static void exact_abandon_after_fork(void)
-{
-    pthread_mutex_init(&opening_lock, NULL);
-    contexts_forget();
-    faults_abandon();
-    entrance_abandon();
-}
-
 /* One thread's regions */
 
 static bool exact_begin(void *thread, struct counter_mark *mark)
 {
     struct context *context = thread;
     step_out(context);
-    if (context->open_regions++ == 0)
-        begin_watching();
-    struct work total = context_total(context);
-    mark->values[MARK_FLOPS] = (long long)total.flops;
-    mark->values[MARK_BYTES] = (long long)total.bytes;
-    mark->values[MARK_LAPSES] = (long long)context->lapse_count;
+    snapshot_take_own(context, &mark->snapshot);
+    if (context->open_regions++ == 0) {
+        refresh_code();
+        signals_wrap(SIGNALS_FAULTS);
+    }
     step_in(context);
     return true;
 }
@@ -94,7 +75,7 @@ static bool exact_begin(void *thread, struct counter_mark *mark)
 static void close_region(struct context *context)
 {
     if (--context->open_regions == 0)
-        faults_unwrap();
+        signals_unwrap(SIGNALS_FAULTS);
     step_in(context);
 }
 
@@ -104,14 +85,18 @@ static bool exact_end(void *thread, const struct counter_mark *mark, struct work
     if (context_is_parents(context))
         return false;
     step_out(context);
-    struct work total = context_total(context);
-    work->flops = total.flops - (uint64_t)mark->values[MARK_FLOPS];
-    work->bytes = total.bytes - (uint64_t)mark->values[MARK_BYTES];
-    bool is_whole = context->lapse_count == (uint64_t)mark->values[MARK_LAPSES];
-    if (!is_whole)
-        lapse_report(context->last_lapse);
+    struct snapshot now;
+    snapshot_take_own(context, &now);
+    bool is_whole = snapshot_subtract(&now, &mark->snapshot, context);
+    *work = work_of(&now.mix);
     close_region(context);
     return is_whole;
+}
+
+static void exact_mix_since(void *thread, const struct counter_mark *mark, struct mix *mix)
+{
+    *mix = totals_of(thread)->all;
+    mix_subtract(mix, &mark->snapshot.mix);
 }
 
 static void exact_drop(void *thread)
@@ -123,44 +108,48 @@ static void exact_drop(void *thread)
     close_region(context);
 }
 
-/* The whole process's */
+/* Forced regions */
 
-static void exact_join_census(void *thread)
+static void exact_join_all_threads(void *thread, void *leader)
 {
     struct context *context = thread;
     step_out(context);
-    census_join(context);
+    all_threads_join(context, leader);
     step_in(context);
 }
 
-static struct census *exact_begin_census(void *thread, void (*call_team)(void *), void *argument)
+static struct all_threads *exact_begin_all_threads(void *thread, void (*call_team)(void *),
+                                                   void *argument)
 {
     struct context *context = thread;
     step_out(context);
-    struct census *census = census_open();
-    if (census)
-        begin_watching();
+    struct all_threads *region = all_threads_open(context);
+    if (region) {
+        refresh_code();
+        signals_wrap(SIGNALS_ALL);
+    }
     step_in(context);
-    if (!census)
+    if (!region)
         return NULL;
     call_team(argument);
     step_out(context);
-    census_start(census);
+    all_threads_start(region);
     step_in(context);
-    return census;
+    return region;
 }
 
-static size_t exact_end_census(void *thread, struct census *census, struct thread_work **threads)
+static size_t exact_end_all_threads(void *thread, struct all_threads *region,
+                                    struct thread_work **threads)
 {
     struct context *context = thread;
     if (context_is_parents(context)) {
-        free(census);
+        free(region);
         return 0;
     }
     step_out(context);
-    size_t count = threads ? census_read(census, threads) : 0;
-    census_close(census);
-    faults_unwrap();
+    size_t count = threads ? all_threads_read(region, threads) : 0;
+    all_threads_close(region);
+    signals_unwrap(SIGNALS_ALL);
     step_in(context);
     return count;
 }
@@ -171,11 +160,11 @@ const struct counter_backend exact_counters = {
     .open_thread = exact_open_thread,
     .begin = exact_begin,
     .end = exact_end,
+    .mix_since = exact_mix_since,
     .drop = exact_drop,
     .close_thread = exact_close_thread,
-    .abandon_after_fork = exact_abandon_after_fork,
     .counts_in_child = true,
-    .begin_census = exact_begin_census,
-    .join_census = exact_join_census,
-    .end_census = exact_end_census,
+    .begin_all_threads = exact_begin_all_threads,
+    .join_all_threads = exact_join_all_threads,
+    .end_all_threads = exact_end_all_threads,
 };

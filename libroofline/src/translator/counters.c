@@ -1,0 +1,163 @@
+#include "counters.h"
+
+#include "cache.h"
+#include "clients.h"
+#include "context.h"
+
+#include <string.h>
+
+enum { COUNTERS_PER_CARD = 32, CARDS_PER_CHUNK = 128 };
+enum { COUNTERS_PER_CHUNK = COUNTERS_PER_CARD * CARDS_PER_CHUNK };
+
+/* A context is followed by as many of these as the counters need. */
+struct chunk {
+    uint8_t cards[CARDS_PER_CHUNK];
+    volatile uint64_t values[COUNTERS_PER_CHUNK];
+    /* The values that clients have been told of. */
+    uint64_t collected[COUNTERS_PER_CHUNK];
+};
+
+static struct space descriptions;
+static atomic_size_t counter_count;
+
+/* Making */
+
+bool counters_open(void)
+{
+    return space_open(&descriptions, 1);
+}
+
+void counters_forget(void)
+{
+    counter_count = 0;
+}
+
+static size_t chunks_for(size_t count)
+{
+    return (count + COUNTERS_PER_CHUNK - 1) / COUNTERS_PER_CHUNK;
+}
+
+static size_t chunk_offset(size_t chunk)
+{
+    return sizeof(struct context) + chunk * sizeof(struct chunk);
+}
+
+/* A trace marks the card of the next counter before it makes that one, if it ever does. */
+static size_t context_bytes_for(size_t count)
+{
+    return chunk_offset(chunks_for(count + 1));
+}
+
+size_t counters_context_bytes(void)
+{
+    return context_bytes_for(counter_count);
+}
+
+static bool make_room(size_t count)
+{
+    if (!space_grow(&descriptions, count * sizeof(struct counter)))
+        return false;
+    if (count % COUNTERS_PER_CHUNK != 0)
+        return true;
+    for (struct context *context = NULL; (context = translator_next_context(context));)
+        if (!space_grow(&context->space, context_bytes_for(count)))
+            return false;
+    return true;
+}
+
+counter_id counter_add(struct counter counter)
+{
+    size_t number = counter_count;
+    if (!cache_charge(sizeof counter) || !(make_room(number + 1) || cache_lacks_memory()))
+        return NO_COUNTER;
+    ((struct counter *)at_address(descriptions.start))[number] = counter;
+    atomic_store_explicit(&counter_count, number + 1, memory_order_release);
+    return (counter_id)number;
+}
+
+/* Finding */
+
+size_t counter_offset(counter_id counter)
+{
+    return chunk_offset(counter / COUNTERS_PER_CHUNK) + offsetof(struct chunk, values) +
+           counter % COUNTERS_PER_CHUNK * sizeof(uint64_t);
+}
+
+size_t card_offset(counter_id counter)
+{
+    return chunk_offset(counter / COUNTERS_PER_CHUNK) + offsetof(struct chunk, cards) +
+           counter % COUNTERS_PER_CHUNK / COUNTERS_PER_CARD;
+}
+
+volatile uint64_t *counter_in(struct context *context, counter_id counter)
+{
+    return at_address((uintptr_t)context + counter_offset(counter));
+}
+
+void counter_change(struct context *context, counter_id counter, int amount)
+{
+    if (counter == NO_COUNTER)
+        return;
+    *((volatile uint8_t *)context + card_offset(counter)) = 1;
+    *counter_in(context, counter) += (uint64_t)amount;
+}
+
+size_t translator_counter_count(void)
+{
+    return counter_count;
+}
+
+const struct counter *translator_counter(size_t number)
+{
+    return (const struct counter *)at_address(descriptions.start) + number;
+}
+
+uint64_t translator_counter_total(size_t number)
+{
+    uint64_t total = 0;
+    for (struct context *context = NULL; (context = translator_next_context(context));)
+        total += *counter_in(context, (counter_id)number);
+    return total;
+}
+
+/* Collecting */
+
+static void collect_card(struct context *context, struct chunk *chunk, size_t chunk_start,
+                         size_t card)
+{
+    for (size_t i = card * COUNTERS_PER_CARD; i < (card + 1) * COUNTERS_PER_CARD; i++) {
+        uint64_t value = chunk->values[i];
+        if (value == chunk->collected[i])
+            continue;
+        clients_on_count(context, translator_counter(chunk_start + i),
+                         (int64_t)(value - chunk->collected[i]));
+        chunk->collected[i] = value;
+    }
+}
+
+static void collect(struct context *context, bool clears_cards)
+{
+    static const uint8_t unmarked[CARDS_PER_CHUNK];
+    lock_take(&context->collecting);
+    for (size_t i = 0, count = chunks_for(counter_count); i < count; i++) {
+        struct chunk *chunk = at_address((uintptr_t)context + chunk_offset(i));
+        if (memcmp(chunk->cards, unmarked, sizeof unmarked) == 0)
+            continue;
+        for (size_t card = 0; card < CARDS_PER_CHUNK; card++)
+            if (chunk->cards[card])
+                collect_card(context, chunk, i * COUNTERS_PER_CHUNK, card);
+        if (clears_cards)
+            memset(chunk->cards, 0, sizeof chunk->cards);
+    }
+    lock_release(&context->collecting);
+}
+
+void translator_collect(struct context *context)
+{
+    collect(context, false);
+}
+
+void counters_collect_own(struct context *context)
+{
+    collect(context, true);
+}

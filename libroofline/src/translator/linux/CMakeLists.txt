@@ -1,0 +1,2 @@
+roofline_add_unsanitized_sources(
+  cancellation.c code_file.c elf_image.c mappings.c modules.c signals.c space.c syscalls.c)

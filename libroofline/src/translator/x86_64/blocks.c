@@ -1,0 +1,192 @@
+#include "blocks.h"
+
+#include "counting.h"
+#include "spill.h"
+#include "transfer.h"
+#include "translator/clients.h"
+
+enum { LOOP_ALIGNMENT = 32 };
+
+/* Instructions that stay in line */
+
+static void copy_with_far_operand(struct trace_builder *builder,
+                                  const struct instruction *instruction)
+{
+    struct emitter *code = &builder->code;
+    uintptr_t address = instruction_relative_address(instruction);
+    if (instruction->decoded.mnemonic == ZYDIS_MNEMONIC_LEA &&
+        instruction->decoded.operand_width == 64) {
+        emit_constant(code, instruction->operands[0].reg.value, address);
+        return;
+    }
+    ZydisRegister base =
+        instruction_spare_register(instruction, builder->spare, register_bit(builder->held));
+    emit_spill(code, base);
+    emit_constant(code, base, address);
+    builder_note_fault_point(builder, register_bit(base));
+    emit_copy_with_base(code, instruction, base);
+    emit_restore(code, base);
+}
+
+static void copy_plain(struct trace_builder *builder, const struct instruction *instruction)
+{
+    if (instruction->decoded.mnemonic == ZYDIS_MNEMONIC_NOP)
+        return;
+    counter_id elements;
+    emit_poll(builder);
+    emit_elements_before(builder, &elements);
+    if (emit_can_copy(&builder->code, instruction)) {
+        builder_note_fault_point(builder, 0);
+        emit_copy(&builder->code, instruction);
+    } else {
+        copy_with_far_operand(builder, instruction);
+    }
+    emit_elements_after(builder, elements);
+}
+
+/* Where the basic block that starts at `first` ends. */
+static size_t block_end(const struct superblock *superblock, size_t first)
+{
+    size_t last = first;
+    while (last + 1 < superblock->count && superblock->instructions[last].flow != FLOW_BRANCH)
+        last++;
+    return last + 1;
+}
+
+static struct place place_at(const struct trace_builder *builder, uintptr_t address)
+{
+    return (struct place){address, builder->trace->place.mode};
+}
+
+/* Loops that hold their counter */
+
+struct side_exit {
+    struct forward_branch branch;
+    size_t instruction;
+};
+
+static void emit_side_exit(struct trace_builder *builder, struct side_exit side)
+{
+    builder->next = side.instruction;
+    emit_arrival(&builder->code, side.branch);
+    emit_release_counter(builder);
+    emit_block_count(builder, side.instruction + 1, builder->held);
+    emit_restore(&builder->code, builder->held);
+    builder_go_to(builder, place_at(builder, trace_target_of(builder->trace, side.instruction)));
+}
+
+static void emit_loop_end(struct trace_builder *builder, uintptr_t top)
+{
+    struct emitter *code = &builder->code;
+    const struct instruction *last = &builder->superblock->instructions[builder->next];
+    if (last->flow == FLOW_JUMP) {
+        builder_note_fault_point(builder, 0);
+        emit_jump(code, ZYDIS_MNEMONIC_JMP, top);
+        return;
+    }
+    emit_aim(code, copy_branch(code, last), top);
+    emit_release_counter(builder);
+    emit_fall_through_count(builder, builder->held);
+    emit_restore(code, builder->held);
+    builder_go_to(builder, place_at(builder, instruction_end(last)));
+}
+
+static void copy_loop(struct trace_builder *builder)
+{
+    const struct superblock *loop = builder->superblock;
+    struct side_exit sides[MAX_SUPERBLOCK_BRANCHES];
+    size_t side_count = 0, last_block = 0;
+    while (block_end(loop, last_block) < loop->count)
+        last_block = block_end(loop, last_block);
+
+    emit_alignment(&builder->code, LOOP_ALIGNMENT);
+    uintptr_t top = emit_here(&builder->code);
+    for (builder->next = 0;; builder->next++) {
+        const struct instruction *next = &loop->instructions[builder->next];
+        if (builder->next == last_block)
+            emit_count_round(builder);
+        if (builder->next == loop->count - 1)
+            break;
+        if (next->flow == FLOW_BRANCH)
+            sides[side_count++] =
+                (struct side_exit){copy_branch(&builder->code, next), builder->next};
+        else
+            copy_plain(builder, next);
+    }
+    emit_loop_end(builder, top);
+    for (size_t i = 0; i < side_count; i++)
+        emit_side_exit(builder, sides[i]);
+}
+
+/* Other superblocks */
+
+static void copy_instruction(struct trace_builder *builder, const struct instruction *instruction)
+{
+    switch (instruction->flow) {
+    case FLOW_BRANCH:
+        builder_link(builder, copy_branch(&builder->code, instruction),
+                     place_at(builder, instruction_target(instruction)));
+        break;
+    case FLOW_JUMP:
+    case FLOW_CALL:
+        copy_jump_or_call(builder, instruction);
+        break;
+    case FLOW_RETURN:
+        copy_return(builder, instruction);
+        break;
+    case FLOW_SYSCALL:
+        copy_syscall(builder, instruction);
+        break;
+    default:
+        copy_plain(builder, instruction);
+    }
+}
+
+static bool is_instrumented(const struct trace_builder *builder)
+{
+    return builder->is_counted && builder->trace->place.mode == MODE_INSTRUMENTED;
+}
+
+static void copy_block(struct trace_builder *builder, size_t end)
+{
+    const struct instruction *instructions = builder->superblock->instructions;
+    const struct instruction *last = &instructions[end - 1];
+    bool has_edges =
+        (last->flow == FLOW_JUMP || last->flow == FLOW_CALL) && !instruction_is_direct(last);
+    builder->block_start = builder->next;
+    builder->block_counter = NO_COUNTER;
+    size_t spot = builder->is_counted && !has_edges ? counting_spot(builder, end) : end;
+    for (; builder->next < end; builder->next++) {
+        if (is_instrumented(builder))
+            clients_instrument_instruction(builder, &instructions[builder->next]);
+        if (builder->next == spot)
+            emit_block_count(builder, end, REG(NONE));
+        copy_instruction(builder, &instructions[builder->next]);
+    }
+}
+
+static void copy_straight(struct trace_builder *builder)
+{
+    const struct superblock *superblock = builder->superblock;
+    const struct instruction *last = &superblock->instructions[superblock->count - 1];
+    if (is_instrumented(builder))
+        clients_instrument_trace(builder);
+    while (builder->next < superblock->count)
+        copy_block(builder, block_end(superblock, builder->next));
+    if (last->flow == FLOW_BRANCH && builder->is_counted)
+        emit_fall_through_count(builder, REG(NONE));
+    if (last->flow == FLOW_BRANCH || last->flow == FLOW_ONWARD || last->flow == FLOW_FAULT)
+        builder_go_to(builder, place_at(builder, instruction_end(last)));
+}
+
+void copy_superblock(struct trace_builder *builder)
+{
+    if (builder->is_counted)
+        emit_trace_mark(builder);
+    if (builder->is_counted && builder->superblock->is_loop && !is_instrumented(builder) &&
+        emit_hold_counter(builder))
+        copy_loop(builder);
+    else
+        copy_straight(builder);
+    emit_exit_of_poll(builder);
+}

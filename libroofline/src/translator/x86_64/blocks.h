@@ -1,0 +1,9 @@
+/* Copies a superblock's instructions, with their counting and what clients add. */
+#ifndef ROOFLINE_X86_64_BLOCKS_H
+#define ROOFLINE_X86_64_BLOCKS_H
+
+#include "trace_builder.h"
+
+void copy_superblock(struct trace_builder *builder);
+
+#endif

@@ -1,0 +1,236 @@
+#include "counting.h"
+
+#include "cost.h"
+#include "spill.h"
+#include "translator/clients.h"
+
+enum { RUNS_PER_POLL = 8192 };
+
+static const struct instruction *next_instruction(const struct trace_builder *builder)
+{
+    return &builder->superblock->instructions[builder->next];
+}
+
+static counter_id add_counter(struct trace_builder *builder, enum counter_kind kind, size_t first,
+                              size_t end)
+{
+    counter_id counter = counter_add((struct counter){
+        .trace = builder->trace, .first = (uint16_t)first, .end = (uint16_t)end, .kind = kind});
+    builder->code.failed |= counter == NO_COUNTER;
+    if (card_offset(counter) != builder->marked_card)
+        emit_store_byte(&builder->code, card_offset(counter), 1);
+    return counter;
+}
+
+void emit_trace_mark(struct trace_builder *builder)
+{
+    builder->marked_card = card_offset((counter_id)translator_counter_count());
+    emit_store_byte(&builder->code, builder->marked_card, 1);
+}
+
+/* Blocks */
+
+static void emit_count_in(struct emitter *code, counter_id counter, ZydisRegister dead)
+{
+    emit_load(code, dead, counter_offset(counter));
+    emit_add(code, dead, 1);
+    emit_store(code, counter_offset(counter), dead);
+}
+
+void emit_count_anywhere(struct emitter *code, counter_id counter, ZydisRegister dead)
+{
+    emit_store_byte(code, card_offset(counter), 1);
+    emit_count_in(code, counter, dead);
+}
+
+static void emit_count(struct trace_builder *builder, counter_id counter, ZydisRegister dead)
+{
+    if (dead) {
+        emit_count_in(&builder->code, counter, dead);
+        return;
+    }
+    emit_spill(&builder->code, builder->spare);
+    emit_count_in(&builder->code, counter, builder->spare);
+    emit_restore(&builder->code, builder->spare);
+}
+
+size_t counting_spot(const struct trace_builder *builder, size_t end)
+{
+    const struct instruction *instructions = builder->superblock->instructions;
+    for (size_t i = builder->block_start; i < end; i++)
+        if (instruction_dead_flags(&instructions[i]) != FLAGS_LIVE)
+            return i;
+    for (size_t i = builder->block_start; i < end; i++)
+        if (instruction_dead_register(&instructions[i]))
+            return i;
+    /* A return has to spill a register in any case. */
+    return instructions[end - 1].flow == FLOW_RETURN ? end : builder->block_start;
+}
+
+void emit_block_count(struct trace_builder *builder, size_t end, ZydisRegister dead)
+{
+    const struct instruction *next = next_instruction(builder);
+    builder->block_counter = add_counter(builder, COUNTER_RUNS, builder->block_start, end);
+    if (!dead && instruction_dead_flags(next) != FLAGS_LIVE)
+        emit_increment(&builder->code, counter_offset(builder->block_counter));
+    else
+        emit_count(builder, builder->block_counter, dead ? dead : instruction_dead_register(next));
+}
+
+void emit_fall_through_count(struct trace_builder *builder, ZydisRegister dead)
+{
+    size_t end = builder->superblock->count;
+    emit_count(builder, add_counter(builder, COUNTER_FALL_THROUGH, end, end), dead);
+}
+
+/* Numbers of elements, which are worked out in R11 */
+
+static ZydisMnemonic sign_bit_reader(const struct instruction *instruction, unsigned element_bytes)
+{
+    if (instruction->decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY)
+        return ZYDIS_MNEMONIC_PMOVMSKB;
+    return element_bytes == 8   ? ZYDIS_MNEMONIC_VMOVMSKPD
+           : element_bytes == 4 ? ZYDIS_MNEMONIC_VMOVMSKPS
+                                : ZYDIS_MNEMONIC_VPMOVMSKB;
+}
+
+static void emit_read_mask(struct emitter *code, const struct instruction *instruction,
+                           struct elements elements)
+{
+    struct operand mask = in_register(elements.selector);
+    if (elements.source == ELEMENTS_SIGN_BITS)
+        EMIT_AS(code, sign_bit_reader(instruction, elements.bytes), in_register(REG(R11D)), mask);
+    else if (elements.lanes == 64)
+        EMIT(code, KMOVQ, in_register(REG(R11)), mask);
+    else if (elements.lanes == 32)
+        EMIT(code, KMOVD, in_register(REG(R11D)), mask);
+    else
+        EMIT(code, KMOVW, in_register(REG(R11D)), mask);
+    if (elements.lanes < 16)
+        EMIT(code, AND, in_register(REG(R11D)), immediate((1U << elements.lanes) - 1));
+}
+
+static void emit_count_elements(struct emitter *code, counter_id counter, ZydisMnemonic operation,
+                                const struct instruction *instruction)
+{
+    struct elements elements = instruction_elements(instruction);
+    emit_spill_flags(code);
+    emit_spill(code, REG(R11));
+    if (elements.source == ELEMENTS_REPEATED) {
+        ZydisRegister same_size = elements.selector == REG(RCX) ? REG(R11) : REG(R11D);
+        EMIT(code, MOV, in_register(same_size), in_register(elements.selector));
+    } else {
+        emit_read_mask(code, instruction, elements);
+        EMIT(code, POPCNT, in_register(REG(R11)), in_register(REG(R11)));
+    }
+    EMIT_AS(code, operation, at_gs(counter_offset(counter)), in_register(REG(R11)));
+    emit_restore(code, REG(R11));
+    emit_restore_flags(code);
+}
+
+static bool has_elements(const struct trace_instruction *instruction)
+{
+    const struct amounts *each = &instruction->cost.per_element;
+    return each->flops || each->bytes_loaded || each->bytes_stored;
+}
+
+/* Before the instruction, since a gather clears its mask. */
+void emit_elements_before(struct trace_builder *builder, counter_id *counter)
+{
+    *counter = NO_COUNTER;
+    if (!builder->is_counted || !has_elements(&builder->trace->instructions[builder->next]))
+        return;
+    *counter = add_counter(builder, COUNTER_ELEMENTS, builder->next, builder->next + 1);
+    emit_count_elements(&builder->code, *counter, ZYDIS_MNEMONIC_ADD, next_instruction(builder));
+}
+
+/* A search or a comparison of strings may stop with repeats left. */
+void emit_elements_after(struct trace_builder *builder, counter_id counter)
+{
+    const struct instruction *instruction = next_instruction(builder);
+    if (counter != NO_COUNTER &&
+        (instruction->decoded.attributes & (ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)))
+        emit_count_elements(&builder->code, counter, ZYDIS_MNEMONIC_SUB, instruction);
+}
+
+/* Loops */
+
+static void emit_take_counter(struct trace_builder *builder)
+{
+    emit_spill(&builder->code, builder->held);
+    emit_load(&builder->code, builder->held, counter_offset(builder->translation->held_counter));
+}
+
+bool emit_hold_counter(struct trace_builder *builder)
+{
+    /* Counting elements spills the first two, and a far operand needs the spare. */
+    register_set used = builder->superblock->registers | register_bit(REG(RAX)) |
+                        register_bit(REG(R11)) | register_bit(builder->spare);
+    ZydisRegister held = spare_register(used);
+    if (used & register_bit(held))
+        return false;
+    builder->held = held;
+    builder->translation->machine.held_register = (uint8_t)(held - REG(RAX));
+    builder->translation->held_counter =
+        add_counter(builder, COUNTER_RUNS, 0, builder->superblock->count);
+    emit_take_counter(builder);
+    return true;
+}
+
+void emit_count_round(struct trace_builder *builder)
+{
+    builder->block_counter = builder->translation->held_counter;
+    emit_add(&builder->code, builder->held, 1);
+}
+
+void emit_release_counter(struct trace_builder *builder)
+{
+    emit_store(&builder->code, counter_offset(builder->translation->held_counter), builder->held);
+}
+
+/* Polls */
+
+/* Every loop passes through a trace that can go back, or go anywhere. */
+static bool may_repeat(const struct superblock *superblock)
+{
+    for (size_t i = 0; i < superblock->count; i++) {
+        const struct instruction *transfer = &superblock->instructions[i];
+        if ((transfer->flow == FLOW_BRANCH || transfer->flow == FLOW_JUMP) &&
+            (!instruction_is_direct(transfer) || instruction_target(transfer) <= transfer->address))
+            return true;
+    }
+    return false;
+}
+
+void emit_poll(struct trace_builder *builder)
+{
+    const struct instruction *next = next_instruction(builder);
+    if (builder->poll.end != 0 || builder->block_counter == NO_COUNTER || !clients_poll() ||
+        builder->trace->place.mode != MODE_PROGRAM || instruction_dead_flags(next) != FLAGS_DEAD ||
+        !may_repeat(builder->superblock))
+        return;
+    struct operand count = builder->held
+                               ? in_register(builder->held)
+                               : resized(at_gs(counter_offset(builder->block_counter)), 4);
+    EMIT(&builder->code, TEST, count, immediate(RUNS_PER_POLL - 1));
+    builder->poll = emit_forward(&builder->code, ZYDIS_MNEMONIC_JZ);
+    builder->poll_place = (struct place){next->address, MODE_PROGRAM};
+    builder_note_fault_point(builder, 0);
+}
+
+void emit_exit_of_poll(struct trace_builder *builder)
+{
+    struct emitter *code = &builder->code;
+    if (builder->poll.end == 0)
+        return;
+    uintptr_t back = code->address + builder->poll.end;
+    emit_arrival(code, builder->poll);
+    if (builder->held) {
+        emit_release_counter(builder);
+        emit_restore(code, builder->held);
+    }
+    emit_exit(code, EXIT_POLL, builder->poll_place, back);
+    if (builder->held)
+        emit_take_counter(builder);
+    emit_jump(code, ZYDIS_MNEMONIC_JMP, back);
+}

@@ -1,0 +1,42 @@
+/*
+ * Emits the code that adds to the running thread's counters.
+ *
+ * Each basic block has a counter. Most blocks overwrite the flags somewhere, and just before that
+ * one `inc` counts them. A loop keeps the counter of its rounds in a register, and counts its side
+ * exits, since stores would keep the loop's own, where they miss the cache, from overlapping.
+ */
+#ifndef ROOFLINE_X86_64_COUNTING_H
+#define ROOFLINE_X86_64_COUNTING_H
+
+#include "trace_builder.h"
+
+/* Marks the card of the trace's counters, with an instruction that can serve as its head. */
+void emit_trace_mark(struct trace_builder *builder);
+
+/* Adds 1 to a counter and marks its card. It changes `dead`, and not the flags. */
+void emit_count_anywhere(struct emitter *code, counter_id counter, ZydisRegister dead);
+
+/* Where the block that ends at `end` is best counted: before that instruction, or `end`. */
+size_t counting_spot(const struct trace_builder *builder, size_t end);
+
+/* Counts the block up to `end`, before the next instruction. `dead` may be NONE. */
+void emit_block_count(struct trace_builder *builder, size_t end, ZydisRegister dead);
+
+/* Counts that the trace's last branch was not taken. `dead` may be NONE. */
+void emit_fall_through_count(struct trace_builder *builder, ZydisRegister dead);
+
+/* These go before and after an instruction whose cost depends on its number of elements. */
+void emit_elements_before(struct trace_builder *builder, counter_id *counter);
+void emit_elements_after(struct trace_builder *builder, counter_id counter);
+
+/* False if the loop leaves no register free to hold its counter. */
+bool emit_hold_counter(struct trace_builder *builder);
+void emit_count_round(struct trace_builder *builder);
+/* Stores the counter, and leaves its register spilled and dead. */
+void emit_release_counter(struct trace_builder *builder);
+
+/* Polls the clients now and then, if they want that and the next instruction leaves room for it. */
+void emit_poll(struct trace_builder *builder);
+void emit_exit_of_poll(struct trace_builder *builder);
+
+#endif

@@ -1,0 +1,59 @@
+#include "fragment.h"
+
+#include "translator/arch.h"
+
+#include <string.h>
+
+enum { MAX_FRAGMENT_BYTES = 256 * 1024 };
+
+struct emitter fragment_begin(size_t alignment)
+{
+    static uint8_t bytes[MAX_FRAGMENT_BYTES];
+    return (struct emitter){
+        .bytes = bytes, .capacity = sizeof bytes, .address = cache_next(alignment)};
+}
+
+bool fragment_commit(const struct emitter *code, const struct translation *owner)
+{
+    return !code->failed && cache_commit(code->address, code->bytes, code->length, owner);
+}
+
+/* One store makes the whole change, so a thread meets either the old instruction or the new. */
+typedef volatile uint64_t __attribute__((aligned(1))) whole_word;
+typedef volatile int32_t __attribute__((aligned(1))) whole_distance;
+
+void patch_word(uintptr_t site, uint64_t value)
+{
+    *(whole_word *)cache_writable(site) = value;
+}
+
+static void patch_instruction(uintptr_t site, const uint8_t bytes[NEAR_JUMP_BYTES])
+{
+    uint64_t word = *(whole_word *)cache_writable(site);
+    memcpy(&word, bytes, NEAR_JUMP_BYTES);
+    patch_word(site, word);
+}
+
+void patch_jump(uintptr_t site, uintptr_t destination)
+{
+    uint8_t bytes[NEAR_JUMP_BYTES];
+    struct emitter code = {.bytes = bytes, .capacity = sizeof bytes, .address = site};
+    emit_jump(&code, ZYDIS_MNEMONIC_JMP, destination);
+    patch_instruction(site, bytes);
+}
+
+/* A link is known by the end of its branch, which is its distance. */
+void link_set(uintptr_t link, uintptr_t destination)
+{
+    *(whole_distance *)cache_writable(link - sizeof(int32_t)) = (int32_t)(destination - link);
+}
+
+void head_divert(uintptr_t head, uintptr_t destination)
+{
+    patch_jump(head, destination);
+}
+
+void head_restore(const struct translation *translation)
+{
+    patch_instruction(translation->head, translation->machine.head_bytes);
+}

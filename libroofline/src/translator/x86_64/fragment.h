@@ -1,0 +1,20 @@
+/* Puts emitted code into the cache, and patches it there. All of this needs the cache locked. */
+#ifndef ROOFLINE_X86_64_FRAGMENT_H
+#define ROOFLINE_X86_64_FRAGMENT_H
+
+#include "emit.h"
+#include "translator/cache.h"
+
+/* A fragment is written aside, one at a time, and committed whole. */
+struct emitter fragment_begin(size_t alignment);
+
+/* False if the emitter has failed or the cache is full. `owner` is as for cache_commit(). */
+bool fragment_commit(const struct emitter *code, const struct translation *owner);
+
+/* Other threads may be running the site of a patch, which emit_patch_site() has placed. */
+void patch_word(uintptr_t site, uint64_t value);
+
+/* Replaces the instruction at `site`, of 5 bytes or more. The site is 8 bytes long. */
+void patch_jump(uintptr_t site, uintptr_t destination);
+
+#endif

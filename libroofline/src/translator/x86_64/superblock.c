@@ -1,0 +1,51 @@
+#include "superblock.h"
+
+#include <string.h>
+
+static void take(struct superblock *superblock, const struct instruction *instruction)
+{
+    memcpy(superblock->bytes + superblock->length, instruction->bytes, instruction->decoded.length);
+    superblock->length += instruction->decoded.length;
+    superblock->registers |= instruction_registers(instruction);
+    superblock->count++;
+}
+
+static bool closes_loop(const struct instruction *instruction, uintptr_t start)
+{
+    bool can_repeat = instruction->flow == FLOW_JUMP ||
+                      (instruction->flow == FLOW_BRANCH && instruction_has_long_form(instruction));
+    return can_repeat && instruction_is_direct(instruction) &&
+           instruction_target(instruction) == start;
+}
+
+bool superblock_decode(struct superblock *superblock, uintptr_t address,
+                       const struct code_range *range)
+{
+    superblock->count = superblock->length = superblock->registers = 0;
+    superblock->is_loop = false;
+    superblock->may_change = !range->is_stable;
+
+    size_t branches = 0;
+    while (superblock->count < MAX_SUPERBLOCK_INSTRUCTIONS && branches < MAX_SUPERBLOCK_BRANCHES) {
+        struct instruction *next = &superblock->instructions[superblock->count];
+        uintptr_t at = address + superblock->length;
+        if (at >= range->span.end ||
+            !instruction_decode(next, at_address(at), range->code_end - at) ||
+            next->flow == FLOW_UNSUPPORTED)
+            break;
+        /* Nothing is known of the next range, so an instruction that lies in both goes alone. */
+        bool straddles = instruction_end(next) > range->span.end;
+        if (straddles && superblock->count > 0)
+            break;
+        take(superblock, next);
+        superblock->may_change |= straddles;
+        superblock->is_loop = !superblock->may_change && closes_loop(next, address);
+        branches += next->flow == FLOW_BRANCH;
+        bool goes_on =
+            next->flow == FLOW_ONWARD ||
+            (next->flow == FLOW_BRANCH && !superblock->may_change && !superblock->is_loop);
+        if (!goes_on)
+            break;
+    }
+    return superblock->count > 0;
+}

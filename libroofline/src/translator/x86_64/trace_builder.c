@@ -1,0 +1,71 @@
+#include "trace_builder.h"
+
+#include "fragment.h"
+
+#include <string.h>
+
+enum { TRACE_ALIGNMENT = 16 };
+
+struct trace_builder *builder_begin(struct translation *translation,
+                                    const struct superblock *superblock)
+{
+    static struct trace_builder builder;
+    memset(&builder, 0, offsetof(struct trace_builder, points));
+    builder.point_count = 0;
+    builder.code = fragment_begin(TRACE_ALIGNMENT);
+    builder.translation = translation;
+    builder.trace = &translation->trace;
+    builder.superblock = superblock;
+    builder.spare = spare_register(superblock ? superblock->registers : 0);
+    builder.is_counted =
+        superblock && role_is_counted(translation->role, builder.trace->place.mode);
+    builder.block_counter = NO_COUNTER;
+    return &builder;
+}
+
+void builder_note_fault_point(struct trace_builder *builder, register_set spilled)
+{
+    builder->code.failed |= builder->point_count == MAX_FAULT_POINTS;
+    if (builder->code.failed)
+        return;
+    builder->points[builder->point_count++] = (struct fault_point){
+        .offset = (uint32_t)builder->code.length,
+        .too_early = builder->block_counter,
+        .instead = NO_COUNTER,
+        .first = (uint8_t)(builder->is_counted ? builder->block_start : builder->next),
+        .instruction = (uint8_t)builder->next,
+        .spilled = spilled | register_bit(builder->held),
+    };
+}
+
+void builder_link(struct trace_builder *builder, struct forward_branch branch, struct place place)
+{
+    builder->links[builder->link_count++] = (struct link){branch, place};
+}
+
+void builder_go_to(struct trace_builder *builder, struct place place)
+{
+    builder->links[builder->link_count++] = emit_link(&builder->code, place);
+}
+
+void emit_client_exit(struct trace_builder *builder)
+{
+    emit_exit(&builder->code, EXIT_CLIENT, builder->trace->place, 0);
+}
+
+bool builder_finish(struct trace_builder *builder)
+{
+    struct emitter *code = &builder->code;
+    struct translation *translation = builder->translation;
+    for (size_t i = 0; i < builder->link_count; i++)
+        emit_exit_of_link(code, builder->links[i]);
+    translation->suspect_exit = (uint32_t)code->length;
+    emit_exit(code, EXIT_SUSPECT, builder->trace->place, 0);
+    translation->head = code->address;
+    translation->length = (uint32_t)code->length;
+    memcpy(translation->machine.head_bytes, code->bytes, NEAR_JUMP_BYTES);
+    translation->points =
+        cache_keep(builder->points, builder->point_count * sizeof *builder->points);
+    translation->point_count = (uint16_t)builder->point_count;
+    return translation->points && fragment_commit(code, translation);
+}
