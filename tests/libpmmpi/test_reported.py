@@ -58,10 +58,14 @@ def test_a_running_job_then_killed_and_then_recovered():
         Path("go").touch()
         build.finish(process, status=None)
     assert running["unfinished"] and running["node_j"] == 10
-    assert reported() == [running]
+    assert running["status"] == "running" and "is still running" in running["warnings"][0]
+    await_true(lambda: reported()[0]["status"] != "running")
+    (killed,) = reported()
+    assert killed["warnings"][0].startswith("the job was killed;")
+    assert killed == {**running, "status": "killed", "warnings": killed["warnings"]}
     run_job(nodes, "init log")
     recovered, later = reported()
-    assert recovered == running and not later["unfinished"]
+    assert recovered == killed and later["status"] == "finished"
 
 
 def test_the_model_is_an_estimate_near_its_two_powers():

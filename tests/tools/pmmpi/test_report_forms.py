@@ -110,7 +110,7 @@ def test_the_limits(count, words, row):
     write(rows)
     assert f"log has more than {words}" in report(status=1).stderr
     write(rows[1:])
-    assert sum(len(run.positions) for run in splitting.split_runs(read_log("log"))) == count - 1
+    assert sum(len(run.tracks) for run in splitting.split_runs(read_log("log"))) == count - 1
 
 
 def scribbled(generator):

@@ -116,8 +116,8 @@ def test_samples_of_one_label_are_no_barrier(entries):
 
 
 @pytest.mark.parametrize("share, seconds, total", [
-    (0, 5, 750), (0.05, 5, 750), (0.6, 5, 750), (0.7, 5, 700), (0.5, 0.1, 10), (0.1, 0.01, 0.2),
-], ids=["frozen", "a few rails", "low", "within tolerance", "a refresh behind", "too brief to say"])
+    (0.05, 5, 750), (0.6, 5, 750), (0.7, 5, 700), (0.5, 0.1, 10), (0.1, 0.01, 0.2),
+], ids=["a few rails", "low", "within tolerance", "a refresh behind", "too brief to say"])
 def test_a_node_meter_that_reads_less_than_the_parts_is_not_the_total(share, seconds, total):
     rows = steady(0, loop(2, seconds), shares=(share, 0.5, 0.25))
     write([(*row[:7], row[7] + 5000, *row[8:]) for row in rows])

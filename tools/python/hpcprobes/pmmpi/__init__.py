@@ -1,1 +1,5 @@
-"""The logs of libpmmpi. `hpcprobes.pmmpi.log.read_log` is the way in."""
+"""The logs of libpmmpi, which `hpcprobes.pmmpi.log.read_log` reads, and `phase` for programs."""
+
+from hpcprobes.pmmpi.phases import phase
+
+__all__ = ["phase"]

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpcprobes import cli
-from hpcprobes.pmmpi.log import FIELDS, Records, is_estimate, read_log
-from hpcprobes.pmmpi.state import LogError
+from hpcprobes.pmmpi.log import LogError, read_log
+from hpcprobes.pmmpi.records import FIELDS, Records, is_estimate
 from hpcprobes.reporting import files
 
 PROGRAM = "make_ascii_log_file.py"

@@ -8,17 +8,26 @@ from hpcprobes.reporting.json_text import read_metadata_line
 
 # Between describing a node and logging its baseline, a run may have a dead one to recover.
 _LONGEST_START_SECONDS = 3600
+_MOST_READS = 5
+
+
+def _contents(path: Path) -> bytes:
+    """Monitors rewrite a run's line in place as its nodes come and end, so one read may be torn."""
+    contents = b""
+    for _ in range(_MOST_READS):
+        try:
+            contents, before = path.read_bytes() if path.is_file() else b"", contents
+        except OSError:
+            return b""
+        if contents == before:
+            break
+    return contents
 
 
 def read_metadata(log: Path) -> List[Dict[str, Any]]:
     """Its entries in order, without what can't be read."""
-    path = Path(f"{log}.meta")
-    try:
-        lines = path.read_bytes().splitlines() if path.is_file() else []
-    except OSError:
-        return []
     entries = []
-    for line in lines:
+    for line in _contents(Path(f"{log}.meta")).splitlines():
         try:
             entry = read_metadata_line(line)
         except (ValueError, RecursionError):
@@ -31,6 +40,14 @@ def read_metadata(log: Path) -> List[Dict[str, Any]]:
 def any_simulated(entries: List[Dict[str, Any]]) -> bool:
     runs = (entry["nodes"] for entry in entries if isinstance(entry.get("nodes"), list))
     return any(isinstance(node, dict) and node.get("simulated") for run in runs for node in run)
+
+
+class CpuTimes(NamedTuple):
+    """A node's CPU seconds during a run: the job's, all that were busy, and the idle ones too."""
+
+    job: float
+    busy: float
+    all: float
 
 
 class NodeMetadata(NamedTuple):
@@ -47,6 +64,15 @@ class NodeMetadata(NamedTuple):
     # One moment, on the log's clock and on the wall clock.
     wtime: Optional[float] = None
     unix_time: Optional[float] = None
+    # Only under pmmpi-run. `signal` is one that a rank died of.
+    ended: Optional[bool] = None
+    signal: Optional[int] = None
+    cpu_times: Optional[CpuTimes] = None
+
+    def on_wall_clock(self, time: float) -> Optional[float]:
+        if self.unix_time is None or self.wtime is None:
+            return None
+        return self.unix_time + time - self.wtime
 
 
 class Gap(NamedTuple):
@@ -62,11 +88,15 @@ class RunMetadata:
 
     program: Optional[str] = None
     interval: Optional[float] = None
+    command: Optional[List[str]] = None
+    ranks: Optional[int] = None
+    job_id: Optional[str] = None
+    label: Optional[str] = None
     nodes: Dict[int, NodeMetadata] = field(default_factory=dict)
     gaps: Dict[int, List[Gap]] = field(default_factory=dict)
 
     def fits(self, rank: int, baseline_time: float) -> bool:
-        """False if these metadata were left by another log of the same name."""
+        """False if this was left by another log of the same name."""
         wtime = self.nodes[rank].wtime if rank in self.nodes else None
         return wtime is not None and -1e-3 <= baseline_time - wtime <= _LONGEST_START_SECONDS
 
@@ -86,17 +116,29 @@ def _scaled(entry: Dict[str, Any], key: str, divisor: int) -> Optional[float]:
     return None if value is None else value / divisor
 
 
+def _cpu_times(node: Dict[str, Any]) -> Optional[CpuTimes]:
+    times = [_scaled(node, f"{whose}_cpu_us", 10**6) for whose in CpuTimes._fields]
+    known = [seconds for seconds in times if seconds is not None and seconds >= 0]
+    return CpuTimes(*known) if len(known) == len(times) else None
+
+
 def _node_metadata(node: Dict[str, Any]) -> NodeMetadata:
     return NodeMetadata(
         _text(node, "name"), _text(node, "source"), _text(node, "scope"),
         _integer(node, "accelerators") or 0, _scaled(node, "refresh_ms", 1000),
         bool(node.get("simulated")),
         _scaled(node, "model_idle_mw", 1000), _scaled(node, "model_full_mw", 1000),
-        _scaled(node, "wtime_us", 10**6), _scaled(node, "unix_time_us", 10**6))
+        _scaled(node, "wtime_us", 10**6), _scaled(node, "unix_time_us", 10**6),
+        bool(node["ended"]) if "ended" in node else None, _integer(node, "signal"),
+        _cpu_times(node))
 
 
 def _run_metadata(entry: Dict[str, Any]) -> RunMetadata:
-    metadata = RunMetadata(_text(entry, "program"), _scaled(entry, "interval_us", 10**6))
+    command = entry.get("command")
+    is_command = isinstance(command, list) and all(isinstance(word, str) for word in command)
+    metadata = RunMetadata(_text(entry, "program"), _scaled(entry, "interval_us", 10**6),
+                           command if is_command else None, _integer(entry, "ranks"),
+                           _text(entry, "job_id"), _text(entry, "label"))
     for node in entry["nodes"] if isinstance(entry.get("nodes"), list) else []:
         rank = _integer(node, "rank") if isinstance(node, dict) else None
         if rank is not None:

@@ -1,110 +1,201 @@
-"""Cuts a log into its runs, and each run into its nodes."""
+"""Cuts a log into its runs, and each run into its nodes, without holding it in memory."""
 
 from dataclasses import dataclass
-from typing import Dict, Iterator, List
+from typing import Dict, Iterator, List, Optional, Tuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hpcprobes.pmmpi.log import FIELDS, RECORD, Indices, Log, Records
+from hpcprobes.pmmpi.log import LogError, LogFile
 from hpcprobes.pmmpi.metadata import RunMetadata, metadata_by_first_record
-from hpcprobes.pmmpi.state import LogError
+from hpcprobes.pmmpi.records import (BASELINE_STEP, EDGE_SUBSTEP, Indices, Records, blanks, joined,
+                                     sane, taken)
 
-BASELINE_STEP, EDGE_SUBSTEP = -1, 1
 MOST_RUNS = 10_000
 # A node counts once for each run that it is in.
 MOST_NODES = 200_000
+# The most records of one node that are worked on at once.
+PIECE_RECORDS = 1 << 15
+# A window of the log has enough records of each node to pay for numpy's calls, up to 144 MB.
+_WINDOW_RECORDS_A_NODE, _LARGEST_WINDOW = 1 << 12, 1_500_000
+_INDEX_WINDOW = 1 << 18
 # The two records of a baseline stand around a barrier that every rank has just come to.
 _LONGEST_BASELINE_SECONDS = 60
 
 
 @dataclass
-class Run:
-    """`positions` says where each rank's records are in the log, in their order."""
+class Track:
+    """One node's records in one run. `first` and `last` are positions in the log."""
 
-    log: Log
+    rank: int
+    first: int
+    start_time: float
+    starts_with_baseline: bool
+    # How many of the log's records before `first` are not baselines.
+    others_before: int
+    last: int = 0
+    length: int = 0
+    end_time: float = 0
+    # Without the time by which the clock went back. NaN if a record has no time.
+    seconds: float = 0
+    # Any step but 0 and the baseline's.
+    has_steps: bool = False
+
+    def takes_baseline_at(self, time: float) -> bool:
+        """A run may die with nothing after its baseline: at most two records, close together."""
+        return (self.length == 1 and self.starts_with_baseline
+                and 0 <= time - self.start_time <= _LONGEST_BASELINE_SECONDS)
+
+
+def _by_rank(window: Records) -> Tuple[Indices, Indices]:
+    """The order that groups a window's records by rank, without blanks, and their ranks in it."""
+    ranks = window["rank"].astype(np.intp)
+    blank = blanks(window)
+    ranks[blank] = -1
+    # numpy has a radix sort for 16 bits.
+    is_narrow = not len(blank) and ranks.max() < 2**16
+    order = np.argsort(ranks.astype(np.uint16) if is_narrow else ranks, kind="stable")[len(blank):]
+    return order, ranks[order]
+
+
+@dataclass
+class Run:
+    log: LogFile
     # Counts from 1.
     number: int
     first_record: int
-    positions: Dict[int, Indices]
+    # By rank, in order.
+    tracks: Dict[int, Track]
     metadata: RunMetadata
 
+    def _windows(self, tracks: Dict[int, Track]) -> Iterator[Tuple[int, Records]]:
+        size = min(max(len(tracks) * _WINDOW_RECORDS_A_NODE, PIECE_RECORDS), _LARGEST_WINDOW)
+        return self.log.windows(min(track.first for track in tracks.values()),
+                                max(track.last for track in tracks.values()) + 1, size)
+
+    def pieces(self, rank: Optional[int] = None) -> Iterator[Tuple[Track, Records]]:
+        """The records of every node, or of one, in order and PIECE_RECORDS at a time or fewer."""
+        tracks = self.tracks if rank is None else {rank: self.tracks[rank]}
+        for position, window in self._windows(tracks):
+            order, ranks = _by_rank(window)
+            starts = np.flatnonzero(np.diff(ranks, prepend=-1))
+            for its_rank, places in zip(ranks[starts].tolist(), np.split(order, starts[1:])):
+                if its_rank not in tracks:
+                    continue
+                track = tracks[its_rank]
+                low, high = np.searchsorted(
+                    places, [track.first - position, track.last + 1 - position])
+                for start in range(low, high, PIECE_RECORDS):
+                    yield track, taken(window, places[start:min(start + PIECE_RECORDS, high)])
+
     def records(self, rank: int) -> Records:
-        # As rows of a matrix, which numpy copies several times faster than structures.
-        matrix = self.log.records.view(np.float64).reshape(-1, len(FIELDS))
-        return np.asarray(np.take(matrix, self.positions[rank], axis=0).view(RECORD)[:, 0])
+        return joined(*(records for _, records in self.pieces(rank)))
+
+    def check_times(self) -> None:
+        timeless = {rank: track for rank, track in self.tracks.items() if np.isnan(track.seconds)}
+        for position, window in self._windows(timeless) if timeless else ():
+            for place in np.flatnonzero(np.isnan(sane(window["time"])))[:1]:
+                raise LogError(f"{self.log.path} is damaged: record {position + place + 1} has "
+                               "no time")
 
 
-def _described_runs(log: Log, is_baseline: NDArray[np.bool_]) -> Dict[int, RunMetadata]:
-    records = log.records
-    return {first: metadata for first, metadata in metadata_by_first_record(log.metadata).items()
-            if 0 <= first < len(records) and is_baseline[first]
-            and metadata.fits(int(records["rank"][first]), records["time"][first])}
-
-
-def _later_baselines(log: Log, order: Indices, is_baseline: NDArray[np.bool_]) -> Indices:
-    """Where in `order` a rank starts again.
-
-    That is at a baseline record that follows any other label. But a run may die with nothing after
-    its baseline, which is at most two records, close together.
-    """
-    places = np.flatnonzero(is_baseline[order])
-    pauses = np.diff(log.records["time"][order[places]], prepend=-np.inf)
-    follows = (np.diff(places, prepend=-2) == 1) & (pauses >= 0)
-    follows &= pauses <= _LONGEST_BASELINE_SECONDS
-    follows &= np.diff(log.records["rank"][order[places]], prepend=-1) == 0
-    counts = np.arange(len(places))
-    in_a_row = counts - np.maximum.accumulate(np.where(follows, 0, counts))
-    return np.asarray(places[in_a_row % 2 == 0])
-
-
-def _pieces(log: Log, is_baseline: NDArray[np.bool_], start: int, end: int) -> List[Indices]:
-    """The positions of each node in each run of that part of the log, by their first record."""
-    ranks = log.records["rank"][start:end].astype(np.uint32)
-    order = np.argsort(ranks, kind="stable")
-    ranks = ranks[order]
-    order += start
-    new_ranks = np.append(0, 1 + np.flatnonzero(ranks[1:] != ranks[:-1]))
-    cuts = np.union1d(new_ranks, _later_baselines(log, order, is_baseline))
-    _check_limit(log, len(cuts), MOST_NODES, "nodes, over all its runs")
-    return sorted(np.split(order, cuts[1:]), key=lambda piece: int(piece[0]))
-
-
-def _grouped(log: Log, is_baseline: NDArray[np.bool_],
-             pieces: List[Indices]) -> Iterator[Dict[int, Indices]]:
-    """Runs follow one another in the file, so one has ended when any of its ranks starts again."""
-    run: Dict[int, Indices] = {}
-    for piece in pieces:
-        rank = int(log.records["rank"][piece[0]])
-        if rank in run:
-            # A rank that is new to the log may have been first with the next run's baseline.
-            early = {other: its for other, its in run.items()
-                     if other < rank and its[-1] > piece[0] and is_baseline[its[0]:piece[0]].all()}
-            yield {other: its for other, its in run.items() if other not in early}
-            run = early
-        run[rank] = piece
-    yield run
-
-
-def _check_limit(log: Log, count: int, limit: int, what: str) -> None:
+def _check_limit(log: LogFile, count: int, limit: int, what: str) -> None:
     if count > limit:
         raise LogError(f"{log.path} has more than {limit:,} {what}; start a new log more often")
 
 
-def split_runs(log: Log) -> List[Run]:
+class _Index:
+    """Finds the tracks of a log in one pass. A rank starts another at each new baseline."""
+
+    def __init__(self, log: LogFile) -> None:
+        self._log = log
+        self._count = self._others = self.blank_count = 0
+        self._latest: Dict[int, Track] = {}
+
+    def tracks_between(self, start: int, stop: int) -> List[Track]:
+        """By their first record. None of them goes on from before `start`."""
+        self._latest = {}
+        tracks: List[Track] = []
+        for position, window in self._log.windows(start, stop, _INDEX_WINDOW):
+            self._log.check_labels(window, position)
+            tracks += self._new_tracks(position, window)
+        return sorted(tracks, key=lambda track: track.first)
+
+    def _new_tracks(self, position: int, window: Records) -> Iterator[Track]:
+        order, ranks = _by_rank(window)
+        self.blank_count += len(window) - len(order)
+        steps = window["step"].copy()
+        is_baseline = (steps == BASELINE_STEP) & (window["substep"] == EDGE_SUBSTEP)
+        others = self._others + np.cumsum(~is_baseline)
+        self._others = int(others[-1])
+        if not len(order):
+            return
+
+        # A segment is a rank's records from one baseline record up to the next.
+        starts = np.flatnonzero(is_baseline[order] | (np.diff(ranks, prepend=-1) != 0))
+        ends = np.append(starts[1:], len(order)) - 1
+        times = sane(window["time"])[order]
+        advances = np.maximum(np.diff(times, prepend=0), 0)
+        advances[starts] = 0 * times[starts]
+        has_steps = np.logical_or.reduceat(((steps != 0) & (steps != BASELINE_STEP))[order], starts)
+        columns = (ranks[starts], order[starts], order[ends], ends + 1 - starts, times[starts],
+                   times[ends], np.add.reduceat(advances, starts), has_steps)
+        for rank, first, last, length, start, end, seconds, stepped in zip(
+                *(column.tolist() for column in columns)):
+            track = self._latest.get(rank)
+            if track is None or (is_baseline[first] and not track.takes_baseline_at(start)):
+                self._count += 1
+                _check_limit(self._log, self._count, MOST_NODES, "nodes, over all its runs")
+                track = self._latest[rank] = Track(rank, position + first, start,
+                                                   bool(is_baseline[first]),
+                                                   int(others[first]) - (not is_baseline[first]),
+                                                   end_time=start)
+                yield track
+            track.seconds += seconds + max(start - track.end_time, 0)
+            track.last, track.end_time = position + last, end
+            track.length += length
+            track.has_steps |= stepped
+
+
+def _grouped(tracks: List[Track]) -> Iterator[Dict[int, Track]]:
+    """Runs follow one another in the file, so one has ended when any of its ranks starts again."""
+    run: Dict[int, Track] = {}
+    for track in tracks:
+        if track.rank in run:
+            # A rank that is new to the log may have been first with the next run's baseline.
+            early = {rank: other for rank, other in run.items()
+                     if rank < track.rank and other.last > track.first
+                     and other.others_before == track.others_before}
+            yield {rank: other for rank, other in run.items() if rank not in early}
+            run = early
+        run[track.rank] = track
+    if run:
+        yield run
+
+
+def _described_runs(log: LogFile) -> Dict[int, RunMetadata]:
+    def starts(first: int, metadata: RunMetadata) -> bool:
+        _, window = next(log.windows(first, first + 1, 1))
+        log.check_labels(window, first)
+        record = window[0]
+        return bool((record["step"], record["substep"]) == (BASELINE_STEP, EDGE_SUBSTEP)
+                    and metadata.fits(int(record["rank"]), record["time"]))
+
+    length = log.length
+    return {first: metadata for first, metadata in metadata_by_first_record(log.metadata).items()
+            if 0 <= first < length and starts(first, metadata)}
+
+
+def split_runs(log: LogFile) -> List[Run]:
     """In the order they were logged. The metadata is used where it fits the records."""
-    records = log.records
-    is_baseline = (records["step"] == BASELINE_STEP) & (records["substep"] == EDGE_SUBSTEP)
-    described = _described_runs(log, is_baseline)
-    starts = sorted({0, *described}) if len(records) else []
+    described = _described_runs(log)
+    starts = sorted({0, *described}) if log.length else []
+    index = _Index(log)
     runs: List[Run] = []
-    node_count = 0
-    for start, end in zip(starts, [*starts[1:], len(records)]):
-        for positions in _grouped(log, is_baseline, _pieces(log, is_baseline, start, end)):
-            first = min(int(its[0]) for its in positions.values())
+    for start, stop in zip(starts, [*starts[1:], log.length]):
+        for tracks in _grouped(index.tracks_between(start, stop)):
+            first = min(track.first for track in tracks.values())
             metadata = described.get(first, RunMetadata())
-            runs.append(Run(log, len(runs) + 1, first, dict(sorted(positions.items())), metadata))
-            node_count += len(positions)
+            runs.append(Run(log, len(runs) + 1, first, dict(sorted(tracks.items())), metadata))
             _check_limit(log, len(runs), MOST_RUNS, "runs")
-            _check_limit(log, node_count, MOST_NODES, "nodes, over all its runs")
+    log.note_blanks(index.blank_count)
     return runs

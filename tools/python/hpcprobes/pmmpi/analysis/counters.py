@@ -1,23 +1,111 @@
-"""From the readings of an energy counter to the joules between one record and the next."""
+"""From the readings of an energy counter to the joules between one record and the next.
 
-from typing import NamedTuple
+A counter can gain only what its hardware could draw. libpmmpi's sources/plausibility.c holds new
+readings to the same bounds; this is for every log, however old, and it can also look ahead.
+"""
+
+import enum
+from typing import NamedTuple, Optional, Tuple, Union
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hpcprobes.pmmpi.log import Floats, Indices, sane
+from hpcprobes.pmmpi.records import Flags, Floats, Indices, sane
 
-# No node draws 100 kW, and no meter is a minute behind.
-_MOST_WATTS, _LONGEST_LAG_SECONDS = 1e5, 60
+# Over three times the hungriest nodes, and below the 65,535 that some firmware gives for an error.
+MOST_WATTS = 50e3
+# Within _SURGE_SECONDS of a power reading, a node draws at most _SURGE times that, or _ANY_WATTS.
+_SURGE, _SURGE_SECONDS, _ANY_WATTS = 10, 2, 5e3
+# A reading may be one refresh old, and the clock is not read at quite the same moment.
+_LEAST_LAG_SECONDS = 0.1
+# A counter has stalled if it stands still for this long, and for so many refreshes.
+_STALL_SECONDS, _STALL_REFRESHES = 1, 10
+# A Cray counts whole joules, so a part that draws little stands still for a while.
+_STALL_JOULES = 10
+# A counter that went astray is expected back within so many changes of its value.
+LOOK_AHEAD = 32
+# No meter is a minute behind.
+_LONGEST_LAG_SECONDS = 60
+
+_Places = Union[int, Indices]
+
+
+class Fault(enum.IntFlag):
+    """What was wrong with a counter during an interval."""
+
+    NONE = 0
+    # The first three leave readings out, and the counter's gain meanwhile is shared by time.
+    UNREAD = enum.auto()
+    IMPLAUSIBLE = enum.auto()
+    STALLED = enum.auto()
+    # After a stall that the counter didn't make up for, the logged power takes its place.
+    INTEGRATED = enum.auto()
+    # These leave the interval's energy unknown.
+    FELL = enum.auto()
+    JUMPED = enum.auto()
+
+
+class Readings(NamedTuple):
+    """A counter and the power beside it, at each of a node's records."""
+
+    joules: Floats
+    watts: Floats
+    elapsed: Floats
+    refresh: float
+    # The records before which libpmmpi knows that energy went uncounted.
+    after_gaps: Indices
+    # An accelerator may be switched off, but a running node or CPU never draws nothing.
+    may_rest: bool = False
+    # The first reading is part of a stall whose earlier part has been accounted for.
+    in_stall: bool = False
 
 
 class Energy(NamedTuple):
     """`joules` has a value for each interval between records, which is NaN if it is unknown."""
 
     joules: Floats
-    # Readings that are missing from a counter that has some.
-    unread: int
-    falls: int
+    # For each interval. None if there were none.
+    faults: Optional[NDArray[np.uint8]] = None
+    # The records at which the counter took a new and sound value. None if all are as good.
+    fresh: Optional[Flags] = None
+
+
+def plausible_watts(logged: Floats) -> Floats:
+    """NaN for a power that no node draws, and for a spike in a single reading."""
+    watts = sane(logged)
+    if np.fmax.reduce(watts) > _ANY_WATTS or np.fmin.reduce(watts) < 0:
+        watts[(watts < 0) | (watts > MOST_WATTS)] = np.nan
+        padded = np.pad(watts, 1, constant_values=np.nan)
+        around = np.fmax(padded[:-2], padded[2:])
+        watts[watts > np.maximum(_SURGE * around, _ANY_WATTS)] = np.nan
+    return watts
+
+
+def _lag(readings: Readings) -> float:
+    return max(readings.refresh, _LEAST_LAG_SECONDS)
+
+
+def _stall_seconds(readings: Readings) -> float:
+    return max(_STALL_SECONDS, _STALL_REFRESHES * readings.refresh)
+
+
+def _could_gain(readings: Readings, start: _Places, end: _Places) -> Flags:
+    """Whether the counter could get from its reading at one record to that at the other."""
+    gain = readings.joules[end] - readings.joules[start]
+    seconds = readings.elapsed[end] - readings.elapsed[start]
+    surge = np.maximum(_SURGE * np.maximum(readings.watts[start], readings.watts[end]), _ANY_WATTS)
+    watts = np.where(seconds <= _SURGE_SECONDS, np.fmin(surge, MOST_WATTS), MOST_WATTS)
+    return np.asarray((gain >= 0) & (gain <= watts * (seconds + _lag(readings))))
+
+
+def _is_plainly_sound(readings: Readings, gains: Floats) -> bool:
+    """A quick test that nearly every counter passes."""
+    if len(readings.after_gaps) or readings.in_stall or not readings.joules[0] > 0:
+        return False
+    seconds = readings.elapsed[1:] - readings.elapsed[:-1]
+    if not gains.min() >= 0 or (gains > _ANY_WATTS * (seconds + _lag(readings))).any():
+        return False
+    return bool(gains.all()) or seconds.sum(where=gains == 0) <= _stall_seconds(readings)
 
 
 def _false_zeros(counter: Floats, elapsed: Floats) -> Indices:
@@ -27,44 +115,154 @@ def _false_zeros(counter: Floats, elapsed: Floats) -> Indices:
     if not len(others):
         return zeros
     following = np.searchsorted(others, zeros)
-    reachable = _MOST_WATTS * (elapsed[others[0]] + _LONGEST_LAG_SECONDS)
+    reachable = MOST_WATTS * (elapsed[others[0]] - elapsed[0] + _LONGEST_LAG_SECONDS)
     values = np.concatenate([[reachable], counter[others], [np.inf]])
     return np.asarray(zeros[values[following + 1] >= values[following]])
 
 
-def _shared_by_time(rises: Floats, read: Indices, elapsed: Floats) -> Floats:
-    """A counter runs on while it is unread, so the intervals around a missing reading share."""
-    lengths = np.diff(read)
-    spans = np.repeat(np.diff(elapsed[read]), lengths)
-    shares = np.divide(np.diff(elapsed[read[0]:read[-1] + 1]), spans,
-                       out=1 / np.repeat(lengths, lengths), where=spans > 0)
-    joules = np.full(len(elapsed) - 1, np.nan)
-    joules[read[0]:read[-1]] = np.repeat(rises, lengths) * shares
-    return joules
-
-
-def _close_gaps(counter: Floats, after_gaps: Indices) -> NDArray[np.bool_]:
-    """Fills in the value that the counter goes on from, and returns the intervals that are lost."""
-    lost = np.zeros(len(counter) - 1, bool)
-    for record in after_gaps:
-        read = np.flatnonzero(~np.isnan(counter[:record + 1]))
-        if len(read):
-            counter[record] = counter[read[-1]]
-            lost[read[-1]:record] = True
-    return lost
-
-
-def energy_between(readings: Floats, elapsed: Floats, after_gaps: Indices) -> Energy:
-    """`after_gaps` are the records before which libpmmpi knows that energy went uncounted."""
-    counter = sane(readings)
-    counter[_false_zeros(counter, elapsed)] = np.nan
-    lost = _close_gaps(counter, after_gaps)
+def _changes(counter: Floats) -> Tuple[Indices, Indices]:
+    """The first and the last record of each stay at one value."""
     read = np.flatnonzero(~np.isnan(counter))
-    if not len(read):
-        return Energy(np.full(len(lost), np.nan), 0, 0)
-    rises = np.diff(counter[read])
-    falls = rises < 0
-    rises[falls] = np.nan
-    joules = rises if len(read) == len(counter) else _shared_by_time(rises, read, elapsed)
-    joules[lost] = np.nan
-    return Energy(joules, len(counter) - len(read), int(falls.sum()))
+    starts = np.flatnonzero(np.diff(counter[read], prepend=np.nan) != 0)
+    return read[starts], read[np.append(starts[1:], len(read))[:len(starts)] - 1]
+
+
+def _detour(readings: Readings, changes: Indices, before: int,
+            earliest: int) -> Optional[Tuple[int, int]]:
+    """For an impossible step from changes[before]: the sound changes on either side of a dip or a
+    spike, or None if the counter goes on from its new value."""
+    counter, after = readings.joules, before + 1
+    fall = counter[changes[before]] - counter[changes[after]]
+    back = np.arange(max(before - LOOK_AHEAD, earliest), before)
+    ends_spike = (counter[changes[back + 1]] - counter[changes[back]] >= fall) \
+        & _could_gain(readings, changes[back], changes[after])
+    if fall > 0 and ends_spike.any():
+        return int(back[ends_spike][-1]), after
+    ahead = np.arange(after + 1, min(after + LOOK_AHEAD, len(changes)))
+    returns = _could_gain(readings, changes[before], changes[ahead])
+    if fall < 0:
+        # Any jump would come to look possible, as time goes by.
+        returns &= counter[changes[ahead]] < counter[changes[ahead - 1]]
+    return (before, int(ahead[returns][0])) if returns.any() else None
+
+
+class _Repair:
+    """Takes the readings that can't be used out of `readings.joules`, and notes why."""
+
+    def __init__(self, readings: Readings) -> None:
+        self._readings = readings
+        self._counter = readings.joules
+        self._faults = np.zeros(len(self._counter) - 1, np.uint8)
+        self._lost = np.zeros(len(self._faults), bool)
+
+    def _note(self, fault: Fault, intervals: Union[slice, Flags]) -> None:
+        self._faults[intervals] |= np.uint8(fault)
+
+    def _rejoin_at_gaps(self) -> None:
+        """A node's monitor may start again within a run, and its integrated powers from 0."""
+        for record in self._readings.after_gaps:
+            read = np.flatnonzero(~np.isnan(self._counter[:record]))
+            if len(read) and self._counter[record] < self._counter[read[-1]]:
+                self._counter[record:] += self._counter[read[-1]] - self._counter[record]
+                self._lost[read[-1]:record] = True
+
+    def _drop_implausible(self) -> None:
+        changes, last_seen = _changes(self._counter)
+        resolved = 0
+        for before in np.flatnonzero(~_could_gain(self._readings, changes[:-1], changes[1:])):
+            if before < resolved:
+                continue
+            detour = _detour(self._readings, changes, before, resolved)
+            start, resolved = detour or (before, before + 1)
+            intervals = slice(last_seen[start], changes[resolved])
+            if detour:
+                self._counter[intervals][1:] = np.nan
+                self._note(Fault.IMPLAUSIBLE, intervals)
+            else:
+                has_fallen = self._counter[changes[resolved]] < self._counter[changes[start]]
+                self._note(Fault.FELL if has_fallen else Fault.JUMPED, intervals)
+                self._lost[intervals] = True
+
+    def _integral(self, intervals: slice) -> Floats:
+        records = slice(intervals.start, intervals.stop + 1)
+        watts = self._readings.watts[records]
+        return np.asarray((watts[:-1] + watts[1:]) / 2 * np.diff(self._readings.elapsed[records]))
+
+    def _drop_stall(self, start: int, last_seen: int, end: int, is_resumed: bool) -> None:
+        """`end` has the counter's next value, or is the last record that has this one."""
+        drawn = np.nansum(self._integral(slice(start, last_seen)))
+        if not is_resumed and drawn < _STALL_JOULES and (drawn > 0 or self._readings.may_rest):
+            return
+        intervals = slice(start, end)
+        gain = self._counter[end] - self._counter[start]
+        self._note(Fault.STALLED, intervals)
+        self._counter[start + 1:end] = np.nan
+        expected = np.nansum(self._integral(intervals))
+        if is_resumed or self._lost[intervals].any() or gain <= expected / 2:
+            self._lost[intervals] = True
+            self._faults[intervals][self._integral(intervals) > 0] |= np.uint8(Fault.INTEGRATED)
+
+    def _drop_stalls(self) -> Flags:
+        """Returns the records at which the counter changed."""
+        changes, last_seen = _changes(self._counter)
+        elapsed = self._readings.elapsed
+        ends = np.append(changes[1:], last_seen[-1])
+        are_stalls = elapsed[last_seen] - elapsed[changes] > _stall_seconds(self._readings)
+        are_stalls[0] |= self._readings.in_stall
+        for index in np.flatnonzero(are_stalls):
+            self._drop_stall(changes[index], last_seen[index], ends[index],
+                             is_resumed=index == 0 and self._readings.in_stall)
+        fresh = np.zeros(len(self._counter), bool)
+        fresh[changes] = True
+        return fresh
+
+    def _close_gaps(self) -> None:
+        """Fills in the value that the counter goes on from."""
+        for record in self._readings.after_gaps:
+            read = np.flatnonzero(~np.isnan(self._counter[:record + 1]))
+            if len(read):
+                self._counter[record] = self._counter[read[-1]]
+                self._lost[read[-1]:record] = True
+
+    def _shared_by_time(self) -> Floats:
+        """A counter runs on while it is unread, so the intervals around a missing reading share."""
+        read = np.flatnonzero(~np.isnan(self._counter))
+        gains, elapsed = np.diff(self._counter[read]), self._readings.elapsed
+        if len(read) == len(self._counter):
+            return gains
+        lengths = np.diff(read)
+        spans = np.repeat(np.diff(elapsed[read]), lengths)
+        shares = np.divide(np.diff(elapsed[read[0]:read[-1] + 1]), spans,
+                           out=1 / np.repeat(lengths, lengths), where=spans > 0)
+        joules = np.full(len(elapsed) - 1, np.nan)
+        joules[read[0]:read[-1]] = np.repeat(gains, lengths) * shares
+        return joules
+
+    def energy(self) -> Energy:
+        is_missing = np.isnan(self._counter)
+        is_missing[self._readings.after_gaps] = False
+        self._note(Fault.UNREAD, is_missing[:-1] | is_missing[1:])
+        self._rejoin_at_gaps()
+        self._drop_implausible()
+        fresh = self._drop_stalls()
+        self._close_gaps()
+        joules = self._shared_by_time()
+        joules[self._lost | (joules < 0)] = np.nan
+        integrated = self._faults & np.uint8(Fault.INTEGRATED) != 0
+        if integrated.any():
+            joules[integrated] = self._integral(slice(0, len(joules)))[integrated]
+        return Energy(joules, self._faults, fresh)
+
+
+def energy_between(readings: Readings) -> Optional[Energy]:
+    """None if the counter has no readings at all."""
+    counter = sane(readings.joules)
+    readings = readings._replace(joules=counter)
+    gains = counter[1:] - counter[:-1]
+    if len(gains) and _is_plainly_sound(readings, gains):
+        return Energy(gains)
+    if np.isnan(counter).all():
+        return None
+    counter[counter < 0] = np.nan
+    counter[np.setdiff1d(_false_zeros(counter, readings.elapsed), readings.after_gaps)] = np.nan
+    return None if np.isnan(counter).all() else _Repair(readings).energy()

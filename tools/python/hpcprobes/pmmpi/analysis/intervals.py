@@ -1,126 +1,151 @@
 """One node's run as the intervals between its records. Each has the label of its first record."""
 
-from typing import Dict, List, Tuple
+from pathlib import Path
+from typing import Dict, List, NamedTuple, Optional, Set, Tuple, Union
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hpcprobes.pmmpi.accelerators import read_accelerators
-from hpcprobes.pmmpi.analysis.counters import energy_between
-from hpcprobes.pmmpi.log import Floats, is_estimate, sane
-from hpcprobes.pmmpi.metadata import NodeMetadata
-from hpcprobes.pmmpi.runs import BASELINE_STEP, EDGE_SUBSTEP, Run
-from hpcprobes.pmmpi.state import LogError
+from hpcprobes.pmmpi.accelerators import AcceleratorLog
+from hpcprobes.pmmpi.analysis.counters import (LOOK_AHEAD, Energy, Fault, Readings, energy_between,
+                                               plausible_watts)
+from hpcprobes.pmmpi.metadata import Gap, NodeMetadata, RunMetadata
+from hpcprobes.pmmpi.records import RECORD, Floats, Records, joined
 
 NODE, CPU, MEMORY, ACCELERATORS = DOMAINS = ("node", "cpu", "memory", "accelerators")
 # The whole node where it has a sound meter, and otherwise the sum of the parts that do.
 TOTAL = "total"
 COLUMNS = (TOTAL, *DOMAINS)
 # A Cray's, for a log that doesn't say.
-USUAL_REFRESH_SECONDS = 0.1
-_SAMPLE_SUBSTEP = 0
-# Sound meters may disagree by this share.
-_METER_TOLERANCE = 0.1
+_USUAL_REFRESH_SECONDS = 0.1
+# The most records that wait for the next piece, to see how a counter's fault ends.
+_MOST_HELD = 1024
+
+# NODE, CPU or MEMORY, or an accelerator's place in its node.
+Meter = Union[str, int]
+
+
+def domain_of(meter: Meter) -> str:
+    return meter if isinstance(meter, str) else ACCELERATORS
+
+
+def refresh_of(node: NodeMetadata) -> float:
+    return node.refresh if node.refresh and node.refresh > 0 else _USUAL_REFRESH_SECONDS
 
 
 def known_sum(values: Floats) -> Floats:
     """Along the first axis. NaN only where nothing is known."""
     unknown = np.isnan(values)
+    if len(values) and not unknown.any():
+        return np.asarray(values.sum(axis=0))
     return np.where(unknown.all(axis=0), np.nan, np.add.reduce(values, axis=0, where=~unknown))
 
 
-class Intervals:
-    """`joules` has a value for each interval, and `watts` one for each record. Unknown is NaN."""
+def added(arrays: List[Floats]) -> Floats:
+    return arrays[0] if len(arrays) == 1 else known_sum(np.array(arrays))
 
-    def __init__(self, run: Run, rank: int) -> None:
-        self.rank = rank
-        self.records = records = run.records(rank)
-        self.metadata = run.metadata.nodes.get(rank, NodeMetadata())
-        self.gaps = run.metadata.gaps.get(rank, [])
-        self.refresh = self.metadata.refresh or USUAL_REFRESH_SECONDS
-        self.estimated = is_estimate(records)
-        self._sampled_every = run.metadata.interval
 
-        times = sane(records["time"])
-        if np.isnan(times).any():
-            position = run.positions[rank][np.isnan(times)][0]
-            raise LogError(f"{run.log.path} is damaged: record {position + 1} has no time")
-        advances = np.diff(times)
-        self.clock_falls = np.count_nonzero(advances < 0)
-        self.seconds = np.maximum(advances, 0)
-        self.elapsed = np.concatenate([[0], np.cumsum(self.seconds)])
-        self._after_gaps = np.flatnonzero(
-            np.isin(np.trunc(times * 1e6), [gap.wtime_us for gap in self.gaps]))
+class Intervals(NamedTuple):
+    """A piece of a node's run. `records`, `elapsed` and `watts` have one more value than the rest.
 
-        self.unread = self.counter_falls = 0
-        self.joules = {name: self._energy(records[f"{name}_j"]) for name in (NODE, CPU, MEMORY)}
-        self.watts: Dict[str, Floats] = {name: sane(records[f"{name}_w"]) for name in self.joules}
-        self.accelerator_joules: List[Floats] = []
-        self._add_accelerators(read_accelerators(run.log.path, run.first_record, rank, times))
+    Unknown is NaN, and the dictionaries of energy lack what has no reading in this piece.
+    """
 
-        measured = [name for name in DOMAINS if not np.isnan(self.joules[name]).all()]
-        inner = tuple(name for name in measured if name != NODE)
-        self.meter_reads_low = NODE in measured and self._node_is_less_than(inner)
-        # What the total is made of.
-        self.parts = (NODE,) if NODE in measured and not self.meter_reads_low else inner
-        self.joules[TOTAL] = self._sum([self.joules[name] for name in self.parts])
+    records: Records
+    # Since the node's first record.
+    elapsed: Floats
+    seconds: Floats
+    by_meter: Dict[Meter, Floats]
+    # By domain.
+    joules: Dict[str, Floats]
+    watts: Dict[str, Floats]
+    accelerator_count: int
+    faults: Fault
+    clock_falls: bool
 
-    def _node_is_less_than(self, parts: Tuple[str, ...]) -> bool:
-        """A board may have RAPL's psys without feeding it, or feed it from only some rails."""
-        known = ~np.isnan(self.joules[NODE])
-        seconds = self.seconds.sum(where=known)
-        if seconds <= self.refresh:
-            return False
-        inside = sum(np.nansum(self.joules[name], where=known) for name in parts)
-        # The meter may be one refresh behind.
-        least = inside * (1 - _METER_TOLERANCE - self.refresh / seconds)
-        return bool(self.joules[NODE].sum(where=known) < least)
+    def with_total(self, parts: Tuple[str, ...]) -> Dict[str, Floats]:
+        present = [self.joules[name] for name in parts if name in self.joules]
+        return {**self.joules, TOTAL: added(present)} if present else self.joules
 
-    def _energy(self, readings: Floats) -> Floats:
-        energy = energy_between(readings, self.elapsed, self._after_gaps)
-        self.unread = max(self.unread, energy.unread)
-        self.counter_falls = max(self.counter_falls, energy.falls)
-        return energy.joules
 
-    def _sum(self, parts: List[Floats]) -> Floats:
-        return known_sum(np.reshape(parts, (len(parts), len(self.seconds))))
+def _settled_record(energies: List[Energy], count: int) -> int:
+    """A late record, with enough after it to look ahead, at which the most counters were sound."""
+    last = count - 1 - LOOK_AHEAD
+    if last <= 0:
+        return 0
+    earliest = max(count - _MOST_HELD, 0)
+    fresh = [energy.fresh[earliest:last + 1] for energy in energies if energy.fresh is not None]
+    return last - int(np.argmax(np.sum(fresh, axis=0)[::-1])) if fresh else last
 
-    def _add_accelerators(self, readings: Floats) -> None:
-        self.accelerator_joules = [self._energy(joules) for joules in readings[:, :, 1].T]
-        self.joules[ACCELERATORS] = self._sum(self.accelerator_joules)
-        self.watts[ACCELERATORS] = known_sum(sane(readings[:, :, 0]).T)
 
-    def has_last_record(self) -> bool:
-        """True if the run ends as finalise ends one: at sub-step 1 of the last step, or of 0."""
-        if len(self.records) < 2 or self.records["substep"][-1] != EDGE_SUBSTEP:
-            return False
-        before, last = self.records["step"][-2:]
-        # pm_mpi_lib, which writes no metadata, adds 1.
-        added = (0, 1) if self.metadata.source is None else (0,)
-        return last - (0 if before == BASELINE_STEP else before) in added
+class IntervalReader:
+    """Takes a node's records a piece at a time, and holds the last few back for the next."""
 
-    def label_changes(self) -> NDArray[np.bool_]:
-        """For each interval, whether its label differs from that of the one before."""
-        changes = np.ones(len(self.seconds), bool)
-        steps, substeps = self.records["step"][:-1], self.records["substep"][:-1]
-        changes[1:] = (steps[1:] != steps[:-1]) | (substeps[1:] != substeps[:-1])
-        return changes
+    def __init__(self, log: Path, first_record: int, run: RunMetadata, rank: int,
+                 start_time: float) -> None:
+        self._refresh = refresh_of(run.nodes.get(rank, NodeMetadata()))
+        self.note_gaps(run.gaps.get(rank, []))
+        self._accelerators = AcceleratorLog(log, first_record, rank, start_time)
+        self._held: Records = np.empty(0, RECORD)
+        # The records and the time before the held ones.
+        self._passed, self._elapsed = 0, 0.0
+        self._in_stall: Set[Meter] = set()
 
-    def barrier_waits(self) -> NDArray[np.bool_]:
-        """The intervals between exactly two records of one label, as `initial_rec` logs them.
+    def note_gaps(self, gaps: List[Gap]) -> None:
+        self._gap_times = np.array([gap.wtime_us for gap in gaps], float)
 
-        The last record is left out, since finalise may repeat a label.
-        """
-        waits = np.zeros(len(self.seconds), bool)
-        starts = np.flatnonzero(self.label_changes())
-        lengths = np.diff(starts, append=len(waits))
-        in_steps = self.records["step"][starts] != BASELINE_STEP
-        starts, are_pairs = starts[in_steps], lengths[in_steps] == 2
-        if self._sampled_every is None:
-            is_sampled = (len(starts) and self.records["step"][starts[0]] == 0
-                          and (self.records["substep"][starts] == _SAMPLE_SUBSTEP).all()
-                          and not are_pairs.all())
-        else:
-            is_sampled = self._sampled_every > 0
-        waits[starts[are_pairs]] = not is_sampled
-        return waits
+    def _readings(self, records: Records, times: Floats, elapsed: Floats) -> Dict[Meter, Readings]:
+        gaps = np.flatnonzero(np.isin(np.trunc(times * 1e6), self._gap_times)
+                              if len(self._gap_times) else [])
+        columns: Dict[Meter, Tuple[Floats, Floats]] = {
+            name: (records[f"{name}_j"], records[f"{name}_w"]) for name in (NODE, CPU, MEMORY)}
+        accelerators = self._accelerators.read(self._passed, times)
+        for place in range(accelerators.shape[1]):
+            columns[place] = accelerators[:, place, 1], accelerators[:, place, 0]
+        return {meter: Readings(joules, plausible_watts(watts), elapsed, self._refresh, gaps,
+                                domain_of(meter) == ACCELERATORS, meter in self._in_stall)
+                for meter, (joules, watts) in columns.items()}
+
+    def _intervals(self, records: Records, is_last: bool) -> Tuple[Intervals, Dict[Meter, Energy]]:
+        times = records["time"].copy()
+        advances = times[1:] - times[:-1]
+        seconds = np.maximum(advances, 0)
+        elapsed = np.cumsum(np.append(self._elapsed, seconds))
+        readings = self._readings(records, times, elapsed)
+        energies = {meter: energy for meter, energy in zip(readings, map(energy_between,
+                                                                         readings.values()))
+                    if energy}
+        end = len(seconds) if is_last else _settled_record([*energies.values()], len(records))
+
+        faults = 0
+        for energy in energies.values():
+            faults |= 0 if energy.faults is None else int(np.bitwise_or.reduce(energy.faults[:end]))
+        by_meter = {meter: energy.joules[:end] for meter, energy in energies.items()}
+        watts = {meter: its.watts[:end + 1] for meter, its in readings.items()}
+        return Intervals(records[:end + 1], elapsed[:end + 1], seconds[:end], by_meter,
+                         _by_domain(by_meter), _by_domain(watts), len(readings) - 3, Fault(faults),
+                         bool((advances[:end] < 0).any())), energies
+
+    def take(self, records: Records) -> Optional[Intervals]:
+        """The intervals that are settled with these records, if there are any."""
+        records = joined(self._held, records) if len(self._held) else records
+        intervals, energies = self._intervals(records, is_last=False)
+        end = len(intervals.seconds)
+        self._held = joined(records[end:])
+        if not end:
+            return None
+        self._passed, self._elapsed = self._passed + end, float(intervals.elapsed[-1])
+        self._in_stall = {meter for meter, energy in energies.items()
+                          if energy.faults is not None and energy.fresh is not None
+                          and energy.faults[end - 1] & Fault.STALLED and not energy.fresh[end]}
+        return intervals
+
+    def rest(self, records: Records) -> Intervals:
+        """The intervals that remain if these records are the last. It changes nothing."""
+        return self._intervals(joined(self._held, records) if len(self._held) else records, True)[0]
+
+
+def _by_domain(by_meter: Dict[Meter, Floats]) -> Dict[str, Floats]:
+    arrays: Dict[str, List[Floats]] = {}
+    for meter, values in by_meter.items():
+        arrays.setdefault(domain_of(meter), []).append(values)
+    return {name: added(its) for name, its in arrays.items()}

@@ -5,7 +5,7 @@ from collections import defaultdict
 from statistics import median
 from typing import Any, Dict, List, NamedTuple
 
-from hpcprobes.pmmpi.analysis.totals import Node
+from hpcprobes.pmmpi.analysis.nodes import Node
 
 _FEWEST_NODES = 3
 _LEAST_DEVIATION = 0.1
@@ -35,7 +35,7 @@ def comparable_groups(nodes: List[Node]) -> List[List[Node]]:
     alike: Dict[Any, List[Node]] = defaultdict(list)
     for node in nodes:
         if not math.isnan(node.watts):
-            kind = node.parts, node.metadata.scope, node.estimated, len(node.accelerator_joules)
+            kind = node.parts, node.metadata.scope, node.is_model, len(node.accelerator_joules)
             alike[kind].append(node)
     return [group for group in alike.values() if len(group) >= _FEWEST_NODES]
 

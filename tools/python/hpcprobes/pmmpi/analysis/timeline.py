@@ -1,18 +1,23 @@
-"""A run's power through time. Clocks differ, so each node's time counts from its baseline."""
+"""A run's power through time, and its peak."""
 
+import math
 from typing import Dict, List, NamedTuple, Tuple
 
 import numpy as np
 
-from hpcprobes.pmmpi.analysis.intervals import COLUMNS, DOMAINS, TOTAL, Intervals
-from hpcprobes.pmmpi.analysis.totals import Totals
-from hpcprobes.pmmpi.log import Floats
-from hpcprobes.pmmpi.runs import BASELINE_STEP
+from hpcprobes.pmmpi.analysis.breakdown import Labelled
+from hpcprobes.pmmpi.analysis.intervals import COLUMNS, DOMAINS, TOTAL, Intervals, refresh_of
+from hpcprobes.pmmpi.metadata import NodeMetadata
+from hpcprobes.pmmpi.records import Floats
+from hpcprobes.pmmpi.runs import Run
 
 _MOST_BINS, _BINS_A_RECORD = 400, 20
 # Over fewer refreshes than this, a counter's rise says less than the power that was logged.
 _FEWEST_REFRESHES = 5
-_MOST_STEP_MARKS = 16
+# Over a shorter time, a peak would come from the delay between reading the clock and the counter.
+_SHORTEST_PEAK_SECONDS = 0.1
+_FEWEST_PEAK_BINS, _MOST_PEAK_BINS = 1 << 12, 1 << 20
+_MOST_MARKS = 16
 
 
 class Timeline(NamedTuple):
@@ -24,60 +29,132 @@ class Timeline(NamedTuple):
     # Of the nodes' totals.
     lowest: Floats
     highest: Floats
-    # (seconds, step) where the first node's steps begin, unless there are too many to show.
-    steps: List[Tuple[float, int]]
+    # Of all the nodes together.
+    peak_watts: float
 
 
-def _joules(node: Intervals, domain: str) -> Floats:
-    counted = node.joules[domain]
-    logged = node.watts[domain][1:] * node.seconds
-    if np.isnan(counted).all():
+class Marks:
+    """(seconds, label) where one node's steps or phases begin, unless there are too many."""
+
+    def __init__(self) -> None:
+        self._marks: List[Tuple[float, int]] = []
+
+    def add(self, spans: Labelled, starts: Floats) -> None:
+        room = _MOST_MARKS + 1 - len(self._marks)
+        for place in np.flatnonzero(spans.visits & (spans.labels != -1))[:room]:
+            self._marks.append((float(starts[place]), int(spans.labels[place])))
+
+    def listed(self) -> List[Tuple[float, int]]:
+        return self._marks if len(self._marks) <= _MOST_MARKS else []
+
+
+class Cursor:
+    """How far one node has come: its unfinished bin, with each domain's joules and seconds."""
+
+    def __init__(self, offset: float, refresh: float, edges: Floats) -> None:
+        self.offset, self.refresh = offset, refresh
+        self.bin = max(int(np.searchsorted(edges, offset)) - 1, 0)
+        self.carried = np.zeros((2, len(DOMAINS)))
+
+
+def _smoothed(piece: Intervals, domain: str, refresh: float) -> Floats:
+    logged = piece.watts[domain][1:] * piece.seconds
+    counted = piece.joules.get(domain)
+    if counted is None:
         return np.where(logged > 0, logged, np.nan)
-    is_brief = node.seconds < _FEWEST_REFRESHES * node.refresh
-    return np.where(is_brief & (logged > 0), logged, counted)
+    return np.where((piece.seconds < _FEWEST_REFRESHES * refresh) & (logged > 0), logged, counted)
 
 
-def _binned_watts(node: Intervals, domain: str, edges: Floats) -> Floats:
-    watts = np.full(len(edges) - 1, np.nan)
-    joules = _joules(node, domain)
-    known = ~np.isnan(joules)
-
-    def in_bins(amounts: Floats) -> Floats:
-        so_far = np.concatenate([[0], np.cumsum(np.where(known, amounts, 0))])
-        return np.diff(np.interp(edges, node.elapsed, so_far))
-
-    if known.any():
-        seconds = np.diff(np.minimum(edges, node.elapsed[-1])) if known.all() else \
-            in_bins(node.seconds)
-        np.divide(in_bins(joules), seconds, out=watts, where=seconds > edges[1] / 1000)
-    return watts
+def _running_sum(values: Floats) -> Floats:
+    sums = np.zeros(len(values) + 1)
+    np.cumsum(values, out=sums[1:])
+    return sums
 
 
-def _step_marks(node: Intervals) -> List[Tuple[float, int]]:
-    steps = node.records["step"][:-1]
-    starts = np.flatnonzero((np.diff(steps, prepend=np.nan) != 0) & (steps != BASELINE_STEP))
-    if not 1 < len(starts) <= _MOST_STEP_MARKS:
-        return []
-    return [(float(node.elapsed[start]), int(steps[start])) for start in starts]
+def _offsets(run: Run) -> Dict[int, float]:
+    """Linked calls start every node at one barrier. Under pmmpi-run each starts by itself, and only
+    the wall clock says when."""
+    starts = {}
+    for rank, track in run.tracks.items():
+        node = run.metadata.nodes.get(rank, NodeMetadata())
+        start = node.on_wall_clock(track.start_time)
+        if node.ended is not None and start is not None:
+            starts[rank] = start
+    first = min(starts.values(), default=0)
+    return {rank: starts.get(rank, first) - first for rank in run.tracks}
 
 
-def timeline(totals: Totals) -> Timeline:
-    run = totals.run
-    bins = min(_MOST_BINS, _BINS_A_RECORD * max(map(len, run.positions.values())))
-    edges = np.linspace(0, totals.usage.seconds, bins + 1)
-    sums = {name: np.zeros(bins) for name in COLUMNS}
-    counts = {name: np.zeros(bins) for name in COLUMNS}
-    lowest = highest = np.full(bins, np.nan)
-    marks: List[Tuple[float, int]] = []
-    for rank in run.positions:
-        node = Intervals(run, rank)
-        watts = {name: _binned_watts(node, name, edges) for name in DOMAINS}
-        watts[TOTAL] = np.sum([watts[name] for name in node.parts or DOMAINS[:1]], axis=0)
-        for name in COLUMNS:
-            sums[name] += np.nan_to_num(watts[name])
-            counts[name] += ~np.isnan(watts[name])
-        lowest, highest = np.fmin(lowest, watts[TOTAL]), np.fmax(highest, watts[TOTAL])
-        if rank == totals.nodes[0].rank:
-            marks = _step_marks(node)
-    mean = {name: sums[name] / np.where(counts[name], counts[name], np.nan) for name in COLUMNS}
-    return Timeline(edges, mean, lowest, highest, marks)
+class TimelineBuilder:
+    def __init__(self, run: Run) -> None:
+        self._offsets = _offsets(run)
+        self._refreshes = {rank: refresh_of(run.metadata.nodes.get(rank, NodeMetadata()))
+                           for rank in run.tracks}
+        seconds = max(self._offsets[rank] + track.seconds for rank, track in run.tracks.items())
+        records = max(track.length for track in run.tracks.values())
+        bins = min(_MOST_BINS, _BINS_A_RECORD * records)
+        self._edges = np.linspace(0, seconds, bins + 1)
+        self._sums, self._counts = np.zeros((2, len(COLUMNS), bins))
+        self._lowest, self._highest = np.full((2, bins), np.nan)
+
+        refresh = max(self._refreshes.values())
+        most = min(max(2 * records, _FEWEST_PEAK_BINS), _MOST_PEAK_BINS)
+        bins = min(int(seconds / max(refresh, _SHORTEST_PEAK_SECONDS)), most) or seconds >= refresh
+        self._peak_edges = np.linspace(0, seconds, int(bins) + 1)
+        self._peak_joules = np.zeros(int(bins))
+
+    def cursor(self, rank: int) -> Cursor:
+        return Cursor(self._offsets[rank], self._refreshes[rank], self._edges)
+
+    def _add_to_peak(self, times: Floats, so_far: Floats) -> None:
+        low, high = np.searchsorted(self._peak_edges, times[[0, -1]])
+        low = max(low - 1, 0)
+        at_edges = np.interp(self._peak_edges[low:high + 1], times, so_far)
+        self._peak_joules[low:high] += at_edges[1:] - at_edges[:-1]
+
+    def _add_watts(self, first: int, watts: Floats, parts: Tuple[str, ...]) -> None:
+        """`watts` has a row for each domain, and a column for each bin from `first`."""
+        bins = slice(first, first + watts.shape[1])
+        total = watts[[DOMAINS.index(name) for name in parts or DOMAINS[:1]]].sum(axis=0)
+        columns = np.vstack([total, watts])
+        known = ~np.isnan(columns)
+        self._sums[:, bins] += np.where(known, columns, 0)
+        self._counts[:, bins] += known
+        np.fmin(self._lowest[bins], total, out=self._lowest[bins])
+        np.fmax(self._highest[bins], total, out=self._highest[bins])
+
+    def add(self, cursor: Cursor, piece: Intervals, parts: Tuple[str, ...], is_last: bool) -> None:
+        times = piece.elapsed + cursor.offset
+        end = max(int(np.searchsorted(self._edges[:-1], times[-1], "right")), cursor.bin + 1)
+        points = np.concatenate([times[:1], self._edges[cursor.bin + 1:end], times[-1:]])
+        # Joules, and the seconds for which they are known, up to each point.
+        so_far = np.zeros((2, len(DOMAINS), len(points)))
+        total = np.zeros(len(times))
+        for row, domain in enumerate(DOMAINS):
+            if domain not in piece.watts:
+                continue
+            joules, known_seconds = _smoothed(piece, domain, cursor.refresh), points
+            unknown = np.isnan(joules)
+            if unknown.all():
+                continue
+            if unknown.any():
+                joules[unknown] = 0
+                known_seconds = np.interp(points, times, _running_sum(piece.seconds * ~unknown))
+            running = _running_sum(joules)
+            so_far[:, row] = np.interp(points, times, running), known_seconds
+            if domain in parts:
+                total += running
+        self._add_to_peak(times, total)
+
+        in_bins = so_far[..., 1:] - so_far[..., :-1]
+        in_bins[..., 0] += cursor.carried
+        joules, seconds = in_bins if is_last else in_bins[..., :-1]
+        watts = np.divide(joules, seconds, out=np.full(joules.shape, np.nan),
+                          where=seconds > self._edges[1] / 1000)
+        self._add_watts(cursor.bin, watts, parts)
+        cursor.bin, cursor.carried = end - 1, in_bins[..., -1].copy()
+
+    def timeline(self) -> Timeline:
+        mean = self._sums / np.where(self._counts, self._counts, np.nan)
+        is_known = len(self._peak_joules) and self._counts[COLUMNS.index(TOTAL)].any()
+        peak = float(self._peak_joules.max() / self._peak_edges[1]) if is_known else math.nan
+        return Timeline(self._edges, dict(zip(COLUMNS, mean)), self._lowest, self._highest, peak)

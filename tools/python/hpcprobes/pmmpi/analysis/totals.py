@@ -1,113 +1,26 @@
-"""Adds a run's intervals up: for the job, each node, each step and each sub-step."""
+"""Adds a run up, a piece at a time: for the job, each node, step, sub-step and phase."""
 
 import math
 from dataclasses import dataclass
-from typing import Dict, List, NamedTuple, Optional, Tuple, Union
+from typing import Dict, List, Optional, Tuple
 
 import numpy as np
 
-from hpcprobes.pmmpi.analysis.intervals import COLUMNS, TOTAL, Intervals, known_sum
-from hpcprobes.pmmpi.log import Floats, Indices, sane
-from hpcprobes.pmmpi.metadata import Gap, NodeMetadata
-from hpcprobes.pmmpi.runs import BASELINE_STEP, Run
+from hpcprobes.pmmpi.analysis.barriers import BarrierWaits
+from hpcprobes.pmmpi.analysis.breakdown import (MOST_LABELS, Breakdown, Labelled, SlotSet,
+                                                TooManyLabels)
+from hpcprobes.pmmpi.analysis.intervals import IntervalReader, Intervals
+from hpcprobes.pmmpi.analysis.nodes import Node, NodeSums, Usage, added_usages, ratio, sum_of_known
+from hpcprobes.pmmpi.analysis.schedule import Schedules
+from hpcprobes.pmmpi.analysis.timeline import Marks, Timeline, TimelineBuilder
+from hpcprobes.pmmpi.log import LogChanged, LogError
+from hpcprobes.pmmpi.owners import Status
+from hpcprobes.pmmpi.records import BASELINE_STEP, Flags, Floats, Indices, Records
+from hpcprobes.pmmpi.runs import Run, Track
 
-Selection = Union[slice, Indices]
+STEPS, SUBSTEPS, PHASES = _BREAKDOWNS = ("steps", "substeps", "phases")
 
-
-def ratio(amount: float, whole: float) -> float:
-    return amount / whole if whole > 0 else math.nan
-
-
-class Usage(NamedTuple):
-    """`joules` has the keys of COLUMNS, with NaN for what wasn't measured."""
-
-    seconds: float
-    joules: Dict[str, float]
-
-    def watts(self, column: str = TOTAL) -> float:
-        return ratio(self.joules[column], self.seconds)
-
-
-@dataclass
-class Node:
-    """The fields that aren't explained are those of `Intervals`."""
-
-    rank: int
-    metadata: NodeMetadata
-    usage: Usage
-    # The time between the two records of each barrier, if it has any.
-    waiting: Optional[Usage]
-    accelerator_joules: List[float]
-    # Taken over the time that each part was measured, so that nodes can be compared.
-    watts: float
-    hottest: float
-    parts: Tuple[str, ...]
-    meter_reads_low: bool
-    estimated: bool
-    refresh: float
-    # Unix time.
-    started: Optional[float]
-    has_last_record: bool
-    gaps: List[Gap]
-    unread: int
-    counter_falls: int
-    clock_falls: int
-    # The time for which a part of the total is unknown.
-    unknown_seconds: float
-
-
-def _add_known(totals: Floats, places: Indices, groups: Indices, values: Floats) -> None:
-    """Adds each value to the total at its group's place, which is NaN until it gets one."""
-    known = ~np.isnan(values)
-    if not known.all():
-        present, groups = np.unique(groups[known], return_inverse=True)
-        places, values = places[present], values[known]
-    # No total is below 0, and fmax takes the number where the other is NaN.
-    totals[places] = np.fmax(totals[places], 0) + np.bincount(groups, values)
-
-
-class Breakdown:
-    """The usage of each value of a label, "step" or "substep". Arrays go with `labels`."""
-
-    def __init__(self, run: Run, label: str) -> None:
-        self._label = label
-        records = run.log.records
-        self.labels = np.unique(np.concatenate([
-            np.unique(records[label][starts][self._counted(records["step"][starts])])
-            for starts in (positions[:-1] for positions in run.positions.values())]))
-        self.joules = {name: np.full(len(self.labels), np.nan) for name in COLUMNS}
-        self._node_seconds = np.zeros(len(self.labels))
-        self._nodes = np.zeros(len(self.labels))
-        self._visits = np.zeros(len(self.labels))
-
-    def _counted(self, steps: Floats) -> Selection:
-        """What comes before the first step is a step of its own, and in no sub-step."""
-        return slice(None) if self._label == "step" else np.flatnonzero(steps != BASELINE_STEP)
-
-    def add(self, node: Intervals) -> None:
-        steps = node.records["step"][:-1]
-        counted = self._counted(steps)
-        labels, groups = np.unique(node.records[self._label][:-1][counted], return_inverse=True)
-        places = np.asarray(np.searchsorted(self.labels, labels))
-        self._nodes[places] += 1
-        self._node_seconds[places] += np.bincount(groups, node.seconds[counted])
-        # A sub-step comes round again with each step, while a step lasts through its sub-steps.
-        visits = np.diff(steps, prepend=np.nan) != 0 if self._label == "step" else \
-            node.label_changes()
-        self._visits[places] += np.bincount(groups, visits[counted])
-        for name in COLUMNS:
-            _add_known(self.joules[name], places, groups, node.joules[name][counted])
-
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    def usage(self, index: int) -> Usage:
-        """Its time is the mean of the nodes that had that label."""
-        return Usage(float(self._node_seconds[index] / self._nodes[index]),
-                     {name: float(self.joules[name][index]) for name in COLUMNS})
-
-    def seconds_a_visit(self) -> Floats:
-        return self._node_seconds / self._visits
+Parts = Tuple[str, ...]
 
 
 @dataclass
@@ -120,7 +33,16 @@ class Totals:
     nodes: List[Node]
     steps: Breakdown
     substeps: Breakdown
+    phases: Breakdown
+    # By a phase's label.
+    phase_names: List[Optional[str]]
+    # For STEPS and PHASES: the rank that others took theirs from, and those others.
+    borrowed: Dict[str, Tuple[int, List[int]]]
+    marks: Dict[str, List[Tuple[float, int]]]
+    timeline: Timeline
+    # Its log lacks its end.
     unfinished: bool
+    status: Status
 
     @property
     def estimated(self) -> bool:
@@ -132,53 +54,178 @@ class Totals:
 
     @property
     def started(self) -> Optional[float]:
-        return self.nodes[0].started
+        return min((node.started for node in self.nodes if node.started is not None), default=None)
+
+    @property
+    def lacks_energy(self) -> bool:
+        return any(node.unknown_seconds > 0 for node in self.nodes)
+
+    @property
+    def mean_watts(self) -> float:
+        """A node's power while it went unmeasured is taken to be its mean, and not 0."""
+        if not self.lacks_energy:
+            return self.usage.watts()
+        return ratio(sum_of_known([node.watts * node.usage.seconds for node in self.nodes]),
+                     self.usage.seconds)
+
+    @property
+    def peak_watts(self) -> float:
+        """The logged powers may miss what the counters caught, but no peak is below the mean."""
+        peak = self.timeline.peak_watts
+        return peak if math.isnan(peak) else max(peak, self.usage.watts())
 
     def nodes_with(self, column: str) -> int:
         return sum(not math.isnan(node.usage.joules[column]) for node in self.nodes)
 
 
-def _usage(node: Intervals, chosen: Selection) -> Usage:
-    return Usage(float(node.seconds[chosen].sum()),
-                 {name: float(known_sum(node.joules[name][chosen])) for name in COLUMNS})
+class _RunSums:
+    """What the nodes of a run add to."""
+
+    def __init__(self, run: Run, widths: Dict[str, int]) -> None:
+        self.run = run
+        self.schedules = Schedules(run)
+        self.timeline = TimelineBuilder(run)
+        self.breakdowns = {name: Breakdown(name, widths[name]) for name in _BREAKDOWNS}
+        self.marks = {STEPS: Marks(), PHASES: Marks()}
+        self.borrowers: Dict[str, List[int]] = {STEPS: [], PHASES: []}
+        self.lenders = {STEPS: self.schedules.step_lender, PHASES: self.schedules.phase_lender}
 
 
-def _node(node: Intervals) -> Node:
-    usage, waits = _usage(node, slice(None)), np.flatnonzero(node.barrier_waits())
-    unknown = {name: float(node.seconds[np.isnan(node.joules[name])].sum()) for name in node.parts}
-    watts = [ratio(usage.joules[name], usage.seconds - unknown[name]) for name in node.parts]
-    temperatures = sane(np.concatenate([node.records["cpu0_c"], node.records["cpu1_c"]]))
-    metadata = node.metadata
-    started = None if metadata.unix_time is None or metadata.wtime is None else \
-        metadata.unix_time + float(node.records["time"][0]) - metadata.wtime
-    return Node(
-        rank=node.rank, metadata=metadata, usage=usage,
-        waiting=_usage(node, waits) if len(waits) else None,
-        accelerator_joules=[float(known_sum(joules)) for joules in node.accelerator_joules],
-        watts=sum(watts) if watts else math.nan, hottest=float(np.fmax.reduce(temperatures)),
-        parts=node.parts, meter_reads_low=node.meter_reads_low, estimated=node.estimated,
-        refresh=node.refresh, started=started,
-        has_last_record=node.has_last_record(), gaps=node.gaps, unread=node.unread,
-        counter_falls=node.counter_falls, clock_falls=node.clock_falls,
-        unknown_seconds=max(unknown.values(), default=0))
+class _NodePass:
+    """Takes one node's pieces in order. `parts` is what its total is made of, if that is known."""
+
+    def __init__(self, job: _RunSums, track: Track, parts: Optional[Parts]) -> None:
+        run, rank = job.run, track.rank
+        self._job, self._rank, self._left, self.parts = job, rank, track.length, parts
+        self._reader = IntervalReader(run.log.path, run.first_record, run.metadata, rank,
+                                      track.start_time)
+        self._sums = NodeSums(run.metadata, rank, track.start_time)
+        self._waits = BarrierWaits(run.metadata.interval)
+        self._cursor = job.timeline.cursor(rank)
+        self._seen = {name: SlotSet() for name in _BREAKDOWNS}
+        self._latest = {"step": math.nan, "substep": math.nan}
+        self._steps, self._phases = job.schedules.borrowed_steps(rank), job.schedules.phases(rank)
+        if self._steps:
+            job.borrowers[STEPS].append(rank)
+        if self._phases and not job.schedules.names_phases(rank):
+            job.borrowers[PHASES].append(rank)
+
+    def _count(self, name: str, spans: Labelled, starts: Optional[Floats] = None) -> None:
+        self._job.breakdowns[name].add(spans, self._seen[name])
+        lender = self._job.lenders.get(name)
+        marked = next(iter(self._job.run.tracks)) if lender is None else lender
+        if starts is not None and self._rank == marked:
+            self._job.marks[name].add(spans, starts + self._cursor.offset)
+
+    def _labels(self, piece: Intervals, field: str) -> Tuple[Floats, Flags]:
+        """Each interval's, and whether it differs from the one before."""
+        labels = np.append(self._latest[field], piece.records[field][:-1])
+        self._latest[field] = labels[-1]
+        return labels[1:], labels[1:] != labels[:-1]
+
+    def _add_steps(self, piece: Intervals, joules: Dict[str, Floats]) -> None:
+        steps, new_steps = self._labels(piece, "step")
+        substeps, new_substeps = self._labels(piece, "substep")
+        # A sub-step comes round again with each step. The time before the first step is in none.
+        spans = Labelled(substeps, new_steps | new_substeps, piece.seconds, joules)
+        self._count(SUBSTEPS, spans.only(steps != BASELINE_STEP))
+        if not self._steps:
+            self._count(STEPS, Labelled(steps, new_steps, piece.seconds, joules), piece.elapsed)
+            return
+        for split in self._steps.splits(piece, joules):
+            split.spans.labels[steps[split.intervals] == BASELINE_STEP] = BASELINE_STEP
+            self._count(STEPS, split.spans)
+
+    def _add_phases(self, piece: Intervals, joules: Dict[str, Floats]) -> Optional[Indices]:
+        """Returns the records that were not taken for a change of phase, or None for all."""
+        if not self._phases:
+            return None
+        microseconds = np.trunc(piece.records["time"][:-1] * 1e6)
+        is_own = np.ones(len(microseconds), bool)
+        for split in self._phases.splits(piece, joules):
+            self._count(PHASES, split.spans, split.starts)
+            if not self._job.run.metadata.interval and self._job.schedules.names_phases(self._rank):
+                is_own &= ~np.isin(microseconds, np.round(split.times * 1e6))
+        return np.flatnonzero(is_own)
+
+    def add(self, records: Records) -> Optional[Node]:
+        """The node's figures, once these were its last records."""
+        self._left -= len(records)
+        is_last = self._left <= 0
+        piece = self._reader.rest(records) if is_last else self._reader.take(records)
+        if piece is None:
+            return None
+        self._sums.add(piece)
+        self.parts = self._sums.parts() if self.parts is None else self.parts
+        joules = piece.with_total(self.parts)
+        self._add_steps(piece, joules)
+        self._waits.add(piece, joules, self._add_phases(piece, joules))
+        self._job.timeline.add(self._cursor, piece, self.parts, is_last)
+        return self._sums.node(self._waits.total()) if is_last else None
 
 
-def _added(usages: List[Usage], seconds: float) -> Usage:
-    return Usage(seconds, {name: float(known_sum(np.array([each.joules[name] for each in usages])))
-                           for name in COLUMNS})
+def _add_nodes(job: _RunSums, parts: Dict[int, Optional[Parts]]) -> List[Node]:
+    """Sets `parts` to what each node's total was taken to be made of."""
+    passes: Dict[int, _NodePass] = {}
+    nodes: Dict[int, Node] = {}
+    for track, records in job.run.pieces():
+        if track.rank not in passes:
+            passes[track.rank] = _NodePass(job, track, parts.get(track.rank))
+        node = passes[track.rank].add(records)
+        if node:
+            nodes[track.rank], parts[track.rank] = node, passes.pop(track.rank).parts
+    if len(nodes) < len(job.run.tracks):
+        raise LogChanged(f"{job.run.log.path} changed while it was being read")
+    return [nodes[rank] for rank in job.run.tracks]
 
 
-def add_up(run: Run, is_open: bool = False) -> Totals:
-    """`is_open` says that the run's journals are still beside the log."""
-    steps, substeps = Breakdown(run, "step"), Breakdown(run, "substep")
-    nodes = []
-    for rank in run.positions:
-        intervals = Intervals(run, rank)
-        steps.add(intervals)
-        substeps.add(intervals)
-        nodes.append(_node(intervals))
-    usage = _added([node.usage for node in nodes], max(node.usage.seconds for node in nodes))
+def _status(run: Run, nodes: List[Node], unfinished: bool) -> Status:
+    """Of a run without journals. pm_mpi_lib never has any, and writes no metadata."""
+    if unfinished:
+        return Status.KILLED if run.metadata.nodes else Status.UNKNOWN
+    return Status.KILLED if any(node.metadata.signal for node in nodes) else Status.FINISHED
+
+
+def _totals(job: _RunSums, nodes: List[Node], open_status: Optional[Status]) -> Totals:
+    for breakdown in job.breakdowns.values():
+        breakdown.sort()
     waits = [node.waiting for node in nodes if node.waiting]
-    waiting = _added(waits, sum(wait.seconds for wait in waits) / len(waits)) if waits else None
-    unfinished = is_open or not any(node.has_last_record for node in nodes)
-    return Totals(run, usage, waiting, nodes, steps, substeps, unfinished)
+    unfinished = bool(open_status) or not any(node.has_last_record for node in nodes)
+    return Totals(
+        run=job.run, nodes=nodes,
+        usage=added_usages([node.usage for node in nodes],
+                           max(node.usage.seconds for node in nodes)),
+        waiting=added_usages(waits, sum(wait.seconds for wait in waits) / len(waits))
+        if waits else None,
+        steps=job.breakdowns[STEPS], substeps=job.breakdowns[SUBSTEPS],
+        phases=job.breakdowns[PHASES], phase_names=job.schedules.phase_names.by_number(),
+        borrowed={name: (lender, sorted(job.borrowers[name]))
+                  for name, lender in job.lenders.items()
+                  if lender is not None and job.borrowers[name]},
+        marks={name: marks.listed() for name, marks in job.marks.items()},
+        timeline=job.timeline.timeline(), unfinished=unfinished,
+        status=open_status or _status(job.run, nodes, unfinished))
+
+
+def add_up(run: Run, open_status: Optional[Status] = None) -> Totals:
+    """`open_status` is for a run whose journals are still beside the log.
+
+    One pass nearly always does. Another follows if a node's first piece misled about what its total
+    is made of, or if there are so many labels that they must be grouped.
+    """
+    run.check_times()
+    widths = dict.fromkeys(_BREAKDOWNS, 1)
+    parts: Dict[int, Optional[Parts]] = {}
+    while True:
+        job = _RunSums(run, widths)
+        try:
+            nodes = _add_nodes(job, parts)
+        except TooManyLabels as error:
+            if error.args[0] == PHASES:
+                raise LogError(f"run {run.number} of {run.log.path} has more than "
+                               f"{MOST_LABELS:,} names of phases") from None
+            widths[error.args[0]] *= 10
+            continue
+        if all(parts[node.rank] == node.parts for node in nodes):
+            return _totals(job, nodes, open_status)
+        parts = {node.rank: node.parts for node in nodes}

@@ -1,23 +1,22 @@
-"""A run's charts: power through time, and the energy of each step and of each node."""
+"""A run's charts: power through time, and the energy of each phase, step and node."""
 
 import importlib
-from typing import Callable, Dict, List
+from typing import Callable, Dict, List, Sequence, Tuple
 
 import numpy as np
 
 from hpcprobes.pmmpi.analysis.intervals import ACCELERATORS, COLUMNS, CPU, MEMORY, NODE, TOTAL
 from hpcprobes.pmmpi.analysis.outliers import outliers
-from hpcprobes.pmmpi.analysis.timeline import Timeline
-from hpcprobes.pmmpi.analysis.totals import Totals
-from hpcprobes.pmmpi.log import Floats
-from hpcprobes.pmmpi.runs import BASELINE_STEP
-from hpcprobes.pmmpi.views import tables, messages
+from hpcprobes.pmmpi.analysis.totals import PHASES, STEPS, Totals
+from hpcprobes.pmmpi.records import BASELINE_STEP, Floats
+from hpcprobes.pmmpi.views import messages, tables
 from hpcprobes.reporting import charts
 from hpcprobes.reporting.charts import Axes, Chart, Figure
 
 _COLOURS = {CPU: charts.COLOURS[0], MEMORY: charts.COLOURS[2], ACCELERATORS: charts.COLOURS[1]}
 _TOTAL_FILL = "#b4bec8"
 _MOST_BARS, _MOST_TICKS, _MOST_COLUMNS, _MOST_NAMED_OUTLIERS = 40, 12, 500, 5
+_MOST_PHASES = 12
 _PANEL_INCHES = 2.9
 
 
@@ -30,18 +29,28 @@ def _finish(axes: Axes, title: str, unit: str, totals: Totals) -> None:
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def _mark_steps(axes: Axes, line: Timeline) -> None:
-    ends = [start for start, _ in line.steps[1:]] + [line.edges[-1]]
-    for (start, step), end in zip(line.steps, ends):
+def _marks(totals: Totals) -> List[Tuple[float, Sequence[str]]]:
+    """Where the phases begin, or else the steps, each with its names from the longest down."""
+    names = [[charts.label(name, length) for length in (40, 10)] if name else []
+             for name in totals.phase_names]
+    if totals.marks[PHASES]:
+        return [(start, names[phase]) for start, phase in totals.marks[PHASES]]
+    steps = totals.marks[STEPS] if len(totals.marks[STEPS]) > 1 else []
+    return [(start, [f"step {step}", str(step)]) for start, step in steps]
+
+
+def _draw_marks(axes: Axes, totals: Totals) -> None:
+    marks, seconds = _marks(totals), totals.timeline.edges[-1]
+    for (start, names), end in zip(marks, [start for start, _ in marks[1:]] + [seconds]):
         axes.axvline(start, color=charts.MUTED, linewidth=0.5, linestyle=":")
-        share = (end - start) / line.edges[-1]
-        fitting = [text for text in (f"step {step}", str(step)) if share > 0.012 * len(text)]
+        fitting = [text for text in names if (end - start) / seconds > 0.012 * len(text)]
         if fitting:
             axes.text((start + end) / 2, 1, fitting[0], transform=axes.get_xaxis_transform(),
                       ha="center", va="top", color=charts.MUTED, fontsize=8)
 
 
-def _draw_power(axes: Axes, totals: Totals, line: Timeline) -> None:
+def _draw_power(axes: Axes, totals: Totals) -> None:
+    line = totals.timeline
     several = len(totals.nodes) > 1
     times = np.repeat(line.edges, 2)[1:-1]
     axes.plot(times, np.repeat(line.mean[TOTAL], 2), color=charts.INK, label="total", linewidth=1.2)
@@ -55,7 +64,7 @@ def _draw_power(axes: Axes, totals: Totals, line: Timeline) -> None:
         axes.text(0.5, 0.5, "no power was measured", transform=axes.transAxes, ha="center")
     else:
         axes.set_xlim(0, line.edges[-1])
-        _mark_steps(axes, line)
+        _draw_marks(axes, totals)
     axes.set_xlabel("seconds since the run began")
     _finish(axes, "Power of the mean node" if several else "Power", "W", totals)
 
@@ -99,6 +108,20 @@ def _draw_steps(axes: Axes, totals: Totals) -> None:
     _finish(axes, "Energy of each step", "J", totals)
 
 
+def _name_bars(axes: Axes, names: List[str]) -> None:
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if len(names) > 5 else {}
+    axes.set_xticks(range(len(names)), [charts.label(name, 16) for name in names], fontsize=8,
+                    **slant)
+
+
+def _draw_phases(axes: Axes, totals: Totals) -> None:
+    shown = tables.costliest_phases(totals, _MOST_PHASES)
+    _stack(axes, {name: totals.phases.joules[name][list(shown)] for name in COLUMNS}, totals)
+    _name_bars(axes, list(shown.values()))
+    are_all = len(shown) == len(totals.phases)
+    _finish(axes, "Energy of " + ("each phase" if are_all else "the costliest phases"), "J", totals)
+
+
 def _draw_nodes(axes: Axes, totals: Totals) -> None:
     nodes = totals.nodes
     if len(nodes) > _MOST_BARS:
@@ -116,9 +139,7 @@ def _draw_nodes(axes: Axes, totals: Totals) -> None:
                       for one in found[:_MOST_NAMED_OUTLIERS])
                   + "\nand others" * (len(found) > _MOST_NAMED_OUTLIERS))
     if len(nodes) <= _MOST_BARS:
-        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if len(nodes) > 5 else {}
-        axes.set_xticks(range(len(nodes)), fontsize=8, **slant,
-                        labels=[charts.label(messages.name_of(node), 16) for node in nodes])
+        _name_bars(axes, [messages.name_of(node) for node in nodes])
     else:
         axes.set_xlabel("nodes, from the least energy to the most")
     _finish(axes, "Energy of each node", "J", totals)
@@ -134,8 +155,12 @@ def _chart(description: str, panels: List[Callable[[Axes], None]], title: str = 
     return Chart(description, draw, height=_PANEL_INCHES * len(panels) + 0.5 * bool(title))
 
 
-def power_chart(totals: Totals, line: Timeline) -> Chart:
-    return _chart("Power through time", [lambda axes: _draw_power(axes, totals, line)])
+def power_chart(totals: Totals) -> Chart:
+    return _chart("Power through time", [lambda axes: _draw_power(axes, totals)])
+
+
+def phase_chart(totals: Totals) -> Chart:
+    return _chart("Energy of each phase", [lambda axes: _draw_phases(axes, totals)])
 
 
 def step_chart(totals: Totals) -> Chart:
@@ -146,9 +171,11 @@ def node_chart(totals: Totals) -> Chart:
     return _chart("Energy of each node", [lambda axes: _draw_nodes(axes, totals)])
 
 
-def whole_chart(totals: Totals, line: Timeline) -> Chart:
-    """Those of the three that have something to show, under a heading that can stand alone."""
-    panels: List[Callable[[Axes], None]] = [lambda axes: _draw_power(axes, totals, line)]
+def whole_chart(totals: Totals) -> Chart:
+    """Those of the others that have something to show, under a heading that can stand alone."""
+    panels: List[Callable[[Axes], None]] = [lambda axes: _draw_power(axes, totals)]
+    if tables.has_phases(totals):
+        panels.append(lambda axes: _draw_phases(axes, totals))
     if tables.has_steps(totals):
         panels.append(lambda axes: _draw_steps(axes, totals))
     if len(totals.nodes) > 1:

@@ -1,28 +1,43 @@
 """A run's totals for other programs: all of them, as JSON and as rows of CSV."""
 
-from typing import Any, Dict, Iterator, List, Optional, Sequence
+from typing import Any, Dict, Iterator, List, Optional, Sequence, Tuple
 
+from hpcprobes.pmmpi.analysis.breakdown import Breakdown
+from hpcprobes.pmmpi.analysis.footprint import Factors, Footprint
 from hpcprobes.pmmpi.analysis.intervals import ACCELERATORS, COLUMNS, DOMAINS, TOTAL
+from hpcprobes.pmmpi.analysis.nodes import Node, Usage
 from hpcprobes.pmmpi.analysis.outliers import outliers
+from hpcprobes.pmmpi.analysis.sharing import sharing
 from hpcprobes.pmmpi.analysis.timeline import Timeline
-from hpcprobes.pmmpi.analysis.totals import Breakdown, Node, Totals, Usage
-from hpcprobes.pmmpi.views import messages
+from hpcprobes.pmmpi.analysis.totals import PHASES, STEPS, Totals
+from hpcprobes.pmmpi.phase_log import NO_PHASE
+from hpcprobes.pmmpi.views import messages, problems
 from hpcprobes.reporting.tables import Value
 
 JSON_FORMAT = 1
 _FIGURES = ("seconds", *(f"{name}_j" for name in COLUMNS), "mean_w")
-CSV_HEADINGS = ("run", "kind", "id", "name", *_FIGURES, "estimated", "simulated", "covers")
+CSV_HEADINGS = ("run", "kind", "id", "name", *_FIGURES, "estimated", "simulated", "covers",
+                "label", "status", "peak_w", "cpu_share", *Footprint._fields)
+
+Item = Dict[str, Any]
 
 
-def _figures(usage: Usage) -> Dict[str, Any]:
+def _figures(usage: Usage) -> Item:
     return dict(zip(_FIGURES, (usage.seconds, *map(usage.joules.get, COLUMNS), usage.watts())))
 
 
-def _waiting(usage: Optional[Usage]) -> Optional[Dict[str, Any]]:
+def _waiting(usage: Optional[Usage]) -> Optional[Item]:
     return _figures(usage) if usage else None
 
 
-def _node(node: Node) -> Dict[str, Any]:
+def _job(totals: Totals, factors: Factors) -> Item:
+    shares = sharing(totals.nodes)
+    return {**_figures(totals.usage), "mean_w": totals.mean_watts, "peak_w": totals.peak_watts,
+            "cpu_share": shares and shares.cpu_share, "job_part_j": shares and shares.job_joules,
+            **factors.footprint(totals.usage.joules[TOTAL])._asdict()}
+
+
+def _node(node: Node) -> Item:
     return {
         "rank": node.rank, "name": node.metadata.name, **_figures(node.usage), "mean_w": node.watts,
         "estimated": node.estimated, "simulated": node.metadata.simulated,
@@ -32,9 +47,22 @@ def _node(node: Node) -> Dict[str, Any]:
     }
 
 
-def _breakdown(breakdown: Breakdown, key: str) -> Iterator[Dict[str, Any]]:
+def _labelled(breakdown: Breakdown) -> Iterator[Tuple[int, Item]]:
     for index, label in enumerate(breakdown.labels):
-        yield {key: int(label), **_figures(breakdown.usage(index))}
+        yield int(label), _figures(breakdown.usage(index))
+
+
+def _numbered(breakdown: Breakdown, key: str) -> Iterator[Item]:
+    return ({key: label, **figures} for label, figures in _labelled(breakdown))
+
+
+def _phases(totals: Totals) -> Iterator[Item]:
+    return ({"name": totals.phase_names[label], **figures}
+            for label, figures in _labelled(totals.phases) if label != NO_PHASE)
+
+
+def _borrowed(totals: Totals, name: str) -> Optional[Item]:
+    return dict(zip(("from_rank", "by_ranks"), totals.borrowed.get(name, ()))) or None
 
 
 def _timeline(line: Timeline) -> Dict[str, List[float]]:
@@ -43,26 +71,31 @@ def _timeline(line: Timeline) -> Dict[str, List[float]]:
             "lowest_w": line.lowest.tolist(), "highest_w": line.highest.tolist()}
 
 
-def as_json(totals: Totals, line: Timeline) -> Dict[str, Any]:
+def as_json(totals: Totals, factors: Factors) -> Item:
+    """Its long lists are iterators."""
+    about = totals.run.metadata
     return {
-        "run": totals.run.number, "program": totals.run.metadata.program,
-        "started_unix_time": totals.started, **_figures(totals.usage),
+        "run": totals.run.number, "program": about.program, "command": about.command,
+        "ranks": about.ranks, "job_id": about.job_id, "label": about.label,
+        "started_unix_time": totals.started, **_job(totals, factors),
         "estimated": totals.estimated, "simulated": totals.simulated,
-        "unfinished": totals.unfinished, "covers": messages.covers(totals),
+        "unfinished": totals.unfinished, "status": totals.status.value,
+        "covers": messages.covers(totals),
         "nodes_measured": {name: totals.nodes_with(name) for name in DOMAINS},
         "barriers": _waiting(totals.waiting),
         "outliers": [{"rank": one.node.rank, "deviation": one.deviation}
                      for one in outliers(totals.nodes)],
-        "warnings": messages.warnings(totals),
-        "nodes": [_node(node) for node in totals.nodes],
-        "steps": list(_breakdown(totals.steps, "step")),
-        "substeps": list(_breakdown(totals.substeps, "substep")),
-        "timeline": _timeline(line),
+        "warnings": problems.warnings(totals),
+        "nodes": map(_node, totals.nodes),
+        "steps": _numbered(totals.steps, "step"), "steps_borrowed": _borrowed(totals, STEPS),
+        "substeps": _numbered(totals.substeps, "substep"),
+        "phases": _phases(totals), "phases_borrowed": _borrowed(totals, PHASES),
+        "timeline": _timeline(totals.timeline),
     }
 
 
-def _csv_items(totals: Totals) -> Iterator[Dict[str, Any]]:
-    yield {"kind": "job", "name": totals.run.metadata.program, **_figures(totals.usage)}
+def _csv_items(totals: Totals, factors: Factors) -> Iterator[Item]:
+    yield {"kind": "job", "name": totals.run.metadata.program, **_job(totals, factors)}
     if totals.waiting:
         yield {"kind": "barriers", **_figures(totals.waiting)}
     for node in totals.nodes:
@@ -73,11 +106,13 @@ def _csv_items(totals: Totals) -> Iterator[Dict[str, Any]]:
             yield {**item, "kind": "accelerator", "id": f"{node.rank}:{index}", **_figures(usage),
                    "covers": "one accelerator"}
     for kind, breakdown in ("step", totals.steps), ("substep", totals.substeps):
-        yield from ({"kind": kind, **item} for item in _breakdown(breakdown, "id"))
+        yield from ({"kind": kind, **item} for item in _numbered(breakdown, "id"))
+    yield from ({"kind": "phase", **item} for item in _phases(totals))
 
 
-def as_rows(totals: Totals) -> Iterator[Sequence[Value]]:
+def as_rows(totals: Totals, factors: Factors) -> Iterator[Sequence[Value]]:
     common = {"run": totals.run.number, "estimated": totals.estimated,
-              "simulated": totals.simulated, "covers": messages.covers(totals)}
-    for item in _csv_items(totals):
+              "simulated": totals.simulated, "covers": messages.covers(totals),
+              "label": totals.run.metadata.label, "status": totals.status.value}
+    for item in _csv_items(totals, factors):
         yield [item.get(heading, common.get(heading)) for heading in CSV_HEADINGS]

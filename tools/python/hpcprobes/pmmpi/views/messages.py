@@ -1,45 +1,54 @@
 """What a report says in words about a run's totals."""
 
 import math
-import os
+import shlex
 import time
 from collections import Counter
 from typing import Iterator, List, Optional, Sequence, Tuple
 
+from hpcprobes.pmmpi.analysis.footprint import Factors
 from hpcprobes.pmmpi.analysis.intervals import ACCELERATORS, CPU, MEMORY, NODE, TOTAL
+from hpcprobes.pmmpi.analysis.nodes import Node, ratio
 from hpcprobes.pmmpi.analysis.outliers import Outlier, comparable_groups, outliers
-from hpcprobes.pmmpi.analysis.totals import Node, Totals, ratio
-from hpcprobes.pmmpi.runs import BASELINE_STEP
-from hpcprobes.reporting.units import counted, percent, si
+from hpcprobes.pmmpi.analysis.sharing import Sharing, sharing
+from hpcprobes.pmmpi.analysis.totals import Totals
+from hpcprobes.pmmpi.owners import Status
+from hpcprobes.reporting.text import shortened
+from hpcprobes.reporting.units import counted, number, percent, si
 
 NAMES = {TOTAL: "total", NODE: "whole node", CPU: "CPU", MEMORY: "memory",
          ACCELERATORS: "accelerators"}
 _NODE_METERS = {"platform": "the platform, as RAPL's psys meters it",
                 "modules": "the CPU and GPU modules, without the rest of the node"}
-_MOST_NAMED = 5
+_ENDINGS = {Status.FINISHED: None, Status.RUNNING: "still running", Status.KILLED: "killed",
+            Status.UNKNOWN: "unfinished"}
+_MOST_NAMED, _LONGEST_COMMAND = 5, 250
 
 
 def name_of(node: Node) -> str:
     return node.metadata.name or f"rank {node.rank}"
 
 
-def _listed(words: Sequence[str]) -> str:
+def listed(words: Sequence[str]) -> str:
     if len(words) > _MOST_NAMED:
         words = [*words[:_MOST_NAMED], f"{len(words) - _MOST_NAMED:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def _names(nodes: Sequence[Node]) -> str:
-    return _listed([name_of(node) for node in nodes])
+def names(nodes: Sequence[Node]) -> str:
+    return listed([name_of(node) for node in nodes])
+
+
+def mark_of(nodes: Sequence[Node]) -> str:
+    """For every place that shows their figures. Empty if all were really measured."""
+    words = []
+    if any(node.estimated for node in nodes):
+        words.append("ESTIMATE" if all(node.is_model for node in nodes) else "partly an ESTIMATE")
+    return ", ".join(words + ["SIMULATED"] * any(node.metadata.simulated for node in nodes))
 
 
 def mark(totals: Totals) -> str:
-    """For every place that shows the run's figures. Empty if all were really measured."""
-    words = []
-    if totals.estimated:
-        words.append("ESTIMATE" if all(node.estimated for node in totals.nodes)
-                     else "partly an ESTIMATE")
-    return ", ".join(words + ["SIMULATED"] * totals.simulated)
+    return mark_of(totals.nodes)
 
 
 def marked(text: str, totals: Totals) -> str:
@@ -47,12 +56,12 @@ def marked(text: str, totals: Totals) -> str:
 
 
 def node_covers(node: Node) -> str:
-    if node.estimated:
+    if node.is_model:
         return "the whole node, as an estimate from CPU use"
     if node.parts == (NODE,):
         return _NODE_METERS.get(node.metadata.scope or "", "the whole node")
     names = dict(NAMES, cpu="CPU sockets") if node.metadata.scope == "sockets" else NAMES
-    return _listed([names[part] for part in node.parts]) or "nothing"
+    return listed([names[part] for part in node.parts]) or "nothing"
 
 
 def covers(totals: Totals) -> str:
@@ -81,23 +90,79 @@ def title(totals: Totals) -> str:
     return f"Run {totals.run.number}: " + (f"{program} on {nodes}" if program else nodes)
 
 
-def _energy(totals: Totals) -> str:
-    joules = totals.usage.joules[TOTAL]
+def ending(totals: Totals) -> Optional[str]:
+    return _ENDINGS[totals.status]
+
+
+def energy_words(joules: float, nodes: Sequence[Node]) -> str:
     if math.isnan(joules):
         return "not measured"
-    return marked(f"{si(joules, 'J')}, or {si(joules / 3600, 'Wh')}", totals)
+    return "at least " * any(node.unknown_seconds > 0 for node in nodes) + _amount(joules)
+
+
+def _amount(joules: float) -> str:
+    return f"{si(joules, 'J')}, or {si(joules / 3600, 'Wh')}"
+
+
+def _energy(totals: Totals) -> str:
+    joules = totals.usage.joules[TOTAL]
+    words = energy_words(joules, totals.nodes)
+    return words if math.isnan(joules) else marked(words, totals)
 
 
 def _power(totals: Totals) -> str:
-    watts, nodes = totals.usage.watts(), totals.nodes_with(TOTAL)
+    watts, nodes = totals.mean_watts, totals.nodes_with(TOTAL)
     if math.isnan(watts):
         return "not measured"
     return si(watts, "W") + (f", or {si(watts / nodes, 'W')} a node" if nodes > 1 else "")
 
 
+def _footprint(totals: Totals, factors: Factors) -> Iterator[Tuple[str, str]]:
+    joules = totals.usage.joules[TOTAL]
+    if math.isnan(joules):
+        return
+    facility, co2, cost = factors.footprint(joules)
+    least = "at least " * totals.lacks_energy
+    whose = " of the nodes' energy alone, as no --pue was given" * (facility is None)
+    if facility is not None:
+        yield "Facility", marked(f"{least}{_amount(facility)}, at a PUE of {factors.pue:g}", totals)
+    if co2 is not None:
+        yield "CO2", marked(f"{least}{si(co2, 'g')}, at {factors.grams_a_kwh:g} g a kWh{whose}",
+                            totals)
+    if cost is not None:
+        yield "Cost", marked(f"{least}{number(cost)}, at {factors.price_a_kwh:g} a kWh{whose}",
+                             totals)
+
+
+def job_part(shares: Sharing) -> str:
+    joules = shares.job_joules
+    return "not known" if joules is None or math.isnan(joules) else \
+        f"about {si(joules, 'J')} (an ESTIMATE)"
+
+
+def _job_part(totals: Totals) -> Optional[str]:
+    shares = sharing(totals.nodes)
+    if not shares or not shares.shared:
+        return None
+    return f"{job_part(shares)}, by its {percent(shares.cpu_share)} of the busy CPU time"
+
+
+def _borrowings(totals: Totals) -> Iterator[Tuple[str, str]]:
+    nodes = {node.rank: node for node in totals.nodes}
+    for noun, (lender, ranks) in totals.borrowed.items():
+        yield noun.capitalize(), (f"{names([nodes[rank] for rank in ranks])} set none, and took "
+                                  f"those of {name_of(nodes[lender])} by the wall clock")
+
+
+def _job(totals: Totals) -> str:
+    about = totals.run.metadata
+    ranks = counted(about.ranks, "rank") if about.ranks else None
+    return ", with ".join(filter(None, [about.job_id, ranks]))
+
+
 def _source(node: Node) -> str:
     metadata = node.metadata
-    if node.estimated:
+    if node.is_model:
         span = "" if metadata.idle_watts is None else \
             f", from {si(metadata.idle_watts, 'W')} idle to {si(metadata.full_watts, 'W')} busy"
         return f"a model{span}, and no measurement"
@@ -122,77 +187,20 @@ def _standing_out(totals: Totals) -> Optional[str]:
     if not comparable_groups(totals.nodes):
         return None
     found = [f"{name_of(one.node)} ({deviation(one)})" for one in outliers(totals.nodes)]
-    return f"{_listed(found)}, in mean power against the median node" if found else "no node"
+    return f"{listed(found)}, in mean power against the median node" if found else "no node"
 
 
-def facts(totals: Totals) -> List[Tuple[str, str]]:
+def facts(totals: Totals, factors: Factors = Factors()) -> List[Tuple[str, str]]:
+    about, peak = totals.run.metadata, totals.peak_watts
     pairs = [
-        ("Energy", _energy(totals)), ("Covers", covers(totals)),
-        ("Time", si(totals.usage.seconds, "s") + (", unfinished" if totals.unfinished else "")),
-        ("Mean power", _power(totals)), ("At barriers", _waiting(totals)),
-        ("Standing out", _standing_out(totals)),
+        ("Label", about.label), ("Energy", _energy(totals)), ("Covers", covers(totals)),
+        ("Job's part", _job_part(totals)),
+        ("Time", ", ".join(filter(None, [si(totals.usage.seconds, "s"), ending(totals)]))),
+        ("Mean power", _power(totals)), ("Peak power", None if math.isnan(peak) else si(peak, "W")),
+        *_footprint(totals, factors), ("At barriers", _waiting(totals)),
+        ("Standing out", _standing_out(totals)), *_borrowings(totals),
         ("Source", "; ".join(list(dict.fromkeys(map(_source, totals.nodes)))[:_MOST_NAMED])),
-        ("Started", started(totals)),
+        ("Command", shortened(shlex.join(about.command or []), _LONGEST_COMMAND)),
+        ("Job", _job(totals)), ("Started", started(totals)),
     ]
     return [(term, text) for term, text in pairs if text]
-
-
-def _brevity_warnings(totals: Totals) -> Iterator[str]:
-    refresh = max(node.refresh for node in totals.nodes)
-    is_known = all(node.metadata.refresh or node.metadata.source for node in totals.nodes)
-    limit = f"the counters' refresh ({'' if is_known else 'taken to be '}{si(refresh, 's')})"
-    steps, substeps = totals.steps, totals.substeps
-    own_steps = steps.labels != BASELINE_STEP
-    if totals.run.metadata.interval:
-        # What comes before the first MPI_Pcontrol is no step of the program's making.
-        own_steps &= steps.labels != 0
-    brief = int((steps.seconds_a_visit()[own_steps] < refresh).sum())
-    if brief:
-        yield (f"steps are shorter than {limit}: {brief:,} of {int(own_steps.sum()):,}. The energy "
-               "of such a step may read 0, or hold its neighbour's")
-    labels = [str(int(label)) for label in substeps.labels[substeps.seconds_a_visit() < refresh]]
-    if labels and len(substeps) > 1:
-        yield (f"sub-steps are shorter than {limit}: {_listed(labels)}. Their energy means "
-               "something only as a sum over many steps")
-    if totals.usage.seconds < refresh:
-        yield f"the whole run is shorter than {limit}, so its energy says little"
-
-
-def _node_warnings(totals: Totals) -> Iterator[str]:
-    nodes = totals.nodes
-    logged = {node.rank for node in nodes}
-    silent = [node.name or f"rank {rank}" for rank, node in totals.run.metadata.nodes.items()
-              if rank not in logged]
-    if silent:
-        yield f"there are no records from {_listed(silent)}, which the totals leave out"
-    restarted = [node for node in nodes if any(gap.is_restart for gap in node.gaps)]
-    unknown = [node for node in nodes if node.unknown_seconds > 0]
-    longest = si(max((node.unknown_seconds for node in unknown), default=0), "s")
-    troubles = {
-        "the whole-node meter reads less than the parts on {}, so the total is their sum":
-            [node for node in nodes if node.meter_reads_low],
-        "the controller restarted on {}": restarted,
-        "a counter went down on {}": [node for node in nodes if node.counter_falls],
-        f"the totals lack the energy of up to {longest} on {{}}": unknown,
-        "readings are missing on {}; what a counter gained meanwhile is shared out by time":
-            [node for node in nodes if node.unread],
-        "the clock went back on {}; such intervals count as no time":
-            [node for node in nodes if node.clock_falls],
-        "the records of {} end early, so the totals lack the rest":
-            [node for node in nodes if not node.has_last_record and not totals.unfinished],
-        "the accelerators of {} are left out, as the log's .accel folder lacks them":
-            [node for node in nodes if node.metadata.accelerators and not node.accelerator_joules],
-    }
-    yield from (text.format(_names(which)) for text, which in troubles.items() if which)
-
-
-def _run_warnings(totals: Totals) -> Iterator[str]:
-    metadata = f"{totals.run.log.path}.meta"
-    if totals.unfinished:
-        yield "the job was killed or is still running; the figures go up to its last records"
-    if not totals.run.metadata.nodes and os.path.lexists(metadata):
-        yield f"{metadata} has no usable line for this run, so its names and sources are unknown"
-
-
-def warnings(totals: Totals) -> List[str]:
-    return [*_run_warnings(totals), *_node_warnings(totals), *_brevity_warnings(totals)]

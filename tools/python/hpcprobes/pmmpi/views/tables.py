@@ -1,14 +1,16 @@
 """A run's totals as tables for people, without the columns that would say nothing."""
 
-from typing import List, NamedTuple, Sequence
+from typing import List, Mapping, NamedTuple, Sequence
 
 import numpy as np
 
+from hpcprobes.pmmpi.analysis.breakdown import Breakdown
 from hpcprobes.pmmpi.analysis.intervals import DOMAINS, NODE, TOTAL
+from hpcprobes.pmmpi.analysis.nodes import Node, Usage, ratio
 from hpcprobes.pmmpi.analysis.outliers import outliers
-from hpcprobes.pmmpi.analysis.totals import Breakdown, Node, Totals, Usage, ratio
-from hpcprobes.pmmpi.log import Floats, Indices
-from hpcprobes.pmmpi.runs import BASELINE_STEP
+from hpcprobes.pmmpi.analysis.totals import Totals
+from hpcprobes.pmmpi.phase_log import NO_PHASE
+from hpcprobes.pmmpi.records import BASELINE_STEP, Floats, Indices
 from hpcprobes.pmmpi.views import messages
 from hpcprobes.reporting.tables import Table
 from hpcprobes.reporting.units import MISSING, counted, number, percent, si
@@ -25,7 +27,8 @@ def parts_of(totals: Totals) -> List[str]:
     return [name for name in measured if name != NODE] if len(measured) > 1 else []
 
 
-def _table(headings: Sequence[str], align: str, rows: Sequence[Sequence[str]]) -> Table:
+def without_empty_columns(headings: Sequence[str], align: str,
+                          rows: Sequence[Sequence[str]]) -> Table:
     kept = [index for index in range(len(headings)) if any(row[index] != MISSING for row in rows)]
     return Table([headings[index] for index in kept], "".join(align[index] for index in kept),
                  [[row[index] for index in kept] for row in rows])
@@ -47,13 +50,15 @@ def _by_energy(joules: Floats) -> Indices:
 
 def overview(runs: Sequence[Totals]) -> Table:
     rows = [[str(totals.run.number), totals.run.metadata.program or MISSING,
-             messages.started(totals) or MISSING, f"{len(totals.nodes):,}",
-             si(totals.usage.seconds, "s"), si(totals.usage.joules[TOTAL], "J"),
-             si(totals.usage.watts(), "W"),
-             messages.marked(messages.covers(totals), totals) + "; unfinished" * totals.unfinished]
+             totals.run.metadata.label or MISSING, messages.started(totals) or MISSING,
+             f"{len(totals.nodes):,}", si(totals.usage.seconds, "s"),
+             si(totals.usage.joules[TOTAL], "J"), si(totals.mean_watts, "W"),
+             "; ".join(filter(None, [messages.marked(messages.covers(totals), totals),
+                                     messages.ending(totals)]))]
             for totals in runs]
-    return _table(("run", "program", "started", "nodes", "time", "energy", "mean power", "covers"),
-                  "><<>>>><", rows)
+    return without_empty_columns(
+        ("run", "program", "label", "started", "nodes", "time", "energy", "mean power", "covers"),
+        "><<<>>>><", rows)
 
 
 def domains(totals: Totals) -> List[Section]:
@@ -64,25 +69,32 @@ def domains(totals: Totals) -> List[Section]:
              si(totals.usage.watts(name), "W"),
              "all" if totals.nodes_with(name) == count else f"{totals.nodes_with(name):,}"]
             for name in DOMAINS if totals.nodes_with(name)]
-    return [Section("Domains", _table(("domain", "energy", "share", "mean power", "nodes"),
-                                      "<>>>>", rows))]
+    headings = ("domain", "energy", "share", "mean power", "nodes")
+    return [Section("Domains", without_empty_columns(headings, "<>>>>", rows))]
 
 
-def _breakdown(totals: Totals, breakdown: Breakdown, noun: str, most: int) -> Section:
+def _breakdown(totals: Totals, breakdown: Breakdown, noun: str, count: int,
+               names: Mapping[int, str], most: int) -> Section:
+    """`names` are those of the rows to show, by their place in the breakdown."""
     parts = parts_of(totals)
-    is_start = (breakdown.labels == BASELINE_STEP) & (breakdown is totals.steps)
-    own = np.flatnonzero(~is_start)
-    costliest = own[_by_energy(breakdown.joules[TOTAL][own])[:most]]
     rows = []
-    for index in np.union1d(np.flatnonzero(is_start), costliest):
+    for index, name in names.items():
         usage = breakdown.usage(index)
-        rows.append(["start" if is_start[index] else str(int(breakdown.labels[index])),
-                     si(usage.seconds, "s"), si(usage.joules[TOTAL], "J"),
+        rows.append([name, si(usage.seconds, "s"), si(usage.joules[TOTAL], "J"),
                      _share(usage.joules[TOTAL], totals), si(usage.watts(), "W"),
                      *_part_cells(usage, parts)])
     headings = [noun, "time", "energy", "share", "mean power", *_part_names(parts)]
-    return Section(_heading(noun, len(own), most, "the most energy"),
-                   _table(headings, "<" + ">" * len(headings), rows))
+    return Section(_heading(noun, count, most, "the most energy"),
+                   without_empty_columns(headings, "<" + ">" * len(headings), rows))
+
+
+def _numbered(totals: Totals, breakdown: Breakdown, noun: str, most: int) -> Section:
+    is_start = (breakdown.labels == BASELINE_STEP) & (breakdown is totals.steps)
+    own = np.flatnonzero(~is_start)
+    costliest = own[_by_energy(breakdown.joules[TOTAL][own])[:most]]
+    names = {index: "start" if is_start[index] else str(int(breakdown.labels[index]))
+             for index in np.union1d(np.flatnonzero(is_start), costliest).tolist()}
+    return _breakdown(totals, breakdown, noun, len(own), names, most)
 
 
 def _part_names(parts: Sequence[str]) -> List[str]:
@@ -98,13 +110,31 @@ def has_steps(totals: Totals) -> bool:
 
 
 def steps(totals: Totals, most: int) -> List[Section]:
-    return [_breakdown(totals, totals.steps, "step", most)] if has_steps(totals) else []
+    return [_numbered(totals, totals.steps, "step", most)] if has_steps(totals) else []
 
 
 def substeps(totals: Totals, most: int) -> List[Section]:
     if len(totals.substeps) < 2:
         return []
-    return [_breakdown(totals, totals.substeps, "sub-step", most)]
+    return [_numbered(totals, totals.substeps, "sub-step", most)]
+
+
+def has_phases(totals: Totals) -> bool:
+    return bool((totals.phases.labels != NO_PHASE).any())
+
+
+def costliest_phases(totals: Totals, most: int) -> Mapping[int, str]:
+    """Their names by their place in the breakdown, from the most energy down, and then the rest."""
+    labels = totals.phases.labels.astype(int)
+    order = _by_energy(totals.phases.joules[TOTAL])
+    shown = [*order[labels[order] != NO_PHASE][:most], *np.flatnonzero(labels == NO_PHASE)]
+    names = ["(no phase)" if name is None else name for name in totals.phase_names]
+    return {int(index): names[labels[index]] for index in shown}
+
+
+def phases(totals: Totals, most: int) -> List[Section]:
+    count, names = int((totals.phases.labels != NO_PHASE).sum()), costliest_phases(totals, most)
+    return [_breakdown(totals, totals.phases, "phase", count, names, most)] if count else []
 
 
 def _extremes(nodes: List[Node], most: int) -> List[Node]:
@@ -128,7 +158,7 @@ def nodes(totals: Totals, most: int) -> List[Section]:
     headings = ["node", "rank", "time", "energy", "mean power", *_part_names(parts), "waited",
                 "max C", "stands out", "covers"]
     return [Section(_heading("node", len(totals.nodes), most, "the most and the least energy"),
-                    _table(headings, "<" + ">" * (len(headings) - 2) + "<", rows))]
+                    without_empty_columns(headings, "<" + ">" * (len(headings) - 2) + "<", rows))]
 
 
 def accelerators(totals: Totals, most: int) -> List[Section]:

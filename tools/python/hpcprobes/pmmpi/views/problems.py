@@ -1,0 +1,117 @@
+"""The warnings about a run: what is wrong with its records, and what the report does about it."""
+
+import os
+import signal
+from typing import Callable, Iterator, List
+
+from hpcprobes.pmmpi.analysis.counters import Fault
+from hpcprobes.pmmpi.analysis.nodes import Node
+from hpcprobes.pmmpi.analysis.sharing import sharing
+from hpcprobes.pmmpi.analysis.totals import Totals
+from hpcprobes.pmmpi.owners import Status
+from hpcprobes.pmmpi.phase_log import NO_PHASE
+from hpcprobes.pmmpi.records import BASELINE_STEP
+from hpcprobes.pmmpi.views.messages import job_part, listed, names
+from hpcprobes.reporting.units import percent, si
+
+_UNFINISHED = {Status.RUNNING: "the job is still running", Status.KILLED: "the job was killed",
+               Status.UNKNOWN: "the job was killed or is still running"}
+
+
+def _brevity_warnings(totals: Totals) -> Iterator[str]:
+    refresh = max(node.refresh for node in totals.nodes)
+    is_known = all(node.metadata.refresh or node.metadata.source for node in totals.nodes)
+    limit = f"the counters' refresh ({'' if is_known else 'taken to be '}{si(refresh, 's')})"
+    steps, substeps, phases = totals.steps, totals.substeps, totals.phases
+    own_steps = steps.labels != BASELINE_STEP
+    if totals.run.metadata.interval:
+        # What comes before the first MPI_Pcontrol is no step of the program's making.
+        own_steps &= steps.labels != 0
+    brief = int((steps.seconds_a_visit()[own_steps] < refresh).sum())
+    if brief:
+        yield (f"steps are shorter than {limit}: {brief:,} of {int(own_steps.sum()):,}. The energy "
+               "of such a step may read 0, or hold its neighbour's")
+    labels = [str(int(label)) for label in substeps.labels[substeps.seconds_a_visit() < refresh]]
+    if labels and len(substeps) > 1:
+        yield (f"sub-steps are shorter than {limit}: {listed(labels)}. Their energy means "
+               "something only as a sum over many steps")
+    labels = [str(totals.phase_names[int(label)])
+              for label in phases.labels[phases.seconds_a_visit() < refresh] if label != NO_PHASE]
+    if labels:
+        yield (f"phases are shorter than {limit}: {listed(labels)}. The energy of such a phase "
+               "may read 0, or hold its neighbour's")
+    if totals.usage.seconds < refresh:
+        yield f"the whole run is shorter than {limit}, so its energy says little"
+
+
+def _node_warnings(totals: Totals) -> Iterator[str]:
+    def where(holds: Callable[[Node], object]) -> List[Node]:
+        return [node for node in totals.nodes if holds(node)]
+
+    def with_fault(fault: Fault, but: Fault = Fault.NONE) -> List[Node]:
+        return where(lambda node: node.faults & fault and not node.faults & but)
+
+    silent = [node.name or f"rank {rank}" for rank, node in totals.run.metadata.nodes.items()
+              if rank not in totals.run.tracks]
+    if silent:
+        yield f"there are no records from {listed(silent)}, which the totals leave out"
+    longest = si(max(node.unknown_seconds for node in totals.nodes), "s")
+    troubles = {
+        "the whole-node meter reads less than the parts on {}, so the total is their sum":
+            where(lambda node: node.meter_reads_low),
+        "the controller restarted on {}":
+            where(lambda node: any(gap.is_restart for gap in node.gaps)),
+        "a counter went down on {}": with_fault(Fault.FELL),
+        "a counter gained more than its hardware could draw on {}; that gain is left out":
+            with_fault(Fault.JUMPED),
+        "a counter stood still on {}; for that time, its energy is ESTIMATED from the logged power":
+            with_fault(Fault.INTEGRATED),
+        "a counter stood still on {}, though the node was running":
+            with_fault(Fault.STALLED, but=Fault.INTEGRATED),
+        f"the totals lack the energy of up to {longest} on {{}}":
+            where(lambda node: node.unknown_seconds > 0),
+        "a counter may have missed some energy on {}, so the totals may be too low":
+            where(lambda node: not node.unknown_seconds
+                  and not all(gap.is_restart for gap in node.gaps)),
+        "readings can't be true on {}; what the counter gained around them is shared out by time":
+            with_fault(Fault.IMPLAUSIBLE),
+        "readings are missing on {}; what a counter gained meanwhile is shared out by time":
+            with_fault(Fault.UNREAD),
+        "the clock went back on {}; such intervals count as no time":
+            where(lambda node: node.clock_falls),
+        "the records of {} end early, so the totals lack the rest":
+            where(lambda node: not node.has_last_record and not totals.unfinished),
+        "the accelerators of {} are left out, as the log's .accel folder lacks them":
+            where(lambda node: node.metadata.accelerators and not node.accelerator_joules),
+    }
+    yield from (text.format(names(which)) for text, which in troubles.items() if which)
+
+
+def _signal_name(number: int) -> str:
+    return next((known.name for known in signal.Signals if known == number), f"signal {number}")
+
+
+def _run_warnings(totals: Totals) -> Iterator[str]:
+    if totals.unfinished:
+        yield f"{_UNFINISHED[totals.status]}; the figures go up to its last records"
+    elif totals.status is Status.KILLED:
+        signals = {_signal_name(node.metadata.signal) for node in totals.nodes
+                   if node.metadata.signal}
+        yield f"the job was killed by {listed(sorted(signals))}; the figures go up to that moment"
+    metadata = f"{totals.run.log.path}.meta"
+    if not totals.run.metadata.nodes and os.path.lexists(metadata):
+        yield f"{metadata} has no usable line for this run, so its names and sources are unknown"
+    shares = sharing(totals.nodes)
+    if shares and shares.shared:
+        yield (f"{names(shares.shared)} {'was' if len(shares.shared) == 1 else 'were'} shared with "
+               "other work, whose energy is in the totals. The job had "
+               f"{percent(shares.cpu_share)} of the busy CPU time, so its part is "
+               f"{job_part(shares)}")
+    for noun, breakdown in ("steps", totals.steps), ("sub-steps", totals.substeps):
+        if breakdown.width > 1:
+            yield (f"there are so many {noun} that they are added up in groups of "
+                   f"{breakdown.width:,}, each under its lowest number")
+
+
+def warnings(totals: Totals) -> List[str]:
+    return [*_run_warnings(totals), *_node_warnings(totals), *_brevity_warnings(totals)]
