@@ -31,7 +31,7 @@ static void open_traffic(void)
 {
     struct text caches = {0};
     traffic_describe_machine(&caches);
-    traffic_open(caches.out_of_memory ? NULL : caches.data);
+    traffic_open(caches.out_of_memory ? NULL : caches.data, false);
     text_free(&caches);
 }
 

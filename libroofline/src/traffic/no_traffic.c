@@ -12,8 +12,9 @@ bool traffic_is_wanted(void)
     return mode && strcasecmp(mode, "off") != 0;
 }
 
-void traffic_open(const char *machine_caches)
+void traffic_open(const char *machine_caches, bool is_on_by_default)
 {
+    (void)is_on_by_default;
     (void)machine_caches;
 }
 

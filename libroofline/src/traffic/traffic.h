@@ -14,8 +14,9 @@ bool traffic_is_wanted(void);
 /*
  * Starts the model if it is wanted, and says why if it can't be had. To be called before the
  * translator opens. `machine_caches` is from traffic_describe_machine(), or NULL if unknown.
+ * With `is_on_by_default`, an unset ROOFLINE_TRAFFIC means `sampled`. A second call does nothing.
  */
-void traffic_open(const char *machine_caches);
+void traffic_open(const char *machine_caches, bool is_on_by_default);
 bool traffic_is_on(void);
 
 /* The mode and the caches as a JSON object, or "null". */
