@@ -4,6 +4,7 @@
 #include "clock.h"
 #include "errors.h"
 #include "file_io.h"
+#include "held_signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -137,9 +138,8 @@ void table_flush(struct table *table)
     if (!table->is_open || table->rows.length == 0)
         return;
     /* A handler that calls exit would lose the rows in hand. A pipe may block, and must let it. */
-    sigset_t all, hosts;
-    bool holds_signals = table->is_regular_file && sigfillset(&all) == 0 &&
-                         pthread_sigmask(SIG_BLOCK, &all, &hosts) == 0;
+    sigset_t held = signals_held_in_a_write(), hosts;
+    bool holds_signals = table->is_regular_file && pthread_sigmask(SIG_BLOCK, &held, &hosts) == 0;
     write_rows(table);
     if (holds_signals)
         pthread_sigmask(SIG_SETMASK, &hosts, NULL);

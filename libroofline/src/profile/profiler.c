@@ -5,6 +5,7 @@
 #include "counts.h"
 #include "errors.h"
 #include "host_state.h"
+#include "output/held_signals.h"
 #include "profile_file.h"
 #include "samples.h"
 
@@ -54,24 +55,23 @@ static bool claim_file(void)
 }
 
 /* The C library's call would leave the tick unblocked, by way of the preload library. */
-static void set_signal_mask(const sigset_t *mask, sigset_t *old)
+static void change_signal_mask(int how, const sigset_t *mask, sigset_t *old)
 {
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, mask, old, NSIG / 8);
+    syscall(SYS_rt_sigprocmask, how, mask, old, NSIG / 8);
 }
 
 static void write_profile(const char *cause)
 {
     /* A handler that ended the process in here would wait for its own thread. */
-    sigset_t all, hosts;
+    sigset_t held = signals_held_in_a_write(), hosts;
     int host_errno = errno;
     int cancel_state = cancellation_hold();
-    sigfillset(&all);
-    set_signal_mask(&all, &hosts);
+    change_signal_mask(SIG_BLOCK, &held, &hosts);
     if (claim_file()) {
         profile_file_write(cause);
         profiler.file = cause ? FILE_FINAL : FILE_IDLE;
     }
-    set_signal_mask(&hosts, NULL);
+    change_signal_mask(SIG_SETMASK, &hosts, NULL);
     cancellation_restore(cancel_state);
     errno = host_errno;
 }
@@ -109,7 +109,7 @@ static void start_writer(void)
     sigfillset(&all);
     sem_init(&profiler.writer_stop, 0, 0);
     /* The new thread inherits the mask, and so takes none of the program's signals. */
-    set_signal_mask(&all, &hosts);
+    change_signal_mask(SIG_SETMASK, &all, &hosts);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WRITER_STACK_BYTES);
@@ -118,7 +118,7 @@ static void start_writer(void)
     if (error == EINVAL)
         error = profiler.create_thread(&profiler.writer, NULL, write_periodically, NULL);
     pthread_attr_destroy(&attributes);
-    set_signal_mask(&hosts, NULL);
+    change_signal_mask(SIG_SETMASK, &hosts, NULL);
     profiler.has_writer = error == 0;
     if (error)
         error_report("can't start a thread (%s), so a job that is killed will leave no profile",

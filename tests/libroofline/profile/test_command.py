@@ -56,6 +56,12 @@ def test_a_folder_that_is_lost_costs_only_the_profile():
     assert result.stderr.count("can't write the profile") == 1
 
 
+def test_a_limit_on_the_size_of_files_costs_only_the_profile():
+    script = f"ulimit -f 1; exec {build.program('roofline_unchanged')} return"
+    result = build.run(*recorder("--times"), "sh", "-c", script, status=UNCHANGED_STATUS)
+    assert "File too large" in result.stderr and not os.listdir("profile")
+
+
 def test_only_the_program_inside_a_wrapper_script_is_profiled():
     wrapper = Path("wrapper")
     wrapper.write_text('#!/bin/sh\ncd "$(dirname /usr/lib)" && ls | head -n 1 >/dev/null\n'
