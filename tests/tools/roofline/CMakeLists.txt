@@ -1,9 +1,16 @@
 find_package(OpenMP QUIET COMPONENTS C)
-add_executable(roofline_regions regions.c)
-target_link_libraries(roofline_regions PRIVATE
-  roofline::roofline $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
+foreach(program IN ITEMS regions nested)
+  add_executable(roofline_${program} ${program}.c)
+  target_link_libraries(roofline_${program} PRIVATE
+    roofline::roofline $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_C>)
+endforeach()
 
 add_pytest(tools.reporting test_reporting.py)
-foreach(subject IN ITEMS readers regions verdicts report run)
+foreach(subject IN ITEMS regions verdicts)
+  add_pytest(tools.roofline.${subject} test_${subject}.py QUICK)
+endforeach()
+foreach(subject IN ITEMS profile readers report tree)
   add_pytest(tools.roofline.${subject} test_${subject}.py)
 endforeach()
+add_pytest(tools.roofline.run test_run.py PROCESSORS 2)
+add_subdirectory(limits)

@@ -17,7 +17,7 @@ import pytest
 import build
 from hpcprobes.reporting import charts
 from hpcprobes.roofline.analysis import analyse
-from hpcprobes.roofline.views.chart import roofline_chart
+from hpcprobes.roofline.views.forms import RooflineReport
 from tables import G, four_cores, report, roof_rows, row, table
 
 HOSTILE = ["<script>alert(1)</script>", r"$\frac{$", "=1+1", "a,\"b\"", "\x1b[2J", "\u884c", ""]
@@ -32,7 +32,7 @@ def samples():
 def drawn(*paths, roofs):
     """The figure, as it was saved."""
     pytest.importorskip("matplotlib")
-    chart, figures = roofline_chart(analyse(paths, roofs)), []
+    chart, figures = RooflineReport(analyse(paths, roofs), []).chart(), []
     charts.render(chart._replace(draw=lambda figure: (chart.draw(figure), figures.append(figure))),
                   "png")
     return figures[0]
@@ -89,8 +89,8 @@ def test_every_kind_of_file():
     svg = ElementTree.parse("out.svg").getroot()
     assert {*HOSTILE[:4], "DRAM: 10.0 GB/s"} <= set(svg.itertext())
     page = Path("out.html").read_text(encoding="utf-8")
-    assert "<svg" in page and not re.search("<script|<i>|http|src=", page)
-    for words in "Bound by DRAM", "<i>CPU", "every instruction", "only its time", HOSTILE[0]:
+    assert "<svg" in page and page.count("<script") == 1 and not re.search("<i>|http|src=", page)
+    for words in "90% of 10.0 GB/s", "<i>CPU", "every instruction", "only its time", HOSTILE[0]:
         assert words in html.unescape(page)
 
 

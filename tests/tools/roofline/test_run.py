@@ -28,6 +28,8 @@ print(open("{folder}/roofs" + threads).read(), end="")
 def programs(fresh_folder, monkeypatch):
     Path("bin").mkdir()
     shutil.copy(build.program("roofline-run"), "bin")
+    for name in "roofline-record", "roofline-symbols":
+        Path("bin", name).symlink_to(build.ROOT / "bin" / name)
     package = str(build.SOURCE / "tools" / "python")
     assert package in Path("bin/roofline-run").read_text(), "so that a copy finds it too"
     Path("bin/roofline-bench").write_text(BENCH.format(python=sys.executable, folder=Path.cwd()))
@@ -128,9 +130,17 @@ def test_the_programs_own_file_is_left_alone_and_samples_can_be_kept():
 
 def test_every_setting_has_a_twin_that_open_mpi_takes_to_other_nodes():
     settings = {"ROOFLINE_BARRIER": "0", "ROOFLINE_LATER": "a b", "LARM_INFO": "x"}
-    lines = run(*writing(row(), then="env"), env=settings).stdout.splitlines()
-    ours = [line for line in lines if line.startswith(("ROOFLINE_", "LARM_"))]
-    assert len(ours) >= 5 and {f"OMPI_{line}" for line in ours} <= set(lines)
+    lines = run(*writing(row(), then="env | grep ^OMPI_"), env=settings).stdout.splitlines()
+    settings.update(ROOFLINE_COUNTERS="best", ROOFLINE_TRAFFIC="sampled")
+    assert {f"OMPI_{name}={value}" for name, value in settings.items()} <= set(lines)
+
+
+@pytest.mark.parametrize("options, chosen", [
+    ([], "best sampled"), (["--traffic", "FULL"], "exact full"), (["--traffic", "off"], "best off"),
+    (["--loops"], "exact sampled")])
+def test_regions_keep_papi_unless_traffic_or_loops_are_asked_for(options, chosen):
+    command = writing(row(), then="echo $ROOFLINE_COUNTERS $ROOFLINE_TRAFFIC")
+    assert run(*options, *command).stdout.startswith(f"{chosen}\n")
 
 
 def test_roofs_are_kept_for_each_cpuset():
@@ -276,7 +286,8 @@ def test_the_status_is_passed_on_and_a_failed_command_runs_once():
 
 
 @pytest.mark.parametrize("arguments, status, words", [
-    (["true"], 1, "wrote no samples"), (["sh", "-c", "exit 3"], 3, "wrote no samples"),
+    (["sh", "-c", ":"], 1, "through roofline-record"),
+    (["sh", "-c", "exit 3"], 3, "wrote no samples"),
     (["no-such-command"], 1, "no-such-command: No such file"),
     (["--roofs", "bin/roofline-run", "touch", "ran"], 1, "has no roofs"),
     (["-o", "no/out.html", "touch", "ran"], 1, ""), (["--"], 2, "name a command")])

@@ -1,5 +1,6 @@
 """Which roof bounds a region, against arithmetic done by hand on tables.four_cores."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -24,20 +25,19 @@ def outcome(verdict):
 
 
 @pytest.mark.parametrize("gflops, gbytes, expected, words", [
-    (0.75, 9, ("at", "DRAM", 9 / 10), "Bound by DRAM bandwidth: it reaches 90% of 10.0 GB/s"),
-    (0.75, 9, ("at", "DRAM", 9 / 10), "up to 33\u00d7 as fast"),
-    (1, 11.5, ("at", "DRAM", 11.5 / 10), "no room is left"),
-    (0.25, 2.5, ("below", "DRAM", 2.5 / 10), "up to 4.0\u00d7 as fast"),
-    (0, 0.001, ("below", "DRAM", 0.001 / 10), "No roof bounds it"),
-    (2, 20, ("below", "L3", 20 / 50), "above the DRAM roof"),
-    (2, 105, ("at", "L2", 105 / 100), "a nearer cache"),
-    (2, 190, ("at", "L1", 190 / 300), "95% of what loads alone reach"),
-    (2, 140, ("below", "L1", 140 / 300), "above the L2 roof"),
+    (0.75, 9, ("at", "DRAM", 9 / 10), "90% of 10.0 GB/s for the DRAM roof"),
+    (1, 11.5, ("at", "DRAM", 11.5 / 10), "115% of 10.0 GB/s"),
+    (0.25, 2.5, ("below", "DRAM", 2.5 / 10), "is unknown, and so is what limits it"),
+    (0, 0.001, ("below", "DRAM", 0.001 / 10), "far below every roof"),
+    (2, 20, ("below", "L3", 20 / 50), "for the L3 roof"),
+    (2, 105, ("at", "L2", 105 / 100), "for the L2 roof"),
+    (2, 190, ("at", "L1", 190 / 300), "63% of 300 GB/s"),
+    (2, 140, ("below", "L1", 140 / 300), "47% of 300 GB/s"),
     (2, 450, ("above", "L1", 450 / 300), "Above every roof"),
     (38, 1, ("at", "FMA", 38 / 40), "Bound by the FMA peak"),
     (42, 1, ("at", "FMA", 42 / 40), "105% of 40.0 GFlop/s"),
     (55, 1, ("at", "MAD", 55 / 60), "FMA + add"),
-    (20, 1, ("below", "FMA", 20 / 40), "up to 2.0\u00d7"),
+    (20, 1, ("below", "FMA", 20 / 40), "The next roof above it is the FMA peak"),
     (20, 30, ("below", "L3", 30 / 50), "60%"),
     (4, 0.5, ("below", "FMA", 4 / 40), "10%"),
     (9.5, 1, ("at", "FMA_SCALAR", 9.5 / 10), "if it is scalar code"),
@@ -50,7 +50,8 @@ def outcome(verdict):
 def test_one_thread(gflops, gbytes, expected, words):
     found = finding(table("t", one_second(gflops, gbytes)))
     assert outcome(found.verdict) == expected and not found.verdict.ceilings.estimated
-    assert words in messages.sentences(found, True)
+    assert words in messages.sentences(found) and found.assessment.bound is None
+    assert not re.search("(?i)bound by (L[123]|DRAM)", messages.sentences(found))
 
 
 def test_a_triad_is_at_a_memory_that_updates_in_place_twice_as_fast_as_it_loads():
@@ -65,7 +66,7 @@ def test_a_triad_is_at_a_memory_that_updates_in_place_twice_as_fast_as_it_loads(
     (row(ns=0, threads=0), "only its time is known")])
 def test_a_region_that_cannot_be_judged_says_why(line, words):
     found = finding(table("t", line))
-    assert found.verdict is None and words in messages.sentences(found, True)
+    assert found.verdict is None and words in messages.sentences(found)
 
 
 @pytest.mark.parametrize("threads, l2, l3, dram, fma, estimated", [
@@ -128,4 +129,4 @@ def test_larms_roofs_name_a_package_and_repeat_themselves():
     both = finding(table("t", one_second(3, 36, threads=2)), roofs="r").verdict
     assert outcome(both) == ("at", "DRAM", 36 / 40) and not both.ceilings.estimated
     one = finding(table("t", one_second(12, 1)), roofs="r")
-    assert outcome(one.verdict) == ("at", "ADD", 1) and "estimated" in messages.sentences(one, True)
+    assert outcome(one.verdict) == ("at", "ADD", 1) and "estimated" in messages.sentences(one)

@@ -4,6 +4,7 @@ import argparse
 import importlib
 import io
 import os
+import shutil
 import signal
 import sys
 from typing import Callable, Tuple, Type
@@ -27,6 +28,11 @@ def need_module(name: str) -> None:
         importlib.import_module(name)
     except ImportError as error:
         raise MissingModule(name, error) from error
+
+
+def find_program(name: str) -> str:
+    """Another of the suite's programs: the one beside this one, or else the one on PATH."""
+    return shutil.which(name, path=os.path.dirname(os.path.realpath(sys.argv[0]))) or name
 
 
 def make_parser(program: str, description: str) -> argparse.ArgumentParser:

@@ -4,7 +4,7 @@ import importlib
 import io
 import logging
 import warnings
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable, Mapping, NamedTuple, Optional
 
 from hpcprobes import cli
 from hpcprobes.reporting.text import printable, shortened
@@ -17,6 +17,10 @@ INK = "#1f2933"
 MUTED = "#616e7c"
 # Okabe and Ito's colours, which colour-blind readers can tell apart, without their faint yellow.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+
+# On a page, an artist whose gid is "linked:KEY" lights up with the rows of that key. One whose gid
+# is "extra:KEY" shows only then.
+LINKED, EXTRA = "linked", "extra"
 
 _STYLE = {
     "font.size": 9,
@@ -52,6 +56,8 @@ class Chart(NamedTuple):
     draw: Callable[[Figure], None]
     width: float = 9.0
     height: float = 4.5
+    # On a page: the text that shows when one points at the parts with each key.
+    tips: Optional[Mapping[str, str]] = None
 
 
 def label(text: str, limit: int = 40) -> str:

@@ -2,11 +2,12 @@
 
 import html
 import re
-from typing import Iterable, List, Sequence, Tuple
+from itertools import repeat
+from typing import Iterable, List, Mapping, NamedTuple, Optional, Sequence, Tuple
 from xml.etree import ElementTree
 
 from hpcprobes import __version__
-from hpcprobes.reporting import charts
+from hpcprobes.reporting import charts, explore
 from hpcprobes.reporting.tables import Table
 from hpcprobes.reporting.text import printable
 
@@ -40,10 +41,17 @@ def _element(tag: str, text: str, css_class: str = "") -> str:
     return f"<{tag}{attribute}>{html.escape(printable(text))}</{tag}>"
 
 
-def _row(tag: str, cells: Sequence[str], align: str) -> str:
-    classes = ("number" if side == ">" else "long" if len(cell) > _LONGEST_UNBROKEN else ""
-               for cell, side in zip(cells, align))
-    return f"<tr>{''.join(_element(tag, *pair) for pair in zip(cells, classes))}</tr>"
+def _cell_class(cell: str, side: str) -> str:
+    return "number" if side == ">" else "long" if len(cell) > _LONGEST_UNBROKEN else ""
+
+
+def _link_to_rows(node: ElementTree.Element, tips: Mapping[str, str]) -> None:
+    role, _, key = node.attrib.pop("id").partition(":")
+    node.set("data-key", key)
+    if role == charts.EXTRA:
+        node.set("class", "extra")
+    elif key in tips:
+        ElementTree.SubElement(node, "title").text = printable(tips[key])
 
 
 def _inline_svg(chart: charts.Chart, id_prefix: str) -> str:
@@ -51,53 +59,93 @@ def _inline_svg(chart: charts.Chart, id_prefix: str) -> str:
     svg = ElementTree.fromstring(charts.render(chart, "svg"))
     for metadata in svg.findall("{*}metadata"):
         svg.remove(metadata)
-    for node in svg.iter():
+    for node in list(svg.iter()):
         node.tag = node.tag.rpartition("}")[2]
         node.attrib = {name.rpartition("}")[2]: re.sub(r"^(url\()?#", rf"\g<0>{id_prefix}", value)
                        for name, value in node.attrib.items()}
-        if "id" in node.attrib:
+        if node.get("id", "").startswith((f"{charts.LINKED}:", f"{charts.EXTRA}:")):
+            _link_to_rows(node, chart.tips or {})
+        elif "id" in node.attrib:
             node.attrib["id"] = id_prefix + node.attrib["id"]
     svg.attrib.update({"role": "img", "aria-label": printable(chart.description)})
     return ElementTree.tostring(svg, encoding="unicode")
 
 
-class Page:
+class Section:
     """Each method adds to the end."""
 
-    def __init__(self, title: str) -> None:
-        self._title = title
-        self._parts: List[str] = [_element("h1", title)]
+    def __init__(self) -> None:
+        self.parts: List[str] = []
 
     def heading(self, text: str, level: int = 2) -> None:
-        self._parts.append(_element(f"h{level}", text))
+        self.parts.append(_element(f"h{level}", text))
 
     def paragraph(self, text: str) -> None:
-        self._parts.append(_element("p", text))
+        self.parts.append(_element("p", text))
 
     def warning(self, text: str) -> None:
-        self._parts.append(_element("p", text, "warning"))
+        self.parts.append(_element("p", text, "warning"))
 
     def facts(self, pairs: Iterable[Tuple[str, str]]) -> None:
         """Terms, each with a value or a few sentences beside it."""
         items = (_element("dt", term) + _element("dd", text) for term, text in pairs)
-        self._parts += ["<dl>", *items, "</dl>"]
+        self.parts += ["<dl>", *items, "</dl>"]
 
-    def table(self, table: Table) -> None:
-        self._parts += ['<div class="table"><table>',
-                        f"<thead>{_row('th', table.headings, table.align)}</thead><tbody>",
-                        *(_row("td", row, table.align) for row in table.rows),
-                        "</tbody></table></div>"]
+    def listing(self, lines: Sequence[str], first_number: int) -> None:
+        digits = len(str(first_number + len(lines) - 1))
+        self.parts += ["<pre>", *(html.escape(f"{number:{digits}}  {printable(line)}")
+                                  for number, line in enumerate(lines, first_number)), "</pre>"]
 
-    def chart(self, chart: charts.Chart) -> None:
-        self._parts.append(f"<figure>{_inline_svg(chart, f'c{len(self._parts)}-')}</figure>")
+    def table(self, table: Table, links: Sequence["Link"] = ()) -> None:
+        """`links` has one for each row, or is empty."""
+        rows = map(_row, table.rows, repeat(table.align), links or repeat(None))
+        self.parts += ['<div class="table"><table>',
+                       f"<thead>{_row(table.headings, table.align, None, 'th')}</thead><tbody>",
+                       *rows, "</tbody></table></div>"]
+
+    def chart(self, chart: charts.Chart, extras_label: str = "") -> None:
+        """With a label, there is a switch that shows all of the chart's extras."""
+        prefix = f"c{len(self.parts)}-"
+        switch = (f'<input type="checkbox" id="{prefix}all"><label for="{prefix}all"> '
+                  f"{html.escape(extras_label)}</label>") * bool(extras_label)
+        self.parts.append(f"<figure>{switch}{_inline_svg(chart, prefix)}</figure>")
+
+
+class Link(NamedTuple):
+    """Ties a row to the parts of charts that have its key. Its first cell opens to `opened`."""
+
+    key: str
+    opened: Optional[Section] = None
+
+
+def _row(cells: Sequence[str], align: str, link: Optional[Link], tag: str = "td") -> str:
+    shown = [_element(tag, cell, _cell_class(cell, side)) for cell, side in zip(cells, align)]
+    if link and link.opened:
+        contents = "\n".join(link.opened.parts)
+        shown[0] = (f'<td class="{_cell_class(cells[0], align[0])}"><details>'
+                    f'{_element("summary", cells[0])}<div class="opened"><div>{contents}</div>'
+                    "</div></details></td>")
+    key = f' data-key="{html.escape(link.key)}"' if link else ""
+    return f"<tr{key}>{''.join(shown)}</tr>"
+
+
+class Page(Section):
+    """On an explorable one, tables sort, and linked rows and parts of charts light each other."""
+
+    def __init__(self, title: str, is_explorable: bool = False) -> None:
+        super().__init__()
+        self._title = title
+        self._is_explorable = is_explorable
+        self.heading(title, 1)
 
     def html(self) -> str:
         return "\n".join([
             '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             _element("title", self._title),
-            f"<style>{_STYLE}</style>\n</head>\n<body>",
-            *self._parts,
+            f"<style>{_STYLE}{explore.STYLE * self._is_explorable}</style>\n</head>\n<body>",
+            *self.parts,
             _element("footer", f"Made by hpcprobes {__version__}"),
+            *[f"<script>{explore.SCRIPT}</script>"] * self._is_explorable,
             "</body>\n</html>\n",
         ])

@@ -2,7 +2,7 @@
 
 import csv
 import math
-from typing import Iterable, NamedTuple, Sequence, TextIO, Union
+from typing import Iterable, Mapping, NamedTuple, Sequence, TextIO, Union
 
 from hpcprobes.reporting.text import printable, width
 
@@ -21,15 +21,24 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str]]
 
 
+def without_dull_columns(table: Table, dull: Mapping[str, str]) -> Table:
+    """Leaves out a column in which every cell is the one that `dull` has for its heading."""
+    kept = [index for index, heading in enumerate(table.headings)
+            if any(row[index] != dull.get(heading) for row in table.rows)]
+    return Table([table.headings[index] for index in kept],
+                 "".join(table.align[index] for index in kept),
+                 [[row[index] for index in kept] for row in table.rows])
+
+
 def _padded(cell: str, align: str, columns: int) -> str:
     padding = " " * (columns - width(cell))
     return cell + padding if align == "<" else padding + cell
 
 
-def terminal_text(table: Table) -> str:
+def terminal_text(table: Table, widest: int = _WIDEST_COLUMN) -> str:
     """Lines that each end with a newline."""
     rows = [[printable(cell) for cell in row] for row in [table.headings, *table.rows]]
-    widths = [max((w for w in map(width, column) if w <= _WIDEST_COLUMN), default=0)
+    widths = [max((w for w in map(width, column) if w <= widest), default=0)
               for column in zip(*rows)]
     return "".join("  ".join(map(_padded, row, table.align, widths)).rstrip() + "\n"
                    for row in rows)

@@ -1,127 +1,121 @@
-"""From files to judged regions: all that roofline-report knows, before it is put into words."""
+"""From files to verdicts: all that roofline-report knows, before it is put into words."""
 
-import glob
 import os
-from collections import defaultdict
-from typing import DefaultDict, Dict, Iterable, List, NamedTuple, Optional, Sequence, Set, Tuple
+from typing import Iterable, List, NamedTuple, Optional, Sequence, Tuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hpcprobes import cli
 from hpcprobes.reporting.units import counted
-from hpcprobes.roofline.inputs import STDIN, NoRows, PathName
+from hpcprobes.roofline import waiting
+from hpcprobes.roofline.inputs import NoRows, PathName, TableError
 from hpcprobes.roofline.limits.ceilings import Machine
-from hpcprobes.roofline.limits.verdict import Verdict, judge
-from hpcprobes.roofline.regions import metadata
-from hpcprobes.roofline.regions.merge import Merger, Process, Region
+from hpcprobes.roofline.locate import Files, locate
+from hpcprobes.roofline.profile.findings import (
+    ProfiledCode, ProfileFindings, find_structure, judge_code)
+from hpcprobes.roofline.profile.merge import read_profile
+from hpcprobes.roofline.profile.symbols import SymbolStore
+from hpcprobes.roofline.regions.findings import Finding, judge_regions
+from hpcprobes.roofline.regions.measurement import Measurement, measure
 from hpcprobes.roofline.regions.metadata import Run
+from hpcprobes.roofline.regions.tree import Node
 from hpcprobes.roofline.roofs import read_roofs
-from hpcprobes.roofline.samples import read_samples
+
+_MOST_NAMED = 10
+_BUSY_ROOFS = ("the roofs were measured on a busy machine, and may be too low. Measure them again "
+               "when it is idle (roofline-run --remeasure)")
 
 
-class Measurement(NamedTuple):
+class Readings(NamedTuple):
+    """What the files of a run say, before there are roofs."""
+
+    counts: Measurement
+    times: Optional[Measurement]
+    code: Optional[ProfiledCode]
     files: List[str]
-    runs: List[Tuple[Process, Run]]
-    regions: List[Region]
     warnings: List[str]
 
-
-class Finding(NamedTuple):
-    region: Region
-    timed_while_counting: bool
-    verdict: Optional[Verdict]
+    @property
+    def runs(self) -> List[Tuple[str, Run]]:
+        """Each with the path of its file."""
+        profiled = self.code.overview.processes if self.code else []
+        return [*((process.path, run) for process, run in self.counts.runs),
+                *((process.path, process.run) for process in profiled)]
 
 
 class Analysis(NamedTuple):
+    # The marked regions, in the order in which they first stopped.
     findings: List[Finding]
+    # Empty if the tables have no details beside them.
+    tree: List[Node]
+    # Where the time of the outermost regions went.
+    regions_time: waiting.Time
+    profile: Optional[ProfileFindings]
     files: List[str]
-    runs: List[Tuple[Process, Run]]
+    runs: List[Tuple[str, Run]]
     roofs: Optional[NDArray[np.void]]
     has_second_pass: bool
+    # Those of the warnings that say that the machine had other work.
+    busy: List[str]
     warnings: List[str]
 
 
-def _rank_files(name: str) -> List[str]:
-    ranks = [path[len(name) + 1:] for path in glob.glob(glob.escape(name) + ".*")]
-    return [f"{name}.{rank}" for rank in sorted(filter(str.isdecimal, ranks), key=int)]
+def read(files: Files) -> Readings:
+    """Raises OSError, or TableError if there is nothing to report on."""
+    profile = read_profile(files.profiles)
+    code = find_structure(profile, SymbolStore(os.path.dirname(files.profiles[0]))) if (
+        files.profiles) else None
+    counts = measure(files.tables, files.from_folder)
+    times = measure(files.second_tables, files.from_folder) if files.second_tables else None
+    every, skipped = files.tables + files.profiles, counts.skipped + profile.skipped
+    if not counts.regions and not code:
+        where = every[0] if len(every) == 1 else f"any of {counted(len(every), 'file')}"
+        raise TableError(skipped[0]) if skipped else NoRows(
+            f"there are no rows of samples in {where}")
+    skipped += times.skipped if times else []
+    warnings = [f"{cause}; the file is left out" for cause in skipped[:_MOST_NAMED]]
+    if skipped[_MOST_NAMED:]:
+        warnings.append(f"so are {counted(len(skipped) - _MOST_NAMED, 'more file')}")
+    if times and not times.regions:
+        times = None
+        warnings.append("the second pass has no rows, so the times are the first's")
+    return Readings(counts, times, code, every, files.warnings + warnings)
 
 
-def tables_named(paths: Iterable[PathName]) -> List[str]:
-    """Without the metadata and repeats that a wildcard brings. NAME may stand for NAME.RANK."""
-    names = [os.fspath(path) for path in paths]
-    given = set(names)
-    tables: Dict[str, str] = {}
-    for name in names:
-        if name.endswith(metadata.SUFFIX) and name[:-len(metadata.SUFFIX)] in given:
-            continue
-        for table in [name] if name == STDIN or os.path.exists(name) else (
-                _rank_files(name) or [name]):
-            tables.setdefault(os.path.realpath(table), table)
-    return list(tables.values())
-
-
-def _job_warnings(runs: Sequence[Tuple[Process, Run]]) -> Iterable[str]:
-    jobs: DefaultDict[Tuple[Optional[int], int], Set[Process]] = defaultdict(set)
-    for process, _ in runs:
-        jobs[process.job].add(process)
-    for (size, _), processes in jobs.items():
-        if size and len(processes) < size:
-            yield f"only {len(processes):,} of a job's {counted(size, 'rank')} are in these files"
-    if len({run.cpu_model for _, run in runs if run.cpu_model}) > 1:
-        yield "the samples come from different CPU models, which one set of roofs can't fit"
-
-
-def measure(paths: Iterable[PathName]) -> Measurement:
-    """Reads and merges tables of samples. Raises OSError or TableError."""
-    files = tables_named(paths)
-    merger = Merger()
-    warnings: List[str] = []
-    for path in files:
-        samples = read_samples(path)
-        merger.add(samples)
-        warnings += samples.warnings
-    regions = merger.regions()
-    if not regions:
-        where = files[0] if len(files) == 1 else f"any of {counted(len(files), 'file')}"
-        raise NoRows(f"there are no rows of samples in {where}")
-    runs = list(merger.runs)
-    return Measurement(files, runs, regions, warnings + list(_job_warnings(runs)))
-
-
-def _retimed(region: Region, clean: Optional[Region]) -> Optional[Region]:
-    """With the times of a run that didn't count, if that run seems to have done the same."""
-    if (not clean or clean.may_be_slowed
-            or (clean.calls, clean.ranks) != (region.calls, region.ranks)
-            or abs(clean.threads - region.threads) > 0.25 * region.threads):
-        return None
-    return region._replace(seconds=clean.seconds, teams=clean.teams, timed_work=clean.work,
-                           time_imbalance=clean.time_imbalance)
-
-
-def conclude(counts: Measurement, roofs: Optional[NDArray[np.void]] = None,
-             times: Optional[Measurement] = None) -> Analysis:
+def conclude(readings: Readings, roofs: Optional[NDArray[np.void]] = None) -> Analysis:
+    counts, times, code = readings.counts, readings.times, readings.code
     machine = None if roofs is None else Machine(roofs)
-    clean = {region.name: region for region in times.regions} if times else {}
-    findings, unmatched = [], []
-    for region in counts.regions:
-        retimed = _retimed(region, clean.get(region.name))
-        if times and not retimed:
-            unmatched.append(region.name)
-        slowed = not retimed and region.may_be_slowed
-        region = retimed or region
-        verdict = judge(region, machine.ceilings(region.teams)) if machine else None
-        findings.append(Finding(region, slowed, verdict))
-    warnings = counts.warnings + (times.warnings if times else [])
-    if unmatched:
-        warnings.append(f"the first pass's times are kept for {counted(len(unmatched), 'region')}, "
-                        f"such as \"{unmatched[0]}\": the second differed in calls, ranks or "
-                        "threads, or was counting too")
-    return Analysis(findings, counts.files, counts.runs, roofs, bool(times),
+    findings, tree, unmatched = judge_regions(counts, times, machine)
+    # Only the pass that gave the times matters.
+    passes = [each for each in (counts if unmatched or not times else None, times) if each]
+    busy_runs = filter(None, [code.overview.busy if code else None, *(one.busy for one in passes)])
+    busy = list(busy_runs)[:1] + [_BUSY_ROOFS] * bool(machine and machine.was_busy)
+    warnings = [*readings.warnings, *counts.warnings, *(times.warnings if times else []),
+                *unmatched, *(code.warnings if code else []), *busy]
+    has_second_pass = bool(times or (code and code.counted and not code.slowed))
+    return Analysis(findings, tree, passes[0].details.time, code and judge_code(code, machine),
+                    readings.files, readings.runs, roofs, has_second_pass, busy,
                     list(dict.fromkeys(warnings)))
+
+
+def files_of(samples: Iterable[PathName], times: Sequence[PathName] = ()) -> Files:
+    """A profile's files say themselves which pass they are of."""
+    first, second = locate(samples), locate(times)
+    return first._replace(
+        profiles=list(dict.fromkeys(first.profiles + second.profiles)),
+        second_tables=second.second_tables or second.tables or first.second_tables,
+        warnings=first.warnings + second.warnings)
 
 
 def analyse(samples: Iterable[PathName], roofs: Optional[PathName] = None,
             times: Sequence[PathName] = ()) -> Analysis:
     """The arguments are roofline-report's. Raises OSError or TableError."""
+    files = files_of(samples, times)
     rows = None if roofs is None else read_roofs(roofs)
-    return conclude(measure(samples), rows, measure(times) if times else None)
+    if rows is None and files.roofs:
+        try:
+            rows = read_roofs(files.roofs)
+        except (OSError, TableError) as error:
+            files.warnings.append(f"the folder's roofs are left out: {cli.describe(error)}")
+    return conclude(read(files), rows)

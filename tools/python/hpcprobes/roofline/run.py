@@ -18,14 +18,20 @@ PROGRAM = "roofline-run"
 
 
 def _arguments() -> argparse.Namespace:
-    parser = cli.make_parser(PROGRAM, "Runs COMMAND, which uses libroofline, with its flops and "
-                             "bytes counted, and reports how near its regions are to this "
-                             "machine's roofs. The exit status is the command's.")
+    parser = cli.make_parser(PROGRAM, "Runs COMMAND with its flops and bytes counted, and reports "
+                             "which loops take the time and what limits each. A program that "
+                             "links libroofline gets a report on its regions. The exit status is "
+                             "the command's.")
     outputs.add_options(parser)
     parser.add_argument("--two-pass", action="store_true",
                         help="run the command again without counting, for clean times")
+    parser.add_argument("--loops", action="store_true",
+                        help="also profile the loops of a program that has regions")
+    parser.add_argument("--traffic", type=str.lower, choices=("off", "sampled", "full"),
+                        help="how to simulate the caches (default: sampled)")
     parser.add_argument("--keep", metavar="FOLDER",
-                        help="leave the samples and roofs in this new or empty folder")
+                        help="leave the profile and the roofs in this new or empty folder, for "
+                        "roofline-report")
     parser.add_argument("--roofs", metavar="FILE", help="use these roofs, and measure none")
     parser.add_argument("--quick", action="store_true", help="rougher roofs will do")
     parser.add_argument("--remeasure", action="store_true",
@@ -64,7 +70,7 @@ def _folder_for_samples(keep: Optional[str]) -> Iterator[Path]:
         is_spent = True
         raise
     finally:
-        if not is_spent and any(folder.glob("samples-*")):
+        if not is_spent and any([*folder.glob("samples-*"), *folder.glob("*.profile")]):
             cli.say(PROGRAM, f"the samples are kept in {folder}")
         elif keep is None:
             shutil.rmtree(folder, ignore_errors=True)

@@ -4,14 +4,12 @@ import hashlib
 import os
 import platform
 import re
-import shutil
-import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Iterable, Optional, Set, Tuple
 
-from hpcprobes import __version__
+from hpcprobes import __version__, cli
 from hpcprobes.roofline.inputs import TableError
 from hpcprobes.roofline.launch import command
 from hpcprobes.roofline.launch.cache import Cache
@@ -42,11 +40,6 @@ def usable_cpus(cpusets: Iterable[str]) -> Set[int]:
     with command.binding_kept():
         os.sched_setaffinity(0, cpus)
         return set(os.sched_getaffinity(0))
-
-
-def _find_bench() -> str:
-    beside_us = os.path.dirname(os.path.realpath(sys.argv[0]))
-    return shutil.which(BENCH, path=beside_us) or BENCH
 
 
 def _file_name(threads: Optional[int], quick: bool) -> str:
@@ -88,7 +81,7 @@ class RoofStore:
         options = ["--quick"] * self._quick + (["--threads", str(threads)] if threads else [])
         with command.binding_kept(), tempfile.TemporaryFile() as output:
             os.sched_setaffinity(0, self._cpus)
-            outcome = command.run([_find_bench(), *options], {}, stdout=output.fileno())
+            outcome = command.run([cli.find_program(BENCH), *options], {}, output.fileno())
             output.seek(0)
             return outcome, None if outcome.status else _checked(output.read())
 

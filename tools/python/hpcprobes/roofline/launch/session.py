@@ -7,22 +7,32 @@ import shlex
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Dict, Iterator, List, Optional
+from typing import Iterator, List, Optional
 
 from hpcprobes import cli
 from hpcprobes.reporting import files, outputs
 from hpcprobes.reporting.units import counted
-from hpcprobes.roofline.analysis import Measurement, conclude, measure
-from hpcprobes.roofline.inputs import NoRows, TableError
-from hpcprobes.roofline.launch import command, roof_store
+from hpcprobes.roofline import locate, waiting
+from hpcprobes.roofline.analysis import Readings, conclude, read
+from hpcprobes.roofline.inputs import NoRows, TableError, blocks_of_lines
+from hpcprobes.roofline.launch import command, passes, roof_store
 from hpcprobes.roofline.limits.ceilings import Machine
-from hpcprobes.roofline.roofs import parse_roofs, read_roofs
+from hpcprobes.roofline.profile.merge import read_profile
+from hpcprobes.roofline.profile.overview import overview_of
+from hpcprobes.roofline.roofs import parse_roofs
 from hpcprobes.roofline.views import messages
 from hpcprobes.roofline.views.forms import RooflineReport
 
 PROGRAM = "roofline-run"
 _MOST_EXTRA_TEAMS = 3
+_NOTABLE_SHARE = 0.02
+_MOST_OF_A_HELPER_NS = 1_000_000_000
 _STDIN, _STDERR = 0, 2
+_NOTHING_WRITTEN = (
+    "the command wrote no samples and no profile. Shells and launchers aren't profiled, and a "
+    "program that links libroofline must stop a region, or be run with --loops. If the program ran "
+    "on other nodes, start each rank through roofline-record: mpiexec roofline-record -o FOLDER -- "
+    "PROGRAM, and then roofline-report FOLDER")
 
 
 def _say(message: str) -> None:
@@ -45,25 +55,16 @@ def _stdin_position() -> Optional[int]:
         return None
 
 
-def _counters() -> str:
-    chosen = os.environ.get("ROOFLINE_COUNTERS", "").strip()
-    return "best" if chosen.lower() in ("", "auto") else chosen
-
-
-def _forwarded(settings: Dict[str, str]) -> Dict[str, str]:
-    """Open MPI takes only variables that start with OMPI_ to other nodes. The library reads its
-    settings under those names too."""
-    ours = {name: value for name, value in {**os.environ, **settings}.items()
-            if name.startswith(("ROOFLINE_", "LARM_"))}
-    return {**settings, **{f"OMPI_{name}": value for name, value in ours.items()}}
-
-
-def _team_sizes(counts: Measurement) -> List[int]:
+def _team_sizes(readings: Readings) -> List[int]:
     """The numbers of threads that worked on a host, those with the most time first."""
+    timed = [(region.working_teams, region.seconds) for region in readings.counts.regions]
+    if code := readings.code:
+        timed += [(code.teams(loop), loop.seconds) for loop in code.structure.loops
+                  if loop.seconds >= _NOTABLE_SHARE * code.overview.seconds]
     seconds: "Counter[float]" = Counter()
-    for region in counts.regions:
-        for team, share in region.teams:
-            seconds[round(sum(n for _, n in team), 3)] += round(1e9 * share * region.seconds)
+    for teams, duration in timed:
+        for team, share in teams:
+            seconds[round(sum(n for _, n in team), 3)] += round(1e9 * share * duration)
     return [int(threads) for threads, _ in seconds.most_common() if threads and threads % 1 == 0]
 
 
@@ -73,35 +74,48 @@ class Session:
     def __init__(self, arguments: argparse.Namespace, folder: Path) -> None:
         self._arguments = arguments
         self._folder = folder
-        self._given_roofs = None if arguments.roofs is None else read_roofs(arguments.roofs)
+        self._given_table = b"" if arguments.roofs is None else b"".join(
+            line for _, lines in blocks_of_lines(arguments.roofs) for line in lines)
+        self._given_roofs = None if arguments.roofs is None else parse_roofs(
+            arguments.roofs, self._given_table.splitlines())
         self._interrupted = False
         self._roofs_origin = arguments.roofs
         self.status = 0
 
-    def _run_pass(self, name: str, counters: str) -> Optional[Measurement]:
-        pattern = f"{str(self._folder).replace('%', '%%')}/{name}-%r-%h-%p.txt"
-        settings = {"ROOFLINE_OUTPUT": pattern, "ROOFLINE_COUNTERS": counters}
+    def _run_pass(self, run: passes.Pass) -> None:
         self.status, self._interrupted = command.run(
-            self._arguments.command, _forwarded(settings),
-            None if self._arguments.form == "text" else _STDERR)
+            *run, None if self._arguments.form == "text" else _STDERR)
         if self.status:
             _say(f"the command ended with status {self.status}")
-        try:
-            return measure(sorted(self._folder.glob(f"{name}-*.txt"), key=os.path.getmtime))
-        except NoRows:
-            return None
 
-    def _second_pass(self, stdin_position: Optional[int]) -> Optional[Measurement]:
+    def _second_pass(self, stdin_position: Optional[int]) -> None:
         if self.status or self._interrupted:
             _say("there is no second pass, since the first didn't finish")
-            return None
+            return
         _say("running the command again, without counting, for clean times")
         if stdin_position is not None:
             os.lseek(_STDIN, stdin_position, os.SEEK_SET)
-        times = self._run_pass("times", "manual")
-        if not times:
-            _say("the second pass wrote no samples, so the times are the first's")
-        return times
+        self._run_pass(passes.timing_pass(self._arguments, self._folder))
+
+    def _drop_helpers_profiles(self) -> None:
+        """A script that only starts a program with regions is not what the user asked about."""
+        found = locate.in_folder(str(self._folder))
+        if self._arguments.loops or not found.tables or not found.profiles:
+            return
+        counts = read_profile(found.profiles).counts
+        if counts and waiting.on_cpu(overview_of(counts).time) < _MOST_OF_A_HELPER_NS:
+            for path in found.profiles:
+                os.remove(path)
+
+    def _read(self) -> Readings:
+        self._drop_helpers_profiles()
+        found = locate.in_folder(str(self._folder))
+        try:
+            return read(found)
+        except NoRows:
+            raise NoRows("the command wrote no samples after roofline_sampling_init. It stopped no "
+                         f"region, or there is no room on the disk of {self._folder.parent}"
+                         ) from None
 
     def _roofs_table(self, store: roof_store.RoofStore, threads: Optional[int]) -> bytes:
         """Empty if there is none to be had."""
@@ -122,8 +136,8 @@ class Session:
             store.keep(threads, table)
         return table
 
-    def _roofs_tables(self, counts: Measurement) -> Iterator[bytes]:
-        cpus = roof_store.usable_cpus(run.cpuset for _, run in counts.runs if run.cpuset)
+    def _roofs_tables(self, readings: Readings) -> Iterator[bytes]:
+        cpus = roof_store.usable_cpus(run.cpuset for _, run in readings.runs if run.cpuset)
         self._roofs_origin = f"{roof_store.BENCH} on {platform.node()}, with " + (
             counted(len(cpus), "logical CPU"))
         store = roof_store.RoofStore(cpus, self._arguments.quick)
@@ -135,14 +149,14 @@ class Session:
             return
         yield usual
         known = Machine(parse_roofs(roof_store.BENCH, usual.splitlines())).team_sizes
-        lacking = [size for size in _team_sizes(counts)
+        lacking = [size for size in _team_sizes(readings)
                    if size not in known and size < max(known, default=0)]
         for size in lacking[:_MOST_EXTRA_TEAMS]:
             yield self._roofs_table(store, size)
 
-    def _measured_roofs(self, counts: Measurement) -> bytes:
+    def _measured_roofs(self, readings: Readings) -> bytes:
         """After the run: it shows which cpusets and teams matter, and whether any do."""
-        foreign = {run.cpu_model for _, run in counts.runs
+        foreign = {run.cpu_model for _, run in readings.runs
                    if run.host != platform.node()} - {None, roof_store.cpu_model()}
         if foreign:
             _say(f"warning: the command ran on another CPU model ({messages.listed(foreign)}). "
@@ -150,32 +164,39 @@ class Session:
             return b""
         gathered = b""
         with _only_warning("the roofs can't be measured"):
-            for table in self._roofs_tables(counts):
+            for table in self._roofs_tables(readings):
                 gathered += table
         if gathered:
-            with _only_warning("the roofs can't be put beside the samples"), files.replacing(
-                    str(self._folder / "roofs.txt")) as file:
-                file.write(gathered)
+            self._keep_roofs(gathered)
         return gathered
+
+    def _keep_roofs(self, table: bytes) -> None:
+        with _only_warning("the roofs can't be put beside the samples"), files.replacing(
+                str(self._folder / locate.ROOFS)) as file:
+            file.write(table)
 
     def run(self) -> None:
         """Raises OSError or TableError."""
         stdin_position = _stdin_position()
-        counts = self._run_pass("samples", _counters())
-        if not counts and any(self._folder.glob("samples-*")):
-            raise NoRows("the command wrote no samples after roofline_sampling_init. It stopped no "
-                         f"region, or there is no room on the disk of {self._folder.parent}")
-        if not counts:
-            raise NoRows("the command wrote no samples. It must call roofline_sampling_init, start "
-                         "and stop, and leave ROOFLINE_OUTPUT as it finds it")
-        times = self._second_pass(stdin_position) if self._arguments.two_pass else None
+        if passes.has_recorder():
+            passes.check_command(self._arguments.command)
+        self._run_pass(passes.counting_pass(self._arguments, self._folder))
+        first = locate.in_folder(str(self._folder))
+        if not first.tables and not first.profiles:
+            raise NoRows(_NOTHING_WRITTEN if passes.has_recorder() else
+                         f"the command wrote no samples, and {passes.RECORD} isn't installed")
+        if self._arguments.two_pass:
+            self._second_pass(stdin_position)
+        readings = self._read()
         roofs = self._given_roofs
-        if roofs is None:
-            measured = self._measured_roofs(counts)
+        if roofs is None and (readings.counts.regions or readings.code and readings.code.counted):
+            measured = self._measured_roofs(readings)
             roofs = parse_roofs(roof_store.BENCH, measured.splitlines()) if measured else None
-        analysis = conclude(counts, roofs, times)
+        elif roofs is not None:
+            self._keep_roofs(self._given_table)
+        analysis = conclude(readings, roofs)
         if self.status or self._interrupted:
-            analysis.warnings.append("the run didn't finish, so regions and calls may be missing")
+            analysis.warnings.append("the run didn't finish, so some of its work may be missing")
         context = [("Command", shlex.join(self._arguments.command)),
                    ("Roofs", "none" if roofs is None else self._roofs_origin)]
         for warning in analysis.warnings:

@@ -68,15 +68,31 @@ class Region(NamedTuple):
     work: _Job
     # That of a second pass, if the times are from there.
     timed_work: Optional[_Job] = None
+    # The shares of its rows' time, flops and bytes that aren't the inner calls of a recursion.
+    outermost: Tuple[float, float, float] = (1.0, 1.0, 1.0)
+    # Set only if some threads of its teams were idle.
+    working_threads: Optional[float] = None
 
     @property
     def places(self) -> List[Place]:
         """They are made on demand, as all regions together may have millions."""
-        if self.timed_work is None:
-            return _places(self.work)
-        seconds = {(at.rank, at.location): at.seconds for at in _places(self.timed_work)}
-        return [at._replace(seconds=seconds.get((at.rank, at.location)))
-                for at in _places(self.work)]
+        seconds = {(at.rank, at.location): at.seconds for at in _places(self.timed_work or {})}
+        places = _places(self.work)
+        if self.timed_work:
+            places = [at._replace(seconds=seconds.get((at.rank, at.location))) for at in places]
+        time, flops, size = self.outermost
+        return places if min(self.outermost) == 1 else [
+            at._replace(seconds=at.seconds and at.seconds * time, flops=round(at.flops * flops),
+                        bytes=round(at.bytes * size)) for at in places]
+
+    @property
+    def working_teams(self) -> List[Tuple[Team, float]]:
+        """Without the idle threads."""
+        if not self.working_threads:
+            return self.teams
+        working = self.working_threads / self.threads
+        return [(tuple((name, round(threads * working, 6)) for name, threads in team), share)
+                for team, share in self.teams]
 
     @property
     def bytes_estimated(self) -> Optional[bool]:

@@ -6,6 +6,7 @@ from typing import Any, Dict, NamedTuple, Optional
 from hpcprobes.reporting.json_text import read_metadata_line
 
 SUFFIX = ".meta"
+_FIELD_TYPES = {"host": str, "rank": int, "ranks": int, "cpuset": str, "cpu_model": str}
 
 
 class Run(NamedTuple):
@@ -17,13 +18,10 @@ class Run(NamedTuple):
     cpuset: Optional[str] = None
     cpu_model: Optional[str] = None
 
-
-_FIELD_TYPES = {"host": str, "rank": int, "ranks": int, "cpuset": str, "cpu_model": str}
-
-
-def _run(entry: Dict[str, Any]) -> Run:
-    return Run(**{name: entry[name] for name, kind in _FIELD_TYPES.items()
-                  if type(entry.get(name)) is kind})
+    @staticmethod
+    def of(entry: Dict[str, Any]) -> "Run":
+        return Run(**{name: entry[name] for name, kind in _FIELD_TYPES.items()
+                      if type(entry.get(name)) is kind})
 
 
 def read_runs(table: str) -> Dict[int, Run]:
@@ -37,7 +35,7 @@ def read_runs(table: str) -> Dict[int, Run]:
         try:
             entry = read_metadata_line(line)
             if entry["format"] == 1:
-                runs[int(float(entry["offset"]))] = _run(entry)
+                runs[int(float(entry["offset"]))] = Run.of(entry)
         except (ValueError, RecursionError, TypeError, KeyError, OverflowError):
             continue
     return runs

@@ -1,22 +1,31 @@
-"""The roofline chart: a panel for each set of roofs, with the regions that are judged by it."""
+"""The hierarchical roofline chart: a panel for each set of roofs, with the code that it judges."""
 
 import math
+import textwrap
 from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
 from hpcprobes.reporting import charts
-from hpcprobes.reporting.units import counted, percent
-from hpcprobes.roofline.analysis import Analysis, Finding
+from hpcprobes.reporting.page import Page
+from hpcprobes.reporting.units import counted, percent, si
+from hpcprobes.roofline.analysis import Analysis
+from hpcprobes.roofline.limits.advice import title_of
 from hpcprobes.roofline.limits.ceilings import DRAM, Ceilings
+from hpcprobes.roofline.limits.nearest_roof_messages import rate_of
 from hpcprobes.roofline.limits.verdict import COMPUTE, MEMORY, Roof, roofs_of
+from hpcprobes.roofline.regions.findings import Finding
 from hpcprobes.roofline.views import messages
+from hpcprobes.roofline.views.dots import Dot, team_of
 from hpcprobes.roofline.views.labels import Labeller, Point
 
 MOST_PANELS = 6
 MOST_IN_A_PANEL = 40
 # More than these get numbers and a key.
 _MOST_NAMED = 10
-_LONGEST_NAME = 30
+_LONGEST_NAME = 36
 _WIDTH, _PANEL_HEIGHT, _KEY_WIDTH, _KEY_LINE = 9.0, 4.8, 3.1, 0.158
+_CAPTION_WIDTH = 150
+# The widths of dots in points. Their area follows their time.
+_SMALLEST, _LARGEST = 5.0, 15.0
 _COLOURS = dict(zip(("L1", DRAM, "L2", "L3", "L4"), charts.COLOURS))
 
 _Range = Tuple[float, float]
@@ -24,7 +33,7 @@ _Range = Tuple[float, float]
 
 class _Panel(NamedTuple):
     ceilings: Optional[Ceilings]
-    findings: List[Finding]
+    dots: List[Dot]
 
     @property
     def roofs(self) -> Sequence[Roof]:
@@ -32,29 +41,33 @@ class _Panel(NamedTuple):
 
     @property
     def has_key(self) -> bool:
-        return len(self.findings) > _MOST_NAMED
+        return len(self.dots) > _MOST_NAMED
 
     @property
     def height(self) -> float:
-        return max(_PANEL_HEIGHT, _KEY_LINE * len(self.findings) + 0.9)
+        return max(_PANEL_HEIGHT, _KEY_LINE * len(self.dots) + 0.9)
 
 
-def _point(finding: Finding) -> Point:
-    return finding.region.intensity or 0.0, finding.region.gflops or 0.0
+def _seconds(dot: Dot) -> float:
+    return dot.finding.figures.seconds
 
 
-def _panels(findings: Sequence[Finding]) -> List[_Panel]:
-    """Where there are too many panels or regions, those with the most time are kept."""
-    groups: Dict[Optional[Ceilings], List[Finding]] = {}
-    for finding in findings:
-        if all(_point(finding)):
-            groups.setdefault(finding.verdict and finding.verdict.ceilings, []).append(finding)
+def _has_traffic(dots: Sequence[Dot]) -> bool:
+    return any(dot.finding.assessment.traffic for dot in dots)
+
+
+def _panels(dots: Sequence[Dot]) -> List[_Panel]:
+    """Where there are too many panels or dots, those with the most time are kept."""
+    groups: Dict[Optional[Ceilings], List[Dot]] = {}
+    for dot in dots:
+        verdict = dot.finding.assessment.verdict
+        if dot.point:
+            groups.setdefault(verdict and verdict.ceilings, []).append(dot)
     panels = []
-    for ceilings in sorted(groups, key=lambda key: -sum(
-            finding.region.seconds for finding in groups[key]))[:MOST_PANELS]:
-        longest = sorted(enumerate(groups[ceilings]), key=lambda pair: -pair[1].region.seconds)
+    for ceilings in sorted(groups, key=lambda key: -sum(map(_seconds, groups[key])))[:MOST_PANELS]:
+        longest = sorted(enumerate(groups[ceilings]), key=lambda pair: -_seconds(pair[1]))
         panels.append(_Panel(ceilings, [pair[1] for pair in sorted(longest[:MOST_IN_A_PANEL])]))
-    return sorted(panels, key=lambda panel: panel.findings[0].region.threads)
+    return sorted(panels, key=lambda panel: panel.dots[0].finding.figures.threads)
 
 
 def _rates(roofs: Sequence[Roof], kind: str) -> List[float]:
@@ -62,10 +75,10 @@ def _rates(roofs: Sequence[Roof], kind: str) -> List[float]:
 
 
 def _limits(panel: _Panel) -> Tuple[_Range, _Range]:
-    """All regions and all corners of the roofs, with room for their labels."""
+    """All dots and all corners of the roofs, with room for their labels."""
     bandwidths, peaks = _rates(panel.roofs, MEMORY), _rates(panel.roofs, COMPUTE)
-    xs = [_point(finding)[0] for finding in panel.findings] or [1.0]
-    ys = [_point(finding)[1] for finding in panel.findings] or [1.0]
+    points = [point for dot in panel.dots for point in (dot.point, dot.origin) if point]
+    xs, ys = ([point[axis] for point in points] or [1.0] for axis in (0, 1))
     corners = [peak / bandwidth for peak in peaks for bandwidth in bandwidths]
     left = min([x / 3 for x in xs] + [x / 4 for x in corners])
     right = max([x * 3 for x in xs] + [x * 6 for x in corners])
@@ -97,35 +110,42 @@ def _tick(value: float, _: object) -> str:
 def _set_up(axes: charts.Axes, panel: _Panel) -> None:
     x, y = _limits(panel)
     axes.set(xscale="log", yscale="log", xlim=x, ylim=y, ylabel="GFlop/s",
-             xlabel="Intensity (flops per byte loaded or stored)")
+             xlabel="Intensity (flops per byte " + ("that the dot's level serves)" if _has_traffic(
+                 panel.dots) else "loaded or stored)"))
     for axis, (low, high) in (axes.xaxis, x), (axes.yaxis, y):
         axis.set_major_formatter(_tick)
         axis.set_minor_formatter(lambda value, _, is_short=high / low < 100: (
             _tick(value, _) if is_short and f"{value:.0e}"[0] in "25" else ""))
-    teams = messages.listed((messages.team_of(finding.region) for finding in panel.findings), 3)
-    if not panel.findings:
-        axes.set_title("No region has flops, bytes and time")
+    teams = messages.listed((team_of(dot.finding) for dot in panel.dots), 3)
+    if not panel.dots:
+        axes.set_title("Nothing has flops, bytes and time")
     elif not panel.ceilings:
         axes.set_title(f"{teams}, without roofs")
     else:
         axes.set_title(teams + (", with estimated roofs" if panel.ceilings.estimated else ""))
 
 
-def _name(finding: Finding) -> str:
-    marks = messages.SLOWED_MARK if finding.timed_while_counting else ""
-    partial = " (partial)" if "PARTIAL" in finding.region.types else ""
-    return charts.label(messages.name_of(finding.region), _LONGEST_NAME) + partial + marks
+def _name(dot: Dot) -> str:
+    is_partial = isinstance(dot.finding, Finding) and "PARTIAL" in dot.finding.region.types
+    return (charts.label(dot.name, _LONGEST_NAME) + " (partial)" * is_partial
+            + messages.SLOWED_MARK * dot.finding.figures.slowed)
+
+
+def _dot_colour(dot: Dot) -> str:
+    assessment = dot.finding.assessment
+    is_by_level = assessment.traffic and assessment.bound != COMPUTE
+    return _COLOURS[dot.level] if is_by_level else charts.INK
 
 
 def _draw_key(axes: charts.Axes, panel: _Panel) -> None:
-    for index, finding in enumerate(panel.findings):
-        verdict = finding.verdict
-        colour = _colour(verdict and verdict.roof)
-        cells = [(12, "right", str(index + 1), colour), (17, "left", _name(finding), charts.INK),
+    for index, dot in enumerate(panel.dots):
+        verdict, colour = dot.finding.assessment.verdict, _dot_colour(dot)
+        cells = [(12, "right", str(index + 1), colour), (17, "left", _name(dot), charts.INK),
                  (_KEY_WIDTH * 72 - 8, "right", percent(verdict.share) if verdict else "", colour)]
         for x, side, text, ink in cells:
             axes.annotate(text, (0, 1), (x, -index * _KEY_LINE * 72), "axes fraction",
-                          "offset points", ha=side, va="top", size=8, color=ink, in_layout=False)
+                          "offset points", ha=side, va="top", size=8, color=ink, in_layout=False,
+                          gid=f"{charts.LINKED}:{dot.key}")
 
 
 def _is_shaded(roof: Roof) -> bool:
@@ -141,7 +161,30 @@ def _shade(axes: charts.Axes, roof: Roof, panel: _Panel) -> None:
               color=_colour(roof), alpha=0.12, linewidth=0)
 
 
-def _draw_contents(axes: charts.Axes, panel: _Panel) -> None:
+def _draw_other_levels(axes: charts.Axes, dot: Dot) -> None:
+    gid = f"{charts.EXTRA}:{dot.key}"
+    if len(dot.points) > 1:
+        axes.plot(*zip(*sorted(dot.points.values())), ":", color=charts.MUTED, linewidth=0.8,
+                  gid=gid)
+    for level, point in dot.points.items():
+        if level != dot.level:
+            axes.plot(*point, "D", markersize=5, color=_COLOURS[level], zorder=3.5, gid=gid)
+
+
+def _draw_dot(axes: charts.Axes, dot: Dot, point: Point, width: float, labeller: Labeller) -> None:
+    colour, is_hollow = _dot_colour(dot), dot.finding.figures.slowed
+    axes.plot(*point, "o", markersize=width, zorder=5 - width / (_LARGEST + 1),
+              color="white" if is_hollow else colour, markeredgewidth=1.3 if is_hollow else 0.8,
+              markeredgecolor=colour if is_hollow else "white", gid=f"{charts.LINKED}:{dot.key}")
+    labeller.avoid_marker(point, width / 2)
+    if dot.origin:
+        axes.plot(*dot.origin, "o", markersize=_SMALLEST, color="#9aa5b1", zorder=3.5)
+        axes.annotate("", point, dot.origin, zorder=3.6, in_layout=False, arrowprops={
+            "arrowstyle": "-|>", "color": charts.MUTED, "shrinkA": 2, "shrinkB": width / 2})
+        labeller.avoid_line(dot.origin, point)
+
+
+def _draw_contents(axes: charts.Axes, panel: _Panel, longest: float, has_extras: bool) -> None:
     labeller = Labeller(axes)
     lines = {roof: _ends(roof, panel.roofs, *_limits(panel)) for roof in panel.roofs}
     for roof, ends in lines.items():
@@ -150,43 +193,55 @@ def _draw_contents(axes: charts.Axes, panel: _Panel) -> None:
         labeller.avoid_line(*ends)
         if _is_shaded(roof):
             _shade(axes, roof, panel)
-    for finding in panel.findings:
-        colour = _colour(finding.verdict and finding.verdict.roof)
-        is_hollow = finding.timed_while_counting
-        axes.plot(*_point(finding), "o", markersize=6 if is_hollow else 7.5, zorder=4,
-                  color="white" if is_hollow else colour,
-                  markeredgecolor=colour if is_hollow else "white")
-        labeller.avoid_marker(_point(finding))
+    placed = [(dot, dot.point, max(_LARGEST * math.sqrt(_seconds(dot) / longest), _SMALLEST))
+              for dot in panel.dots if dot.point]
+    for dot, point, width in placed:
+        _draw_dot(axes, dot, point, width, labeller)
+        if has_extras:
+            _draw_other_levels(axes, dot)
     for roof, ends in lines.items():
-        labeller.label_line(f"{messages.title_of(roof)}: {messages.rate_of(roof)}", *ends,
-                            color=_colour(roof), size=8)
-    for index, finding in enumerate(panel.findings):
-        labeller.label_marker(str(index + 1) if panel.has_key else _name(finding), _point(finding),
-                              size=8 if panel.has_key else 9)
+        labeller.label_line(f"{title_of(roof)}: {rate_of(roof)}", *ends, color=_colour(roof),
+                            size=8)
+    for index, (dot, point, width) in enumerate(placed):
+        labeller.label_marker(str(index + 1) if panel.has_key else _name(dot), point, width / 2,
+                              size=8 if panel.has_key else 9, gid=f"{charts.LINKED}:{dot.key}")
 
 
-def _captions(analysis: Analysis, shown: List[Finding]) -> Iterator[str]:
-    used = {kind for finding in shown
-            for kind in (*finding.region.types, *finding.region.sources)}
-    models = [run.cpu_model for _, run in analysis.runs if run.cpu_model]
-    about = {charts.label(messages.listed(models), 60): models,
-             f"Counts: {', '.join(kind for kind in messages.SOURCES if kind in used)}": used,
-             "PAPI's bytes are an estimate": "PAPI" in used}
+def _captions(shown: List[Dot], left_out: int, analyses: Sequence[Analysis]) -> Iterator[str]:
+    used = dict(source for analysis in analyses for source in messages.sources(analysis))
+    models = [run.cpu_model for analysis in analyses for _, run in analysis.runs if run.cpu_model]
+    about = {charts.label(messages.listed(models), 60): models, f"Counts: {', '.join(used)}": used,
+             "PAPI's bytes are an estimate": "PAPI" in used, "A dot's area is its time": shown,
+             "An arrow comes from where it was before": any(dot.origin for dot in shown)}
     yield " ".join(f"{text}." for text, applies in about.items() if applies)
-    roofs = {roof for finding in shown if finding.verdict
-             for roof in roofs_of(finding.verdict.ceilings)}
-    if roofs:
-        yield "A region has the colour of its roof." + any(map(_is_shaded, roofs)) * (
-            " A memory's line is its best kind of access, and the shade ends at loads alone.")
-    yield from (note for note in messages.footnotes(shown) if note.startswith(messages.SLOWED_MARK))
-    if len(shown) < len(analysis.findings):
-        yield (f"Not shown: {counted(len(analysis.findings) - len(shown), 'region')} with no "
-               "flops, no bytes or the least time. The table has all.")
+    if _has_traffic(shown):
+        yield ("Traffic is simulated. A dot has the place and the colour of its busiest level of "
+               "memory, and is black if arithmetic limits it.")
+    if any(_is_shaded(roof) for dot in shown if (verdict := dot.finding.assessment.verdict)
+           for roof in roofs_of(verdict.ceilings)):
+        yield "A memory's line is its best kind of access, and the shade ends at loads alone."
+    yield from (note for note in messages.footnotes([dot.finding for dot in shown])
+                if note.startswith(messages.SLOWED_MARK))
+    yield from dict.fromkeys(messages.as_sentence(busy) for each in analyses for busy in each.busy)
+    if left_out:
+        yield (f"Not shown: {counted(left_out, 'row')} of the table, with no flops, no bytes or "
+               "too little time.")
 
 
-def roofline_chart(analysis: Analysis) -> charts.Chart:
-    panels = _panels(analysis.findings) or [_Panel(None, [])]
-    captions = list(_captions(analysis, [item for panel in panels for item in panel.findings]))
+def _tip(dot: Dot) -> str:
+    figures = dot.finding.figures
+    return ", ".join(filter(None, [
+        f"{dot.name}: {si(figures.seconds, 's')}", si((figures.gflops or 0) * 1e9, "Flop/s"),
+        dot.finding.assessment.bound and f"limited by {messages.limit_of(dot.finding)}"]))
+
+
+def roofline_chart(dots: Sequence[Dot], analyses: Sequence[Analysis],
+                   has_extras: bool = False) -> charts.Chart:
+    """The extras are the dots of the other levels, which a page shows on demand."""
+    panels = _panels(dots) or [_Panel(None, [])]
+    shown = [dot for panel in panels for dot in panel.dots]
+    captions = [line for caption in _captions(shown, len(dots) - len(shown), analyses)
+                for line in textwrap.wrap(caption, _CAPTION_WIDTH)]
     heights = [panel.height for panel in panels]
     has_key = any(panel.has_key for panel in panels)
     widths = [_WIDTH - 1.5, _KEY_WIDTH] if has_key else [_WIDTH]
@@ -204,8 +259,13 @@ def roofline_chart(analysis: Analysis) -> charts.Chart:
         # Labels are placed by the size that the layout gives the axes.
         figure.canvas.draw()
         for axes, panel in zip(plots, panels):
-            _draw_contents(axes, panel)
+            _draw_contents(axes, panel, max(map(_seconds, shown), default=1.0), has_extras)
 
-    return charts.Chart("Roofline chart: each region's GFlop/s against its flops per byte, under "
-                        "the machine's roofs", draw, sum(widths),
-                        sum(heights) + 0.15 * len(captions))
+    return charts.Chart("Roofline chart: GFlop/s against flops per byte, under the machine's roofs",
+                        draw, sum(widths), sum(heights) + 0.15 * len(captions),
+                        {dot.key: _tip(dot) for dot in shown})
+
+
+def add_chart(page: Page, dots: Sequence[Dot], analyses: Sequence[Analysis]) -> None:
+    page.chart(roofline_chart(dots, analyses, has_extras=True),
+               "Show each dot at every level of memory" * _has_traffic(dots))

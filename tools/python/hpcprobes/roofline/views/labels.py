@@ -14,8 +14,8 @@ Point = Tuple[float, float]
 
 # The cost of covering one square point, or of moving one point further away.
 _LINE, _MARKER, _TEXT, _OUTSIDE, _DISTANCE = 1.5, 8.0, 8.0, 50.0, 1.0
-_MARKER_RADIUS = 5
-_DISTANCES = (6, 14, 22, 32, 44, 58, 74, 92, 112)
+# From a marker's edge.
+_DISTANCES = (2, 10, 18, 28, 40, 54, 70, 88, 108)
 # Right and left first, where a label reads most naturally.
 _DIRECTIONS = [math.radians(degrees) for degrees in (
     0, 180, 270, 90, 315, 225, 45, 135, 337, 203, 23, 157, 293, 247, 67, 113)]
@@ -67,8 +67,8 @@ class Labeller:
     def avoid_line(self, start: Point, end: Point) -> None:
         self._occupy(_segment(self._position(start), self._position(end)), _LINE)
 
-    def avoid_marker(self, point: Point) -> None:
-        self._occupy(_box(self._position(point), 2 * _MARKER_RADIUS, 2 * _MARKER_RADIUS), _MARKER)
+    def avoid_marker(self, point: Point, radius: float) -> None:
+        self._occupy(_box(self._position(point), 2 * radius + 2, 2 * radius + 2), _MARKER)
 
     def label_line(self, text: str, start: Point, end: Point, **style: Any) -> None:
         """Along it, and as near its start as there is room."""
@@ -85,25 +85,25 @@ class Labeller:
         label.set(position=centre, rotation=math.degrees(angle), rotation_mode="anchor")
         self._occupy(_box(centre, width, height, angle), _TEXT)
 
-    def _spots(self, anchor: _Points, width: float, height: float) -> Iterator[
+    def _spots(self, anchor: _Points, radius: float, width: float, height: float) -> Iterator[
             Tuple[float, _Points, _Points]]:
         """Costs, each with the label's centre and the place on its edge that faces the anchor."""
         for distance in _DISTANCES:
             for preference, angle in enumerate(_DIRECTIONS):
                 direction = np.array([math.cos(angle), math.sin(angle)])
-                edge = anchor + distance * direction
+                edge = anchor + (radius + distance) * direction
                 centre = edge + np.clip(2 * direction, -1, 1) * (width / 2, height / 2)
-                leader = _segment(anchor + _DISTANCES[0] * direction, edge)
+                leader = _segment(anchor + (radius + _DISTANCES[0]) * direction, edge)
                 yield (self._cost(_box(centre, width, height)) + self._cost(leader) / 4
                        + _DISTANCE * distance + 0.2 * preference), centre, edge
 
-    def label_marker(self, text: str, point: Point, **style: Any) -> None:
+    def label_marker(self, text: str, point: Point, radius: float, **style: Any) -> None:
         """Beside it, or further off with a line to it."""
         label, width, height = self._text(text, **style)
         anchor = self._position(point)
-        _, centre, edge = min(self._spots(anchor, width, height), key=lambda spot: spot[0])
+        _, centre, edge = min(self._spots(anchor, radius, width, height), key=lambda spot: spot[0])
         label.set_position(centre)
         self._occupy(_box(centre, width, height), _TEXT)
-        if np.hypot(*(edge - anchor)) > _DISTANCES[0] + 1:
+        if np.hypot(*(edge - anchor)) > radius + _DISTANCES[0] + 1:
             self._axes.plot(*zip(point, self._data(edge)), color=MUTED, linewidth=0.5, zorder=3)
             self._occupy(_segment(anchor, edge), _LINE)

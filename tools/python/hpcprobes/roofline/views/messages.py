@@ -1,19 +1,21 @@
-"""Findings as sentences."""
+"""Findings as sentences. Those of the verdict itself are in limits.advice."""
 
-from typing import Iterable, Iterator, List, Optional, Tuple
+from typing import Iterable, Iterator, List, Mapping, Optional, Sequence, Tuple
 
 from hpcprobes.reporting.units import counted, number, percent, si
-from hpcprobes.roofline.analysis import Analysis, Finding
-from hpcprobes.roofline.limits.ceilings import DRAM
-from hpcprobes.roofline.limits.verdict import (
-    ABOVE, AT, MEMORY, NEAR, SCALAR, Roof, Verdict, roofs_of)
+from hpcprobes.roofline import waiting
+from hpcprobes.roofline.analysis import Analysis
+from hpcprobes.roofline.compare import AnyFinding
+from hpcprobes.roofline.limits.advice import SIMULATED
+from hpcprobes.roofline.limits.figures import SERVES, Figures
+from hpcprobes.roofline.profile.findings import ProfileFindings
+from hpcprobes.roofline.regions.findings import Finding
 from hpcprobes.roofline.regions.merge import Region
 
 SLOWED_MARK = "*"
 ESTIMATE_MARK = "~"
 NOTABLE_IMBALANCE = 0.1
-# Under this share of a roof, the room that is left says nothing.
-_FAR_BELOW = 0.01
+_NOTABLE_SHARE = 0.005
 
 SOURCES = {
     "APP": "given by the program, and not measured",
@@ -21,33 +23,23 @@ SOURCES = {
     "EXACT": "every instruction that ran was counted",
     "PARTIAL": "some of the work wasn't counted, so rates are too low; the run's stderr said why",
 }
-_OPERATIONS = {"ADD": "add", "MUL": "multiply", "FMA": "FMA", "MAD": "FMA + add"}
-_SORTS = {"": "", "SP": "single-precision ", "SCALAR": "scalar "}
+_TIMES = {"compute": "computing", "mpi": "in MPI", "openmp": "in OpenMP",
+          "kernel": "in the kernel", "off_cpu": "off the processor"}
+_MIX = {"vector": "in vectors", "double": "in double precision", "fma": "in FMAs",
+        "divide": "divides or square roots"}
 
 
-def name_of(region: Region) -> str:
-    return region.name if region.name.strip() else "(no label)"
+def name_of(name: str) -> str:
+    return name if name.strip() else "(no label)"
 
 
-def threads_of(region: Region) -> str:
-    return f"{region.threads:.2f}".rstrip("0").rstrip(".")
+def threads_of(threads: float) -> str:
+    return f"{threads:.2f}".rstrip("0").rstrip(".")
 
 
-def team_of(region: Region) -> str:
-    threads = f"{threads_of(region)} thread{'' if region.threads == 1 else 's'}"
-    return threads + (f" in {region.ranks:,} ranks" if region.ranks > 1 else "")
-
-
-def title_of(roof: Roof) -> str:
-    """FMA_SP is "single-precision FMA"."""
-    if roof.kind == MEMORY:
-        return roof.name
-    operation, _, sort = roof.name.partition("_")
-    return _SORTS[sort] + _OPERATIONS[operation]
-
-
-def rate_of(roof: Roof) -> str:
-    return si(roof.rate * 1e9, "B/s" if roof.kind == MEMORY else "Flop/s")
+def team_of(threads: float, ranks: int = 1) -> str:
+    team = f"{threads_of(threads)} thread{'' if threads == 1 else 's'}"
+    return team + (f" in {ranks:,} ranks" if ranks > 1 else "")
 
 
 def imbalance_of(region: Region) -> Optional[float]:
@@ -56,78 +48,61 @@ def imbalance_of(region: Region) -> Optional[float]:
     return max(known, default=None)
 
 
-def _times(share: float) -> str:
-    return f"{number(1 / share, 2)}\u00d7"
+def mix_of(figures: Figures) -> Optional[Mapping[str, Optional[float]]]:
+    """The JSON key `mix`. None where the counts don't tell, or there are no flops."""
+    counts = figures.counts or {}
+    mix = {key: counts[column] / figures.flops if figures.flops and column in counts else None
+           for key, column in [*((key, f"{key}_flops") for key in _MIX), ("lanes", "lane_flops")]}
+    return mix if any(value is not None for value in mix.values()) else None
 
 
-def _way_past(verdict: Verdict) -> str:
-    roof = verdict.roof
-    if roof.only_for == SCALAR:
-        return "Vector instructions would lift that roof."
-    if roof.kind != MEMORY:
-        return "To go much faster it needs fewer flops or more cores."
-    if roof == roofs_of(verdict.ceilings)[0]:
-        return "To go much faster it must load and store less."
-    gain = f", where it could be up to {_times(verdict.share_of_limit)} as fast"
-    cache = "cache" if roof.name == DRAM else "a nearer cache"
-    return (f"To go much faster it must move fewer bytes or find them in {cache}"
-            f"{gain if verdict.share_of_limit < 0.5 else ''}.")
+def time_in_words(time: Mapping[str, float]) -> str:
+    return ", ".join(f"{percent(time[kind])} {words}" for kind, words in _TIMES.items()
+                     if time[kind] >= _NOTABLE_SHARE)
 
 
-def _room(verdict: Verdict) -> str:
-    roof, share = verdict.roof, verdict.share
-    if share >= 0.95:
-        return "so no room is left under that roof"
-    if verdict.position == AT and share < NEAR[0]:
-        return (f"and {percent(share * roof.rate / roof.plain_rate)} of what loads alone reach, so "
-                f"another pattern of access could be at most {_times(share)} as fast")
-    return f"so it could be up to {_times(share)} as fast under that roof"
+def headline(profile: ProfileFindings) -> str:
+    run = profile.overview
+    team = counted(run.threads, "thread") if run.ranks == 1 else counted(run.ranks, "rank") + (
+        f" with {run.threads:,} threads" if run.threads > run.ranks else "")
+    time = waiting.fractions(run.time)
+    faults = run.time.get("page_faults", 0)
+    return (f"{SLOWED_MARK * profile.slowed}{si(run.seconds, 's')} on {team}"
+            + (f": {time_in_words(time)}" if time else "")
+            + (f" ({counted(faults, 'page fault')})" if time and time["kernel"] >= 0.05 else ""))
 
 
-def _hindrance(verdict: Verdict, region: Region) -> str:
-    passed = [name for name, rate in verdict.ceilings.memory if rate < (region.gbytes or 0)]
-    if passed:
-        return (f"It is above the {passed[0]} roof, so nearer caches serve some of its bytes. It "
-                "may wait for the rest, or for dependent or scalar instructions.")
-    return ("It may wait for latency, for dependent or scalar instructions, or for lines that are "
-            "fetched and not fully used.")
+def facts_of(finding: AnyFinding) -> Iterator[Tuple[str, str]]:
+    """What a row of the page opens to."""
+    figures, assessment = finding.figures, finding.assessment
+    if figures.flops or figures.bytes:
+        yield "Work", f"{si(figures.flops, 'Flop')}, with {si(figures.bytes, 'B')} loaded or stored"
+    if mix := mix_of(figures):
+        shares = ", ".join(f"{percent(mix[key])} {words}" for key, words in _MIX.items())
+        yield "Mix", f"Of the flops, {shares}. On average {number(mix['lanes'], 2)} lanes."
+    if figures.time and figures.time["compute"] < 1 - _NOTABLE_SHARE:
+        faults = f"; {counted(figures.page_faults, 'page fault')}" if figures.page_faults else ""
+        yield "Time", time_in_words(figures.time) + faults
+    if traffic := assessment.traffic:
+        served = ", ".join(f"{level} {si(traffic[level], 'B')}" for level in SERVES
+                           if traffic[level] is not None)
+        yield "Simulated traffic", (f"{served or 'Unknown'}. The sites of "
+                                    f"{percent(traffic['sampled_share'])} of its accesses were "
+                                    "simulated.")
+    if assessment.utilisation:
+        yield "Utilisation", ", ".join(f"{limit} {percent(share)}" for limit, share
+                                       in assessment.utilisation.items() if share is not None)
 
 
-def _bound(verdict: Verdict, region: Region) -> str:
-    roof = verdict.roof
-    named = f"{roof.name} bandwidth" if roof.kind == MEMORY else f"the {title_of(roof)} peak"
-    about = "an estimated " if verdict.ceilings.estimated else ""
-    reached = f"{percent(verdict.share)} of {about}{rate_of(roof)}"
-    if verdict.position == ABOVE:
-        return (f"Above every roof, at {reached} for {named}. Its counts are too high, more "
-                "threads worked than its rows say, or the roofs are those of another machine or "
-                "a busy one.")
-    if verdict.share < _FAR_BELOW:
-        return (f"No roof bounds it: it reaches {reached} for {named}. It may wait for other "
-                "ranks or threads, for the system, or for latency.")
-    condition = f", if it is {roof.only_for} code" if roof.only_for else ""
-    middle = f"{named}{condition}: it reaches {reached}, {_room(verdict)}."
-    if verdict.position == AT:
-        return f"Bound by {middle} {_way_past(verdict)}"
-    return f"The next roof above it is {middle} {_hindrance(verdict, region)}"
-
-
-def _unjudged(region: Region, has_roofs: bool) -> str:
-    if not region.flops and not region.bytes:
-        return "It has no flops and no bytes, so only its time is known."
-    if not region.seconds:
-        return "It took no measurable time, so it has no rate."
-    return ("There is no roof for its kind of work." if has_roofs
-            else "Without roofs, what bounds it is unknown.")
-
-
-def _remarks(finding: Finding) -> Iterator[str]:
-    region = finding.region
+def _remarks(region: Region) -> Iterator[str]:
     if bool(region.flops) != bool(region.bytes):
         yield f"It has no {'bytes' if region.flops else 'flops'}, so it isn't in the chart."
     if (region.time_imbalance or 0) >= NOTABLE_IMBALANCE:
         yield f"Its slowest location takes {percent(region.time_imbalance)} longer than the mean."
-    if (region.flops_imbalance or 0) >= NOTABLE_IMBALANCE:
+    if region.working_threads:
+        yield (f"Only {threads_of(region.working_threads)} of its {team_of(region.threads)} did "
+               "any work, and its roofs are those of the threads that did.")
+    elif (region.flops_imbalance or 0) >= NOTABLE_IMBALANCE:
         yield f"Its busiest thread does {percent(region.flops_imbalance)} more flops than the mean."
     if "PARTIAL" in region.types:
         yield "Some of its work wasn't counted, so it does better than this."
@@ -135,15 +110,21 @@ def _remarks(finding: Finding) -> Iterator[str]:
         yield "Its bytes are an estimate."
     if region.bytes_estimated is None:
         yield "If PAPI counted it, its bytes are an estimate."
-    if finding.timed_while_counting:
-        yield "It was timed while being counted, and may be faster."
 
 
-def sentences(finding: Finding, has_roofs: bool) -> str:
-    """What bounds a region, how much room is left, and what to doubt."""
-    region, verdict = finding.region, finding.verdict
-    first = _bound(verdict, region) if verdict else _unjudged(region, has_roofs)
-    return " ".join([first, *_remarks(finding)])
+def sentences(finding: AnyFinding, with_marks: bool = True) -> str:
+    """What limits it, what to try, and what to doubt. Under a table, its marks say the last."""
+    remarks = list(_remarks(finding.region)) if isinstance(finding, Finding) else []
+    if finding.figures.slowed and finding.figures.seconds and with_marks:
+        remarks.append("It was timed while being counted, and may be faster.")
+    return " ".join([finding.assessment.sentences, *remarks])
+
+
+def limit_of(finding: AnyFinding) -> str:
+    """For the column "limited by"."""
+    verdict, summary = finding.assessment.verdict, finding.assessment.summary
+    is_estimated = verdict and verdict.ceilings.estimated and finding.assessment.traffic
+    return summary and summary + f" {ESTIMATE_MARK}" * bool(is_estimated)
 
 
 def sources(analysis: Analysis) -> List[Tuple[str, str]]:
@@ -152,17 +133,22 @@ def sources(analysis: Analysis) -> List[Tuple[str, str]]:
     return [(kind, meaning) for kind, meaning in SOURCES.items() if kind in used]
 
 
-def footnotes(findings: Iterable[Finding]) -> List[str]:
-    """What the marks in a table or a chart of these findings mean."""
+def footnotes(findings: Sequence[AnyFinding]) -> List[str]:
+    """What the marks in a table of these findings mean."""
     notes = {}
     for finding in findings:
-        if finding.timed_while_counting:
-            notes[SLOWED_MARK] = ("timed while counting, which slows a region down. "
+        if finding.figures.slowed:
+            notes[SLOWED_MARK] = ("timed while counting, which slows the code down. "
                                   "roofline-run --two-pass gives clean times")
-        if finding.verdict and finding.verdict.ceilings.estimated:
+        if finding.assessment.verdict and finding.assessment.verdict.ceilings.estimated:
             notes[ESTIMATE_MARK] = ("of a roof that is estimated, as none was measured for just "
                                     "these threads")
-    return [f"{mark} {note}." for mark, note in sorted(notes.items())]
+    has_traffic = any(finding.assessment.traffic for finding in findings)
+    return [SIMULATED] * has_traffic + [f"{mark} {note}." for mark, note in sorted(notes.items())]
+
+
+def as_sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
 
 
 def listed(names: Iterable[Optional[str]], limit: int = 8) -> str:

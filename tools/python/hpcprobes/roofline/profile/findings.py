@@ -1,0 +1,159 @@
+"""Each function and loop with its verdict."""
+
+from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
+
+import numpy as np
+
+from hpcprobes.reporting.units import counted, percent
+from hpcprobes.roofline import waiting
+from hpcprobes.roofline.limits.ceilings import Machine
+from hpcprobes.roofline.limits.figures import Figures
+from hpcprobes.roofline.limits.verdict import Assessment, assess
+from hpcprobes.roofline.profile.code import Code, Structure, find_code
+from hpcprobes.roofline.profile.files import Module
+from hpcprobes.roofline.profile.flow import build_flow
+from hpcprobes.roofline.profile.functions import Functions
+from hpcprobes.roofline.profile.merge import OFFSET_BITS, Pass, Profile
+from hpcprobes.roofline.profile.overview import Overview, overview_of, warnings_of
+from hpcprobes.roofline.profile.sums import BlockFigures
+from hpcprobes.roofline.profile.symbols import SymbolStore
+from hpcprobes.roofline.regions.merge import Team
+
+# With fewer, a time may be a quarter off, and so would be any rate.
+FEWEST_SAMPLES = 16
+# Two passes over the same work have more than this share of their time in the same places.
+_LEAST_OVERLAP = 0.5
+_PAGE_BITS = 12
+
+
+class ProfiledCode(NamedTuple):
+    """The code of a profile, before there are roofs to judge it by."""
+
+    structure: Structure
+    overview: Overview
+    # The run that counted, and the caches that it simulated.
+    counted: Optional[Overview]
+    caches: Sequence[int]
+    # The times are those of the run that counted.
+    slowed: bool
+    warnings: List[str]
+
+    def teams(self, code: Code) -> List[Tuple[Team, float]]:
+        """Its threads are taken to be spread evenly over the hosts."""
+        hosts = min(self.overview.hosts, code.own.threads)
+        return [((("Machine:0", round(code.own.threads / hosts, 3)),), float(hosts))]
+
+
+class CodeFinding(NamedTuple):
+    code: Code
+    # Of the processor time: its own, and with its inner loops and callees.
+    share: float
+    total_share: float
+    # Its `seconds` are 0 where there are too few samples for a rate.
+    figures: Figures
+    assessment: Assessment
+
+    @property
+    def working_share(self) -> float:
+        """Without the time in which MPI or OpenMP ran it."""
+        return self.share * (self.figures.time_in("compute") + self.figures.time_in("kernel")
+                             if self.figures.time else 1.0)
+
+
+class ProfileFindings(NamedTuple):
+    """The lists are by time, the longest first."""
+
+    overview: Overview
+    counted: Optional[Overview]
+    slowed: bool
+    functions: List[CodeFinding]
+    loops: List[CodeFinding]
+    # The loops, and what functions do outside them. Together they are all the code, once.
+    hot_spots: List[CodeFinding]
+
+
+def _time_by_page(run: Pass) -> Dict[int, float]:
+    """Shares of the program's own work. Counting may move a sample, but not far."""
+    own = run.samples.column("within") == 0
+    pages, of_row = np.unique(run.samples.column("address")[own] >> _PAGE_BITS, return_inverse=True)
+    ns = np.bincount(of_row, run.samples.column("ns")[own], len(pages))
+    enough = run.samples.column("samples")[own].sum() >= 10 * FEWEST_SAMPLES and ns.any()
+    return dict(zip(pages.tolist(), (ns / ns.sum()).tolist())) if enough else {}
+
+
+def _other_work(counts: Pass, times: Pass, modules: Sequence[Module]) -> Optional[str]:
+    first, second = overview_of(counts), overview_of(times)
+    if first.ranks != second.ranks:
+        return f"it had {counted(second.ranks, 'rank')}, and the first had {first.ranks:,}"
+    known = {modules[index] for index in np.unique(counts.blocks.column("address") >> OFFSET_BITS)}
+    paths = {module.path for module in known}
+    for index in np.unique(times.samples.column("address") >> OFFSET_BITS).tolist():
+        if modules[index].path in paths and modules[index] not in known:
+            return f"{modules[index].path} changed between the two"
+    before, after = _time_by_page(counts), _time_by_page(times)
+    overlap = sum(min(share, after.get(page, 0.0)) for page, share in before.items())
+    if before and after and overlap < _LEAST_OVERLAP:
+        return f"only {percent(overlap)} of its time was spent where the first's was"
+    return waiting.other_work(first.time, second.time)
+
+
+def find_structure(profile: Profile, store: SymbolStore) -> Optional[ProfiledCode]:
+    """None if the profile has no process."""
+    counts, timed = profile.counts, profile.times or profile.counts
+    if not timed:
+        return None
+    warnings = []
+    if counts and profile.times and (how := _other_work(counts, timed, profile.modules)):
+        warnings.append(f"the first pass's times are kept: the second did other work, as {how}")
+        timed = counts
+    overview = overview_of(timed)
+    counted_run = counts and (overview if timed is counts else overview_of(counts))
+    flow = build_flow(counts, timed.samples.column("address"))
+    structure = find_code(flow, Functions(flow, profile.modules, store),
+                          BlockFigures(flow, counts and counts.traffic, timed, overview.threads))
+    store.save()
+    warnings += [*store.warnings, *warnings_of(timed, overview)]
+    if counts and counted_run:
+        warnings += warnings_of(counts, counted_run)
+    caches = [each.caches for each in counts.processes if each.caches] if counts else []
+    has_counts = bool(counts and len(counts.blocks.rows))
+    return ProfiledCode(structure, overview, counted_run if has_counts else None,
+                        caches[0] if caches else (), timed is counts and has_counts, warnings)
+
+
+def _assessment(code: Code, figures: Figures, machine: Optional[Machine]) -> Assessment:
+    assessment = assess(figures, machine)
+    if assessment.bound is None and code.own.counts is None:
+        return assessment._replace(summary="", sentences="It wasn't counted, so only its time is "
+                                   "known.")
+    if not figures.seconds:
+        return assessment._replace(summary="", sentences="It has too few samples of time for a "
+                                   "rate or a verdict.")
+    return assessment
+
+
+def judge_code(found: ProfiledCode, machine: Optional[Machine]) -> ProfileFindings:
+    sampled = sum(code.ns for code in found.structure.functions)
+    whole = max(sampled + found.overview.time.get("unsampled_ns", 0), 1)
+    judged: Dict[Tuple[str, int], CodeFinding] = {}
+
+    def finding(code: Code) -> CodeFinding:
+        own = code.own
+        has_rate = own.samples >= FEWEST_SAMPLES
+        figures = Figures(
+            code.seconds * has_rate, code.counted("flops") or 0, code.counted("bytes") or 0,
+            found.teams(code), own.counts, own.traffic, found.caches,
+            waiting.fractions(own.time), None, code.iterations, code.entries, found.slowed)
+        judged[code.kind, code.id] = CodeFinding(
+            code, code.ns / whole, min((code.ns + code.added[2]) / whole, 1.0), figures,
+            _assessment(code, figures if has_rate else figures._replace(time=None), machine))
+        return judged[code.kind, code.id]
+
+    def by_time(codes: Sequence[Code]) -> List[CodeFinding]:
+        return sorted((judged.get((code.kind, code.id)) or finding(code) for code in codes),
+                      key=lambda each: (-each.share, -each.figures.flops, -each.figures.bytes))
+
+    functions, loops, outside_loops = found.structure
+    hot_spots = sorted(by_time(loops + outside_loops), key=lambda each: -each.working_share)
+    return ProfileFindings(found.overview, found.counted, found.slowed, by_time(functions),
+                           by_time(loops), hot_spots)

@@ -1,0 +1,86 @@
+"""Each marked region with its verdict."""
+
+from typing import Dict, List, NamedTuple, Optional, Tuple
+
+from hpcprobes.reporting.units import counted
+from hpcprobes.roofline import waiting
+from hpcprobes.roofline.limits.ceilings import Machine
+from hpcprobes.roofline.limits.figures import Figures
+from hpcprobes.roofline.limits.verdict import Assessment, Verdict, assess
+from hpcprobes.roofline.regions import tree
+from hpcprobes.roofline.regions.details import Details, Label
+from hpcprobes.roofline.regions.measurement import Measurement
+from hpcprobes.roofline.regions.merge import Region
+
+
+class Finding(NamedTuple):
+    region: Region
+    figures: Figures
+    assessment: Assessment
+    # Without the regions inside it. None where the nesting is unknown.
+    own_seconds: Optional[float] = None
+
+    @property
+    def timed_while_counting(self) -> bool:
+        return self.figures.slowed
+
+    @property
+    def verdict(self) -> Optional[Verdict]:
+        return self.assessment.verdict
+
+
+def _difference(region: Region, label: Optional[Label], times: Measurement,
+                clean: Optional[Region]) -> Optional[str]:
+    """Why the second pass's times won't do for this region, if they won't."""
+    if (not clean or clean.may_be_slowed
+            or (clean.calls, clean.ranks) != (region.calls, region.ranks)
+            or abs(clean.threads - region.threads) > 0.25 * region.threads):
+        return "the second differed in calls, ranks or threads, or was counting too"
+    second = times.details.labels.get(region.name)
+    how = waiting.other_work(label.time, second.time) if (
+        label and second and waiting.on_cpu(label.time) and waiting.on_cpu(second.time)) else None
+    return how and f"the second did other work, as {how}"
+
+
+def _figures(region: Region, label: Optional[Label], timed: Optional[Label], details: Details,
+             slowed: bool) -> Figures:
+    figures = Figures(region.seconds, region.flops, region.bytes, region.working_teams,
+                      slowed=slowed)
+    if label and tree.covers(region, label):
+        figures = figures._replace(counts=label.mix, traffic=label.traffic, caches=details.caches)
+    if timed and waiting.on_cpu(timed.time):
+        figures = figures._replace(time=waiting.fractions(timed.time),
+                                   page_faults=timed.time.get("page_faults"))
+    return figures
+
+
+def judge_regions(counts: Measurement, times: Optional[Measurement], machine: Optional[Machine],
+                  ) -> Tuple[List[Finding], List[tree.Node], List[str]]:
+    """With their tree, and warnings."""
+    cleans = {region.name: region for region in times.regions} if times else {}
+    findings = []
+    retimed: Dict[str, Details] = {}
+    kept: Dict[str, str] = {}
+    for region in counts.regions:
+        name, clean = region.name, cleans.get(region.name)
+        timed = label = counts.details.labels.get(name)
+        difference = times and _difference(region, label, times, clean)
+        if difference:
+            kept[name] = difference
+        elif times and clean:
+            retimed[name], timed = times.details, times.details.labels.get(name)
+            region = region._replace(
+                seconds=clean.seconds, teams=clean.teams, timed_work=clean.work,
+                time_imbalance=clean.time_imbalance,
+                outermost=(clean.outermost[0], *region.outermost[1:]))
+        figures = _figures(region, label, timed, counts.details,
+                           region.may_be_slowed and name not in retimed)
+        findings.append(Finding(region, figures, assess(figures, machine)))
+    warnings = [f"the first pass's times are kept for {counted(len(kept), 'region')}, such as "
+                f"\"{name}\": {why}" for name, why in list(kept.items())[:1]]
+    nodes = tree.build_tree([finding.region for finding in findings], counts.details, retimed)
+    own: Dict[str, float] = {}
+    for node in nodes:
+        own[node.name] = own.get(node.name, 0.0) + node.own_seconds
+    findings = [each._replace(own_seconds=own.get(each.region.name)) for each in findings]
+    return findings, nodes, warnings
