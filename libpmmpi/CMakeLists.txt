@@ -5,10 +5,7 @@ include(../cmake/Suite.cmake)
 
 hpcprobes_enable_fortran()
 hpcprobes_find_mpi()
-if(NOT MPI_C_FOUND)
-  hpcprobes_missing(pmmpi "MPI" "mpich libmpich-dev")
-endif()
-hpcprobes_summary("libpmmpi" ON "${MPI_C_COMPILER}")
+hpcprobes_summary("libpmmpi" ON "pmmpi-run and pm_mpi_phase need no MPI")
 
 # All that needs no MPI. It is not given MPI's headers, so it can't come to depend on them.
 add_library(pmmpi_core STATIC)
@@ -18,22 +15,27 @@ target_link_libraries(pmmpi_core PUBLIC hpcprobes_common ${CMAKE_DL_LIBS})
 add_subdirectory(src/sources)
 add_subdirectory(src/log)
 add_subdirectory(src/node)
+add_subdirectory(src/launch)
+add_subdirectory(src/run)
 
-list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND "-I" OUTPUT_VARIABLE mpi_cflags)
+if(MPI_C_FOUND)
+  list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND "-I" OUTPUT_VARIABLE mpi_cflags)
+  # Open MPI's mpi.h would pull its C++ bindings, and their library, into every C++ program.
+  list(APPEND mpi_cflags -DOMPI_SKIP_MPICXX)
+endif()
 hpcprobes_add_library(pmmpi
   PREFIX pm_mpi_
-  DESCRIPTION "Logs the power and energy of each node through an MPI job"
-  SOURCES
-    src/mpi/fortran.c src/mpi/log_writer.c src/mpi/logger.c src/mpi/merge.c src/mpi/mpi_check.c
-    src/mpi/mpi_family.c src/mpi/pm_mpi_lib.c
+  DESCRIPTION "Logs the power and energy of each node through a job"
+  SOURCES src/calls_without_mpi.c
   LINK pmmpi_core
-  PC_CFLAGS ${mpi_cflags} -DOMPI_SKIP_MPICXX
+  PC_CFLAGS ${mpi_cflags}
   PC_LIBS ${MPI_C_LIBRARIES})
-hpcprobes_carry_mpi(pmmpi PUBLIC C)
-# Open MPI's mpi.h would pull its C++ bindings, and their library, into every C++ program.
-target_compile_definitions(pmmpi INTERFACE OMPI_SKIP_MPICXX)
-# MPI_Finalize calls back into the library, which may be after a dlclose.
-target_link_options(pmmpi PRIVATE "LINKER:-z,nodelete")
+if(MPI_C_FOUND)
+  hpcprobes_summary("  collective calls" ON "${MPI_C_COMPILER}")
+  add_subdirectory(src/mpi)
+else()
+  hpcprobes_summary("  collective calls" OFF "MPI not found (mpich libmpich-dev)")
+endif()
 
 add_subdirectory(preload)
 

@@ -6,6 +6,7 @@ module pm_mpi_lib
   private
 
   public :: pm_mpi_initialise, pm_mpi_initialise_comm, pm_mpi_record, pm_mpi_finalise
+  public :: pm_mpi_phase
 
   interface pm_mpi_initialise
     subroutine initialise_with_string(out_fn) bind(C, name="pm_mpi_fortran_initialise")
@@ -33,6 +34,12 @@ module pm_mpi_lib
       import :: c_int
       integer(c_int), value :: nstep, sstep, initial_sync, initial_rec
     end function
+
+    ! With a blank name, or none, it ends the phase.
+    subroutine pm_mpi_phase(name) bind(C, name="pm_mpi_fortran_phase")
+      import :: c_char
+      character(kind=c_char, len=*), intent(in), optional :: name
+    end subroutine
 
     subroutine pm_mpi_finalise() bind(C, name="pm_mpi_finalise")
     end subroutine

@@ -1,10 +1,9 @@
-# It takes only MPI's header. Linking MPI would load it into every wrapper script, and beside the
-# MPI of a program that was built with another.
-add_library(pmmpi_preload MODULE preload.c next_symbol.c ../src/mpi/mpi_family.c)
-target_include_directories(pmmpi_preload PRIVATE ../include ../src)
-target_include_directories(pmmpi_preload SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
+# It takes nothing from MPI, not even its header, so that one build serves every MPI.
+add_library(pmmpi_preload MODULE
+  client.c exit.c init.c marks.c "${HPCPROBES_ROOT}/common/next_symbol.c")
+target_include_directories(pmmpi_preload PRIVATE ../include)
 target_compile_definitions(pmmpi_preload PRIVATE LIBPMMPI="$<TARGET_SONAME_FILE_NAME:pmmpi>")
-target_link_libraries(pmmpi_preload PRIVATE hpcprobes_common ${CMAKE_DL_LIBS})
+target_link_libraries(pmmpi_preload PRIVATE pmmpi_core)
 add_dependencies(pmmpi_preload pmmpi)
 
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -46,7 +46,7 @@ static uint64_t size_of(const char *folder, const char *name)
 /* Starts a run and ends it. False if it had to write beside the log, or couldn't start. */
 static bool run_on(const char *log, uint64_t *records)
 {
-    struct log_store store;
+    struct log_store store = {0};
     struct reason why;
     if (!log_store_open(&store, log, &(struct node_description){0}, 1, &why))
         return false;

@@ -120,7 +120,8 @@ def run_job(nodes, script, status=0, **options):
 
 
 def complaints(lines):
-    return [line for line in lines if " detected water-" not in line and " monitors " not in line]
+    usual = " detected water-", " monitors ", "; the log is "
+    return [line for line in lines if not any(words in line for words in usual)]
 
 
 def records(path="log", rank=None):

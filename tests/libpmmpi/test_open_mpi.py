@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import build
-from jobs import BASELINE, VALUES, is_mpich, labels, records
+from jobs import BASELINE, VALUES, is_mpich, labels, phases, records
 from unchanged import (FORTRAN_FORMS, SOURCE, assert_logs_fortran, compile_c, launch, need_program,
                        pose_as_a_cray)
 
@@ -46,21 +46,14 @@ def test_fortran(sample, mpicc, form):
     assert_logs_fortran(form, mpicc, sample)
 
 
-def assert_runs_unlogged(result, theirs, ours):
-    assert result.stderr == (f"pm_mpi_lib: pmmpi-run logs nothing: the program uses {theirs}, and "
-                             f"libpmmpi was built for {ours}; build both with one mpicc.\n")
-    assert not Path("log").exists()
-
-
-def test_a_program_on_the_other_mpi_gets_one_message(prefix, mpicc):
+def test_each_build_logs_a_program_on_the_other_mpi(prefix, mpicc):
     if not is_mpich():
         pytest.skip("the suite itself must be built for MPICH")
-    result = launch(build.CONFIG["mpiexec"], prefix / "bin/pmmpi-run",
-                    build.program("pmmpi_unchanged"), "step", 1, ranks=2)
-    assert_runs_unlogged(result, "MPICH", "Open MPI")
-    result = launch(need_program("mpiexec.openmpi", "openmpi-bin"), build.program("pmmpi-run"),
-                    compile_c(mpicc, SOURCE), "step", 1, ranks=2)
-    assert_runs_unlogged(result, "Open MPI", "MPICH")
+    launch(build.CONFIG["mpiexec"], prefix / "bin/pmmpi-run", build.program("pmmpi_unchanged"),
+           "step", 1, ranks=2)
+    launch(need_program("mpiexec.openmpi", "openmpi-bin"), build.program("pmmpi-run"),
+           compile_c(mpicc, SOURCE), "step", 2, ranks=2)
+    assert phases() == [(-1, 1), (0, 0), (1, 0), (1, 1), (-1, 1), (0, 0), (2, 0), (2, 1)]
 
 
 def test_pkg_config_keeps_open_mpis_cxx_bindings_out(prefix):

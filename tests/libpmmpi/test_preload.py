@@ -89,8 +89,7 @@ def signal_state(status):
 
 
 def test_signals_are_left_to_the_program():
-    script = "cat /proc/$PPID/status >main; grep -lx 'Name:.pmmpi' /proc/$PPID/task/*/status " \
-             "| xargs -r cat >ours"
+    script = "cat /proc/$PPID/status >main"
     ignoring = ["sh", "-c", 'trap "" USR2; exec "$@"', "sh"]
     states = []
     for runner in [], [build.program("pmmpi-run")]:
@@ -99,9 +98,6 @@ def test_signals_are_left_to_the_program():
         states.append([int(mask, 16) & ~(3 << 31)
                        for mask in signal_state(Path("main").read_text())[1:]])
     assert states[0] == states[1] and states[1][0] >> (signal.SIGUSR2 - 1) & 1
-    blocked = int(signal_state(Path("ours").read_text())[0], 16)
-    for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
-        assert blocked >> (number - 1) & 1
 
 
 PROFILER = r"""
@@ -135,6 +131,7 @@ def test_a_wrapper_script_loads_no_mpi_and_may_change_folder():
     script = '! grep -E "libmpi|libpmmpi.so" /proc/$$/maps && cd far && "$@"; echo $?'
     result = sample("sh", "-c", script, "sh", unchanged(), ranks=2)
     assert result.stdout.split() == ["0", "0"] and phases() == SAMPLED
+    assert metadata()[0]["program"] == "pmmpi_unchanged"
 
 
 def test_it_may_wrap_itself():
@@ -157,10 +154,27 @@ def test_a_program_that_calls_the_library_is_not_logged_twice():
     assert labels("own") == BASELINE + [(1, 2), (1, 1)] and not Path("log").exists()
 
 
-def test_ranks_agree_when_only_some_call_the_library():
+def test_linking_the_library_does_not_turn_the_samples_off():
     runner = [build.program("pmmpi-run"), "-o", "log"]
-    result = sample(unchanged(), ":", "-n", 1, *runner, build.program("pmmpi_script"), "sleep", 1)
-    assert "calls the library itself" in result.stderr and not Path("log").exists()
+    sample(unchanged(), ":", "-n", 1, *runner, build.program("pmmpi_script"), "sleep", 1)
+    assert phases() == SAMPLED
+
+
+def test_a_program_may_take_over_the_log_that_was_being_sampled():
+    sample("true")
+    before = records()
+    result = sample(build.program("pmmpi_script"), "init", "log", ranks=2)
+    assert "calls the library itself" in result.stderr and not Path("log.1").exists()
+    assert records()[:-3] == before and labels()[-3:] == BASELINE + [(0, 1)]
+    assert [run["program"] for run in metadata()] == ["true", "pmmpi_script"]
+
+
+def test_a_job_that_preloads_the_library_itself():
+    build.skip_under_sanitizer("address", "it lets nothing be preloaded before it")
+    build.run(unchanged(), "step", 4, "await", "log.d/0.journal", env={
+        "LD_PRELOAD": str(build.ROOT / "lib/pmmpi/libpmmpi_preload.so"), "PMMPI_RUN_LOG": "log",
+        "PMMPI_RUN_INTERVAL_US": "10000"})
+    assert phases() == [(-1, 1), (0, 0), (4, 0), (4, 1)]
 
 
 def test_a_library_that_is_loaded_late_does_not_disturb_the_samples():
@@ -174,7 +188,7 @@ def test_a_killed_job_keeps_its_samples():
     nodes = two_nodes()
     run_job(nodes, script + " shell 'kill -KILL $PPID'", program="pmmpi-run", status=None)
     log = read_log("log")
-    assert log.unfinished and min(sum(log.records["rank"] == rank) for rank in (0, 1)) >= 5
+    assert min(sum(log.records["rank"] == rank) for rank in (0, 1)) >= 5
     run_job(nodes, script, program="pmmpi-run")
     assert read_log("log").records[:len(log.records)].tobytes() == log.records.tobytes()
 
@@ -215,3 +229,4 @@ def test_bad_usage(arguments):
 def test_a_program_that_cannot_be_run():
     error = build.run(build.program("pmmpi-run"), "--", "--help", status=1).stderr
     assert error == "pmmpi-run: can't run --help: No such file or directory\n"
+    assert not list(Path().glob("pm_log*"))

@@ -1,38 +1,77 @@
 /* pmmpi-run: becomes the program, so its process id, signals and exit status are the program's. */
-#include "environment.h"
+#include "options.h"
+
+#include "node/source_list.h"
+#include "preload_setup.h"
+#include "run/attach.h"
+#include "setting.h"
 
 #include <pmmpi/pm_mpi_run.h>
 
-#include <dlfcn.h>
 #include <err.h>
+#include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-static int list_sources(const char *preload_folder)
+/* In full, so that the closing line names it for a reader in any folder. */
+static const char *absolute(const char *log)
 {
-    char path[2 * PATH_MAX];
-    snprintf(path, sizeof path, "%s/../" LIBPMMPI, preload_folder);
-    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    __typeof__(pm_mpi_run_list_sources) *list =
-        library ? dlsym(library, "pm_mpi_run_list_sources") : NULL;
-    if (!list)
-        errx(EXIT_FAILURE, "%s", dlerror());
-    list(stdout);
-    if (fflush(stdout) != 0)
-        err(EXIT_FAILURE, "can't write the list");
-    return EXIT_SUCCESS;
+    static char path[2 * PATH_MAX];
+    char here[PATH_MAX];
+    if (log[0] == '/' || strlen(log) >= PATH_MAX || !getcwd(here, sizeof here))
+        return log;
+    snprintf(path, sizeof path, "%s/%s", here, log);
+    return path;
+}
+
+static bool set_number(const char *name, uint64_t value)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%" PRIu64, value);
+    return set_variable(name, text);
+}
+
+static bool prepare_environment(const struct options *options)
+{
+    char folder[PATH_MAX];
+    return find_preload_folder("pmmpi", PRELOAD_LIBRARY, folder) &&
+           add_preload(folder, PRELOAD_LIBRARY) &&
+           set_variable(PM_MPI_RUN_LOG_VARIABLE, options->run.log) &&
+           set_number(PM_MPI_RUN_INTERVAL_VARIABLE, options->run.interval_us) &&
+           set_number(PID_VARIABLE, (uint64_t)getpid()) &&
+           (options->reads_ipm ? set_variable(IPM_VARIABLE, "1") : unsetenv(IPM_VARIABLE) == 0);
+}
+
+/* Where one pmmpi-run has become another, the inner one counts. */
+static void cancel_outer_run(void)
+{
+    const char *monitor = setting_text(MONITOR_VARIABLE), *pid = setting_text(PID_VARIABLE);
+    if (monitor && pid && strtol(pid, NULL, 10) == getpid())
+        protocol_request(monitor, MESSAGE_CANCEL, 0);
 }
 
 int main(int argc, char **argv)
 {
-    char preload_folder[PATH_MAX];
     struct options options = parse_options(argc, argv);
-    if (!find_preload_folder(preload_folder))
+    if (options.list_sources) {
+        list_sources(stdout);
+        if (fflush(stdout) != 0)
+            err(EXIT_FAILURE, "can't write the list");
+        return EXIT_SUCCESS;
+    }
+    options.run.log = absolute(options.run.log);
+    cancel_outer_run();
+    if (!prepare_environment(&options))
         return EXIT_FAILURE;
-    if (options.list_sources)
-        return list_sources(preload_folder);
-    if (!prepare_environment(preload_folder, &options))
-        return EXIT_FAILURE;
-    execvp(options.command[0], options.command);
-    err(EXIT_FAILURE, "can't run %s", options.command[0]);
+
+    char monitor[SOCKET_NAME_SIZE];
+    attach_to_monitor(&options.run, monitor);
+    if (set_variable(MONITOR_VARIABLE, monitor)) {
+        execvp(options.run.command[0], options.run.command);
+        warn("can't run %s", options.run.command[0]);
+    }
+    protocol_request(monitor, MESSAGE_CANCEL, 0);
+    return EXIT_FAILURE;
 }

@@ -2,16 +2,14 @@
 #ifndef PMMPI_RUN_OPTIONS_H
 #define PMMPI_RUN_OPTIONS_H
 
-#include <stdbool.h>
+#include "run/run_options.h"
 
 enum { EXIT_BAD_USAGE = 2 };
 
 struct options {
     bool list_sources;
-    const char *log;
-    unsigned long long interval_us;
-    /* The program and its arguments, ending with NULL. */
-    char **command;
+    bool reads_ipm;
+    struct run_options run;
 };
 
 /* Exits after --help and --version, and for bad usage. */

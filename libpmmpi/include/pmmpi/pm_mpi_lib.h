@@ -1,18 +1,38 @@
 /*
  * libpmmpi: a log of each node's power and energy through an MPI job.
  *
- * Every call is collective, and is made by one thread of each rank. None ends the program or
- * changes errno or the floating-point environment. A failure is said once on stderr, and the job
- * goes on without that measurement.
+ * Every call but pm_mpi_phase is collective, and is made by one thread of each rank. None ends the
+ * program or changes errno or the floating-point environment. A failure is said once on stderr, and
+ * the job goes on without that measurement.
  */
 #ifndef PM_MPI_LIB_H
 #define PM_MPI_LIB_H
 
+/* A program that only names phases needs no MPI. */
+#if !defined(__has_include)
 #include <mpi.h>
+#elif __has_include(<mpi.h>)
+#include <mpi.h>
+#else
+#define PM_MPI_WITHOUT_MPI
+#endif
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/*
+ * Names what this node does from now on, until the next call. NULL or "" ends the phase. Names are
+ * cut at 255 bytes, and phases don't nest.
+ *
+ * It is not collective, needs no MPI, and does nothing where nothing is logging. Under pmmpi-run
+ * any thread may call it, and a node's phases are those of its lowest rank that names any. After
+ * pm_mpi_initialise they are those of the node's lowest rank, and its calls must come from the
+ * thread that makes the others.
+ */
+void pm_mpi_phase(const char *name);
+
+#ifndef PM_MPI_WITHOUT_MPI
 
 /* What pm_mpi_record() returns. Only a node's monitor gets the last two. */
 enum pm_mpi_result {
@@ -54,6 +74,8 @@ unsigned int pm_mpi_record(int nstep, int sstep, int initial_sync, int initial_r
  * follow. MPI_Finalize does this for a program that hasn't.
  */
 void pm_mpi_finalise(void);
+
+#endif
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
 /*
- * What pmmpi-run and its preload library share with libpmmpi. A program that marks its own steps
+ * Sampling from within the ranks, which pmmpi-run's preload library uses in a job that has no
+ * monitors. A program that marks its own steps
  * needs only pm_mpi_lib.h. No MPI type appears here, so a caller need not link an MPI.
  */
 #ifndef PM_MPI_RUN_H
@@ -11,7 +12,7 @@
 extern "C" {
 #endif
 
-/* How pmmpi-run passes its options to the preload library. */
+/* The log and the interval, as pmmpi-run sets them and as the preload library reads them. */
 #define PM_MPI_RUN_LOG_VARIABLE "PMMPI_RUN_LOG"
 #define PM_MPI_RUN_INTERVAL_VARIABLE "PMMPI_RUN_INTERVAL_US"
 

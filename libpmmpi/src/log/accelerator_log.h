@@ -2,25 +2,27 @@
 #ifndef PMMPI_ACCELERATOR_LOG_H
 #define PMMPI_ACCELERATOR_LOG_H
 
-#include "diagnostic.h"
-#include "record.h"
+#include "journal.h"
+#include "log_files.h"
 
-#include <stdint.h>
-
+/* Starts as {0}, but for its path. The file is made for the first row. */
 struct accelerator_log {
-    /* -1 if there is no file. */
-    int fd;
+    struct path path;
+    struct descriptor file;
     int count;
+    /* The rows before that of the journal's first record. */
+    uint64_t first_row;
 };
 
-/* `run_start` is where the run starts in the log. */
-bool accelerator_log_create(struct accelerator_log *file, const char *log, uint64_t run_start,
-                            int rank, int count, struct reason *why_not);
+/* Goes on with a file that an earlier monitor of this node left, if there is one. */
+void accelerator_log_resume(struct accelerator_log *log, const struct journal *journal);
 
-/* `row` counts the node's records in this run. With no file, it does nothing. */
-bool accelerator_log_write(const struct accelerator_log *file, uint64_t row, double time,
-                           const struct accelerator_reading readings[], struct reason *why_not);
-
-void accelerator_log_close(struct accelerator_log *file);
+/*
+ * Writes the row of the journal's next record. Accelerators that are new to the file get their
+ * present energy in the earlier rows, so that they count from now on.
+ */
+bool accelerator_log_write(struct accelerator_log *log, struct journal *journal, double time,
+                           const struct accelerator_reading readings[], int count,
+                           struct reason *why_not);
 
 #endif

@@ -1,7 +1,9 @@
 #include "log_files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +28,46 @@ bool log_make_folder(const char *log, const char *suffix, struct reason *why_not
         return FAIL(why_not, "can't make the folder %s: %s", folder.text, strerror(errno));
     return lstat(folder.text, &status) != 0 || S_ISDIR(status.st_mode) ||
            FAIL(why_not, "%s is not a plain folder", folder.text);
+}
+
+static bool write_new_file(const char *path, const struct text *contents)
+{
+    unlink(path);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return false;
+    bool written = text_write(contents, fd);
+    return close(fd) == 0 && written;
+}
+
+bool log_replace_file(const char *log, const char *suffix, const struct text *contents,
+                      struct reason *why_not)
+{
+    struct path next, path;
+    if (write_new_file(log_file(&next, log, "%s.new", suffix), contents) &&
+        rename(next.text, log_file(&path, log, "%s", suffix)) == 0)
+        return true;
+    reason_set(why_not, "can't write %s: %s", next.text, strerror(errno));
+    unlink(next.text);
+    return false;
+}
+
+int log_folder_each(const char *log, const char *pattern, void (*visit)(const char *path))
+{
+    struct path path;
+    DIR *folder = opendir(log_file(&path, log, ".d"));
+    if (!folder)
+        return 0;
+    int count = 0;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (fnmatch(pattern, entry->d_name, 0) != 0)
+            continue;
+        count++;
+        if (visit)
+            visit(log_file(&path, log, ".d/%s", entry->d_name));
+    }
+    closedir(folder);
+    return count;
 }
 
 /* `folder` ends with a slash. */

@@ -3,182 +3,126 @@
 #include "file_io.h"
 #include "file_locks.h"
 #include "log_files.h"
+#include "owner.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <stdio.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
-#define UNKNOWN "?"
-
-/* Words, as they stand in an owner file. */
-struct owner {
-    char host[72];
-    char boot[72];
-    char pid_namespace[72];
-    char pid[72];
-    /* The process's start time, which tells it from a later one with its id. */
-    char born[72];
-    /* Who can see its lock on the file: "none", "node" or "cluster". */
-    char lock[72];
-};
-
-#define OWNER_LINES(word)                                                                          \
-    "pmmpi-owner 1\nhost " word "\nboot " word "\npid_namespace " word "\npid " word               \
-    "\nborn " word "\nlock " word "\n"
-
-static bool same(const char *first, const char *second)
+static const char *owner_path(struct path *path, const char *log, uint64_t mutex_of, int number)
 {
-    return strcmp(first, second) == 0 && strcmp(first, UNKNOWN) != 0;
+    return mutex_of ? log_file(path, log, ".d/mutex.%016" PRIx64 ".%d", mutex_of, number)
+                    : log_file(path, log, ".d/owner.%d", number);
 }
 
-/* False if /proc doesn't show the process. */
-static bool read_process(const char *pid, char *state, char born[72])
+static int open_owner(const char *path)
 {
-    char path[96], stat[1024];
-    snprintf(path, sizeof path, "/proc/%s/stat", pid);
-    const char *after_name = read_short_file(path, stat, sizeof stat) ? strrchr(stat, ')') : NULL;
-    return after_name && sscanf(after_name,
-                                ") %c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
-                                "%*s %*s %*s %71s",
-                                state, born) == 2;
+    return open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 }
 
-static void describe_self(struct owner *self)
+/* LOG_LOCK_TAKEN if this owner is not in the way. */
+static enum log_lock_result judge(int fd, const struct owner *self, const char *log,
+                                  struct reason *why_not)
 {
-    *self = (struct owner){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, "none"};
-    struct utsname host;
-    if (uname(&host) == 0)
-        sscanf(host.nodename, "%71s", self->host);
-    char text[72], state;
-    if (read_short_file("/proc/sys/kernel/random/boot_id", text, sizeof text))
-        sscanf(text, "%71s", self->boot);
-    struct stat namespace;
-    if (stat("/proc/self/ns/pid", &namespace) == 0)
-        snprintf(self->pid_namespace, sizeof self->pid_namespace, "%llu",
-                 (unsigned long long)namespace.st_ino);
-    snprintf(self->pid, sizeof self->pid, "%ld", (long)getpid());
-    read_process("self", &state, self->born);
-}
-
-static bool process_is_gone(const struct owner *owner)
-{
-    char state, born[72];
-    if (read_process(owner->pid, &state, born))
-        return state == 'Z' || (!same(born, owner->born) && strcmp(owner->born, UNKNOWN) != 0);
-    /* /proc may hide other users' processes. Signal 0 sends nothing. */
-    long pid = strtol(owner->pid, NULL, 10);
-    return pid > 0 && kill((pid_t)pid, 0) != 0 && errno == ESRCH;
-}
-
-static bool is_provably_dead(const struct owner *owner, int fd, const struct owner *self)
-{
-    enum lock_status lock = lock_status_of(fd);
-    if (lock == LOCK_HELD)
-        return false;
-    bool lock_was_freed = lock == LOCK_FREE && !same(owner->lock, "none");
-    if (same(owner->boot, self->boot))
-        return same(owner->pid_namespace, self->pid_namespace) ? process_is_gone(owner)
-                                                               : lock_was_freed;
-    bool both_boots_known = !strchr(owner->boot, '?') && !strchr(self->boot, '?');
-    if (both_boots_known && same(owner->host, self->host))
-        return true;
-    return lock_was_freed && same(owner->lock, "cluster") && locks_span_nodes(fd);
-}
-
-static bool owner_is_dead(int fd, const struct owner *self, const char *log, struct reason *why_not)
-{
-    char text[1024] = "";
     struct owner owner;
-    if (read(fd, text, sizeof text - 1) <= 0 ||
-        sscanf(text, OWNER_LINES("%71s"), owner.host, owner.boot, owner.pid_namespace, owner.pid,
-               owner.born, owner.lock) != 6)
-        return FAIL(why_not, "%s is held by an unknown job (if it has ended, remove %s.d/owner.*)",
-                    log, log);
-    return is_provably_dead(&owner, fd, self) ||
-           FAIL(why_not, "%s is held by process %s on %s (if that has ended, remove %s.d/owner.*)",
-                log, owner.pid, owner.host, log);
+    if (!owner_read(fd, &owner)) {
+        reason_set(why_not, "%s is held by an unknown job (if it has ended, remove %s.d/owner.*)",
+                   log, log);
+        return LOG_LOCK_BUSY;
+    }
+    if ((self->run[0] && strcmp(owner.run, self->run) == 0) || owner_is_dead(&owner, fd, self))
+        return LOG_LOCK_TAKEN;
+    reason_set(why_not, "%s is held by process %s on %s (if that has ended, remove %s.d/owner.*)",
+               log, owner.pid, owner.host, log);
+    return owner_is_closing(&owner, self) ? LOG_LOCK_CLOSING : LOG_LOCK_BUSY;
 }
 
-/* Makes a file that describes this process and holds its lock. -1 with errno set on failure. */
-static int create_owner_file(const char *path, const struct owner *self)
+static bool is_still_at(int fd, const char *path)
 {
-    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return -1;
-    const char *lock = !lock_file(fd) ? "none" : locks_span_nodes(fd) ? "cluster" : "node";
-    char text[1024];
-    snprintf(text, sizeof text, OWNER_LINES("%s"), self->host, self->boot, self->pid_namespace,
-             self->pid, self->born, lock);
-    if (write_fully(fd, text, strlen(text), 0) == strlen(text) && fsync(fd) == 0)
-        return fd;
-    int error = errno;
-    unlink(path);
-    close(fd);
-    errno = error;
-    return -1;
+    struct stat opened, named;
+    return fstat(fd, &opened) == 0 && lstat(path, &named) == 0 && opened.st_ino == named.st_ino;
 }
 
-/* Through a link, so that a kill can't leave an empty owner, which nobody could prove dead. */
-static int publish_owner_file(const char *log, const char *path, const struct owner *self)
+/*
+ * Takes the first free number. *first is left open on the first owner that was passed over. On
+ * LOG_LOCK_FAILED errno is set, and `path` is the file at fault.
+ */
+static enum log_lock_result take_first_free(struct log_lock *lock, const char *log,
+                                            const struct owner *self, int *first, struct path *path,
+                                            struct reason *why_not)
 {
-    struct path temporary;
-    unlink(log_file(&temporary, log, ".d/draft.%.64s.%.20s", self->host, self->pid));
-    int fd = create_owner_file(temporary.text, self);
-    if (fd < 0)
-        return -1;
-    int error = link(temporary.text, path) == 0 ? 0 : errno;
-    unlink(temporary.text);
-    if (error == 0)
-        return fd;
-    close(fd);
-    errno = error;
-    /* Some file systems have no hard links. */
-    return error == EEXIST ? -1 : create_owner_file(path, self);
+    for (int fd; (fd = open_owner(owner_path(path, log, lock->mutex_of, lock->number))) >= 0;
+         lock->number++) {
+        enum log_lock_result result = judge(fd, self, log, why_not);
+        if (*first < 0)
+            *first = fd;
+        else
+            close(fd);
+        if (result != LOG_LOCK_TAKEN)
+            return result;
+    }
+    /* An owner that a power cut left empty would keep every later run out. A mutex would not. */
+    bool made =
+        errno == ENOENT && owner_publish(&lock->file, log, path->text, self, !lock->mutex_of);
+    return made ? LOG_LOCK_TAKEN : LOG_LOCK_FAILED;
 }
 
-static const char *owner_path(struct path *path, const char *log, int number)
+static enum log_lock_result try_once(struct log_lock *lock, const char *log,
+                                     const struct owner *self, struct path *path,
+                                     struct reason *why_not)
 {
-    return log_file(path, log, ".d/owner.%d", number);
+    struct path first_path;
+    int first = -1;
+    owner_path(&first_path, log, lock->mutex_of, lock->number);
+    enum log_lock_result result = take_first_free(lock, log, self, &first, path, why_not);
+    if (first < 0)
+        return result;
+    /* An owner that let go and then ended looks dead, but its number is free for a newcomer. */
+    if (result == LOG_LOCK_TAKEN && !is_still_at(first, first_path.text)) {
+        unlink(path->text);
+        descriptor_close(&lock->file);
+        errno = EEXIST;
+        result = LOG_LOCK_FAILED;
+    }
+    close_keeping_errno(first);
+    return result;
 }
 
 enum log_lock_result log_lock_take(struct log_lock *lock, const char *log, struct reason *why_not)
 {
-    /* Each lost race means that another job has just locked the log or let go of it. */
-    enum { MAX_LOST_RACES = 8 };
+    /* Each lost race means that another process has just locked the log or let go of it. */
+    enum { MAX_LOST_RACES = 100 };
     struct path path;
     struct owner self;
-    describe_self(&self);
-    lock->number = 0;
-    for (int lost_races = 0; lost_races < MAX_LOST_RACES;) {
+    owner_describe_self(&self, lock->run, lock->command);
+    int first_number = lock->number;
+    for (int race = 0; race < MAX_LOST_RACES; race++) {
         if (!log_make_folder(log, ".d", why_not))
             return LOG_LOCK_FAILED;
-        int fd = open(owner_path(&path, log, lock->number),
-                      O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-        if (fd >= 0) {
-            bool dead = owner_is_dead(fd, &self, log, why_not);
-            close(fd);
-            if (!dead)
-                return LOG_LOCK_BUSY;
-            lock->number++;
-            continue;
-        }
-        lock->fd = errno == ENOENT ? publish_owner_file(log, path.text, &self) : -1;
-        if (lock->fd >= 0)
-            return LOG_LOCK_TAKEN;
+        enum log_lock_result result = try_once(lock, log, &self, &path, why_not);
+        if (result == LOG_LOCK_TAKEN)
+            return result;
+        lock->number = first_number;
+        if (result != LOG_LOCK_FAILED)
+            return result;
         if (errno != EEXIST && errno != ENOENT)
             break;
-        lock->number = 0;
-        lost_races++;
     }
     reason_set(why_not, "can't write %s: %s", path.text, strerror(errno));
     rmdir(log_file(&path, log, ".d"));
     return LOG_LOCK_FAILED;
+}
+
+void log_lock_renew(struct log_lock *lock, const char *log)
+{
+    struct path path;
+    owner_path(&path, log, lock->mutex_of, lock->number);
+    if (descriptor_fd(&lock->file) < 0)
+        lock_file(descriptor_fd_or_reopen(&lock->file, path.text, O_RDWR | O_NOFOLLOW));
 }
 
 void log_lock_release(struct log_lock *lock, const char *log)
@@ -189,7 +133,51 @@ void log_lock_release(struct log_lock *lock, const char *log)
     int count = log_make_folder(log, ".d", &unused) ? lock->number + 1 : 0;
     /* Ours last, or a newcomer could take its number while a lower one is about to fall free. */
     for (int number = 0; number < count; number++)
-        unlink(owner_path(&path, log, number));
-    close(lock->fd);
+        unlink(owner_path(&path, log, lock->mutex_of, number));
+    descriptor_close(&lock->file);
     rmdir(log_file(&path, log, ".d"));
+}
+
+static bool is_gone(const char *path)
+{
+    int fd = open_owner(path);
+    if (fd < 0)
+        return errno == ENOENT;
+    struct owner self, owner;
+    owner_describe_self(&self, 0, 0);
+    bool is_dead =
+        owner_read(fd, &owner) && owner_is_dead(&owner, fd, &self) && is_still_at(fd, path);
+    close(fd);
+    return is_dead;
+}
+
+bool log_owner_is_gone(const char *log, int number)
+{
+    struct path path;
+    return is_gone(owner_path(&path, log, 0, number));
+}
+
+/* A draft may be empty, so it is judged by its name: draft.HOST.PID. */
+static void remove_dead_draft(const char *path)
+{
+    struct owner self;
+    struct path ours;
+    owner_describe_self(&self, 0, 0);
+    const char *name = strrchr(path, '/') + 1, *pid = strrchr(name, '.') + 1;
+    log_file(&ours, "draft", ".%.64s.%s", self.host, pid);
+    if (strcmp(name, ours.text) == 0 && kill((pid_t)strtol(pid, NULL, 10), 0) != 0 &&
+        errno == ESRCH)
+        unlink(path);
+}
+
+static void remove_dead_mutex(const char *path)
+{
+    if (access(path, F_OK) == 0 && is_gone(path))
+        unlink(path);
+}
+
+void log_lock_sweep(const char *log)
+{
+    log_folder_each(log, "draft.*.[1-9]*", remove_dead_draft);
+    log_folder_each(log, "mutex.*", remove_dead_mutex);
 }

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { STATE_FORMAT = 1, MAX_JOURNALS = 1 << 24 };
+enum { STATE_FORMAT = 1, MAX_JOURNALS = 1 << 24, MAX_DIGITS = 19 };
 
 /* Reads a line of a key and `count` numbers. */
 static bool read_line(FILE *file, const char *key, uint64_t numbers[], int count)
@@ -22,7 +22,8 @@ static bool read_line(FILE *file, const char *key, uint64_t numbers[], int count
         return false;
     char *rest = line + strlen(key);
     for (int i = 0; i < count; i++) {
-        if (rest[0] != ' ' || rest[1] < '0' || rest[1] > '9')
+        size_t digits = rest[0] == ' ' ? strspn(rest + 1, "0123456789") : 0;
+        if (digits == 0 || digits > MAX_DIGITS)
             return false;
         numbers[i] = strtoull(rest, &rest, 10);
     }
@@ -48,7 +49,7 @@ static bool parse(FILE *file, struct log_state *state)
         state->journals[state->journal_count++] =
             (struct journal_state){(int)numbers[0], numbers[1]};
     }
-    return state->journals != NULL;
+    return state->journals && fgetc(file) == EOF;
 }
 
 enum state_result log_state_read(struct log_state *state, const char *log, struct reason *why_not)
@@ -73,39 +74,53 @@ enum state_result log_state_read(struct log_state *state, const char *log, struc
     return STATE_UNUSABLE;
 }
 
-static bool write_new_file(const struct log_state *state, const char *path)
+bool log_state_write(const struct log_state *state, const char *log, struct reason *why_not)
 {
-    unlink(path);
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return false;
     struct text text = {0};
     text_printf(&text, "pmmpi-state %d\nrun_start %" PRIu64 "\nvalid %" PRIu64 "\njournals %d\n",
                 STATE_FORMAT, state->run_start, state->valid, state->journal_count);
     for (int i = 0; i < state->journal_count; i++)
         text_printf(&text, "journal %d %" PRIu64 "\n", state->journals[i].rank,
                     state->journals[i].merged);
-    bool written = text_write(&text, fd);
+    bool written = log_replace_file(log, ".d/state", &text, why_not);
     text_free(&text);
-    return close(fd) == 0 && written;
+    return written;
 }
 
-bool log_state_write(const struct log_state *state, const char *log, struct reason *why_not)
+struct journal_state *log_state_find(const struct log_state *state, int rank)
 {
-    struct path next, path;
-    if (write_new_file(state, log_file(&next, log, ".d/state.new")) &&
-        rename(next.text, log_file(&path, log, ".d/state")) == 0)
-        return true;
-    reason_set(why_not, "can't write %s: %s", next.text, strerror(errno));
-    unlink(next.text);
-    return false;
+    for (int i = 0; i < state->journal_count; i++)
+        if (state->journals[i].rank == rank)
+            return &state->journals[i];
+    return NULL;
 }
 
-void log_state_retire(const struct log_state *state, const char *log)
+static int compare_ranks(const void *first, const void *second)
+{
+    return ((const struct journal_state *)first)->rank -
+           ((const struct journal_state *)second)->rank;
+}
+
+bool log_state_list(struct log_state *state, int old_rank, struct journal_state journal)
+{
+    struct journal_state *listed = log_state_find(state, old_rank);
+    if (listed) {
+        listed->rank = journal.rank;
+    } else {
+        listed = reallocarray(state->journals, (size_t)state->journal_count + 1, sizeof *listed);
+        if (!listed)
+            return false;
+        state->journals = listed;
+        listed[state->journal_count++] = journal;
+    }
+    qsort(state->journals, (size_t)state->journal_count, sizeof *listed, compare_ranks);
+    return true;
+}
+
+void log_state_retire(const char *log)
 {
     struct path path;
-    for (int i = 0; i < state->journal_count; i++)
-        journal_remove(log, state->journals[i].rank);
+    journal_remove_all(log);
     unlink(log_file(&path, log, ".d/state"));
 }
 

@@ -1,5 +1,6 @@
 #include "log_store.h"
 
+#include "clock.h"
 #include "file_io.h"
 #include "file_locks.h"
 #include "message.h"
@@ -14,14 +15,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_LOGS_BESIDE = 10000 };
+#define CLOSING_PATIENCE_NS (2 * NS_PER_SECOND)
 
 /* RECOVERY_REFUSED if another name is worth trying. */
 static enum recovery_result take_log(struct log_store *store, struct reason *why_not)
 {
-    enum log_lock_result locked = log_lock_take(&store->lock, store->log, why_not);
+    enum log_lock_result locked;
+    uint64_t deadline_ns = monotonic_ns() + CLOSING_PATIENCE_NS;
+    store->lock.number = 0;
+    while ((locked = log_lock_take(&store->lock, store->log, why_not)) == LOG_LOCK_CLOSING &&
+           monotonic_ns() < deadline_ns)
+        usleep(2000);
     if (locked != LOG_LOCK_TAKEN)
-        return locked == LOG_LOCK_BUSY ? RECOVERY_REFUSED : RECOVERY_FAILED;
+        return locked == LOG_LOCK_FAILED ? RECOVERY_FAILED : RECOVERY_REFUSED;
+    store->is_new = access(store->log, F_OK) != 0;
     enum recovery_result result = recover_log(store->log, &store->state.valid, why_not);
     if (result != RECOVERED)
         log_lock_release(&store->lock, store->log);
@@ -56,10 +63,11 @@ static bool begin_run(struct log_store *store, const struct node_description *no
     state->journal_count = node_count;
     for (int i = 0; i < node_count; i++)
         state->journals[i].rank = nodes[i].rank;
-    if (!log_state_write(state, store->log, why_not))
-        return false;
-    metadata_add_run(store->log, state->run_start, nodes, node_count);
-    return true;
+    /* The launch before has had its last node. */
+    struct path path;
+    unlink(log_file(&path, store->log, LAUNCH_SUFFIX));
+    log_lock_sweep(store->log);
+    return log_state_write(state, store->log, why_not);
 }
 
 bool log_store_open(struct log_store *store, const char *name, const struct node_description *nodes,
@@ -89,9 +97,10 @@ static bool measure_log(const struct log_store *store, uint64_t *size, struct re
     return measured;
 }
 
-bool log_store_prepare_merge(const struct log_store *store, struct reason *why_not)
+bool log_store_prepare_merge(struct log_store *store, struct reason *why_not)
 {
     uint64_t size, valid_size = store->state.valid * RECORD_SIZE;
+    log_lock_renew(&store->lock, store->log);
     if (!measure_log(store, &size, why_not))
         return false;
     if (size < valid_size)
@@ -147,7 +156,7 @@ bool log_store_commit(struct log_store *store, const uint64_t added[], struct re
 void log_store_close(struct log_store *store, bool all_merged)
 {
     if (all_merged)
-        log_state_retire(&store->state, store->log);
+        log_state_retire(store->log);
     log_state_free(&store->state);
     log_lock_release(&store->lock, store->log);
 }

@@ -11,14 +11,21 @@ struct log_store {
     char log[LOG_PATH_SIZE];
     struct log_lock lock;
     struct log_state state;
+    /* No file had the log's name before this run. */
+    bool is_new;
 };
 
-/* Readies the named log for a run of these nodes, or a log beside it if that one can't be had. */
+enum { MAX_LOGS_BESIDE = 10000 };
+
+/*
+ * Readies the named log for a run of these nodes, or a log beside it if that one can't be had. The
+ * store starts as {0}, but for what a monitor of pmmpi-run sets in its lock.
+ */
 bool log_store_open(struct log_store *store, const char *name, const struct node_description *nodes,
                     int node_count, struct reason *why_not);
 
 /* Takes off what a failed merge left. False if the log has lost records or can't be written. */
-bool log_store_prepare_merge(const struct log_store *store, struct reason *why_not);
+bool log_store_prepare_merge(struct log_store *store, struct reason *why_not);
 
 /* True if a small file can be made, written and locked beside the log. */
 bool log_store_has_room_for_pointer(const struct log_store *store);

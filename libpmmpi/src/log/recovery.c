@@ -14,12 +14,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { COPY_RECORDS = 128 };
+enum { COPY_RECORDS = 256 };
 
 struct open_log {
     const char *path;
     int fd;
     uint64_t size;
+    struct descriptor file;
 };
 
 static bool write_failed(const struct open_log *log, struct reason *why_not)
@@ -65,8 +66,8 @@ static bool set_aside_torn_record(const struct open_log *log, struct reason *why
     return ftruncate(log->fd, whole) == 0 || write_failed(log, why_not);
 }
 
-static bool copy_unmerged(const struct open_log *log, const struct journal *journal,
-                          uint64_t *merged, uint64_t *valid, struct reason *why_not)
+static bool copy_unmerged(const struct open_log *log, struct journal *journal, uint64_t *merged,
+                          uint64_t *valid, struct reason *why_not)
 {
     struct record records[COPY_RECORDS];
     while (*merged < journal->records) {
@@ -105,8 +106,7 @@ static bool tail_is_anothers(const struct open_log *log, const struct log_state 
 }
 
 /* The log may have been cut, removed, replaced or added to since the run died. */
-static bool fit_state_to_log(const struct open_log *log, struct log_state *state,
-                             struct reason *why_not)
+static void fit_state_to_log(const struct open_log *log, struct log_state *state)
 {
     uint64_t present = log->size / RECORD_SIZE;
     if (present < state->valid) {
@@ -119,13 +119,13 @@ static bool fit_state_to_log(const struct open_log *log, struct log_state *state
     }
     if (tail_is_anothers(log, state))
         state->valid = present;
-    return log_state_write(state, log->path, why_not);
 }
 
 static bool merge_dead_run(const struct open_log *log, struct log_state *state,
                            struct reason *why_not)
 {
-    if (!fit_state_to_log(log, state, why_not))
+    fit_state_to_log(log, state);
+    if (!log_state_write(state, log->path, why_not))
         return false;
     uint64_t before = state->valid;
     if (ftruncate(log->fd, (off_t)(before * RECORD_SIZE)) != 0)
@@ -143,7 +143,7 @@ static bool merge_dead_run(const struct open_log *log, struct log_state *state,
         return write_failed(log, why_not);
     if (!log_state_write(state, log->path, why_not))
         return false;
-    log_state_retire(state, log->path);
+    log_state_retire(log->path);
     if (state->valid > before)
         SAY("recovered %" PRIu64 " record(s) of an unfinished run into %s.", state->valid - before,
             log->path);
@@ -185,18 +185,110 @@ static enum recovery_result recover(const struct open_log *log, uint64_t *record
     return result;
 }
 
-enum recovery_result recover_log(const char *log, uint64_t *records, struct reason *why_not)
+/* The descriptor is moved, or a message for a closed stderr could land in the log. */
+static bool open_log(struct open_log *log, const char *path, struct reason *why_not)
 {
     struct stat status;
-    struct open_log opened = {log, open(log, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666), 0};
-    enum recovery_result result = RECOVERY_FAILED;
-    if (opened.fd >= 0 && fstat(opened.fd, &status) == 0) {
-        opened.size = (uint64_t)status.st_size;
-        result = recover(&opened, records, why_not);
-    } else {
-        write_failed(&opened, why_not);
-    }
-    if (opened.fd >= 0)
-        close(opened.fd);
+    *log = (struct open_log){.path = path};
+    if (!descriptor_adopt(&log->file,
+                          open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666)) ||
+        fstat(log->file.fd, &status) != 0)
+        return write_failed(log, why_not);
+    log->fd = log->file.fd;
+    log->size = (uint64_t)status.st_size;
+    return true;
+}
+
+enum recovery_result recover_log(const char *log, uint64_t *records, struct reason *why_not)
+{
+    struct open_log opened;
+    enum recovery_result result =
+        open_log(&opened, log, why_not) ? recover(&opened, records, why_not) : RECOVERY_FAILED;
+    descriptor_close(&opened.file);
     return result;
+}
+
+/* There is no state before a late node reopens a run, or after someone has removed LOG.d. */
+static bool read_state_with(const struct open_log *log, struct log_state *state, int old_rank,
+                            struct journal_state journal, struct reason *why_not)
+{
+    enum state_result result = log_state_read(state, log->path, why_not);
+    if (result == STATE_ABSENT)
+        state->run_start = state->valid = log->size / RECORD_SIZE;
+    return result != STATE_UNUSABLE &&
+           (log_state_list(state, old_rank, journal) || FAIL(why_not, "out of memory"));
+}
+
+bool list_journal(const char *log, int old_rank, int rank, struct reason *why_not)
+{
+    struct open_log opened;
+    struct log_state state = {0};
+    bool listed =
+        open_log(&opened, log, why_not) &&
+        read_state_with(&opened, &state, old_rank, (struct journal_state){rank, 0}, why_not) &&
+        log_state_write(&state, log, why_not);
+    log_state_free(&state);
+    descriptor_close(&opened.file);
+    return listed;
+}
+
+static bool append_journal(const struct open_log *log, struct log_state *state,
+                           struct journal *journal, bool sync, struct reason *why_not)
+{
+    uint64_t stated = state->valid;
+    fit_state_to_log(log, state);
+    if (state->valid != stated && !log_state_write(state, log->path, why_not))
+        return false;
+    off_t valid_size = (off_t)(state->valid * RECORD_SIZE);
+    if (log->size != (uint64_t)valid_size && ftruncate(log->fd, valid_size) != 0)
+        return write_failed(log, why_not);
+    uint64_t *merged = &log_state_find(state, journal->rank)->merged;
+    if (copy_unmerged(log, journal, merged, &state->valid, why_not) &&
+        (!sync || fsync(log->fd) == 0 || write_failed(log, why_not)) &&
+        log_state_write(state, log->path, why_not))
+        return true;
+    /* For readers that know nothing of the state. */
+    if (ftruncate(log->fd, valid_size) != 0)
+        write_failed(log, why_not);
+    return false;
+}
+
+bool merge_journal(struct journal *journal, uint64_t *merged, bool sync, struct reason *why_not)
+{
+    struct open_log log;
+    struct log_state state = {0};
+    bool done = open_log(&log, journal->log, why_not) &&
+                read_state_with(&log, &state, journal->rank,
+                                (struct journal_state){journal->rank, *merged}, why_not) &&
+                append_journal(&log, &state, journal, sync, why_not);
+    if (done)
+        *merged = journal->records;
+    log_state_free(&state);
+    descriptor_close(&log.file);
+    return done;
+}
+
+void say_merge_failed(const char *log, const struct reason *why)
+{
+    if (journal_any_exists(log))
+        SAY("can't add to %s: %s. Keep the folder %s.d with it: the records are safe there, and "
+            "the tools and the next run read them.",
+            log, why->text, log);
+    else
+        SAY("can't add to %s: %s. Its journals are gone too, so records are lost.", log, why->text);
+}
+
+bool all_journals_are_merged(const char *log)
+{
+    struct log_state state;
+    struct reason unused;
+    bool all = log_state_read(&state, log, &unused) != STATE_UNUSABLE;
+    for (int i = 0; all && i < state.journal_count; i++) {
+        struct journal journal;
+        all = journal_open_old(&journal, log, state.journals[i].rank, &unused) &&
+              journal.records <= state.journals[i].merged;
+        journal_close(&journal);
+    }
+    log_state_free(&state);
+    return all;
 }

@@ -6,6 +6,11 @@
 
 #include <limits.h>
 
+/* The standard ABI has another name for it. */
+#ifdef MPI_ABI_VERSION
+#define MPI_Comm_f2c MPI_Comm_fromint
+#endif
+
 void pm_mpi_fortran_initialise(const struct fortran_string *out_fn);
 void pm_mpi_fortran_initialise_comm(const struct fortran_string *out_fn, int comm);
 

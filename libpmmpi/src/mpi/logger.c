@@ -1,21 +1,8 @@
 #include "logger.h"
 
 #include "agreement.h"
+#include "calls_without_mpi.h"
 #include "message.h"
-
-enum { BASELINE_STEP = -1, EDGE_SUBSTEP = 1 };
-
-static bool is_lowest_on_node(const struct logger *logger)
-{
-    MPI_Comm node;
-    int rank_on_node = -1;
-    if (MPI_Comm_split_type(logger->everyone, MPI_COMM_TYPE_SHARED, logger->rank, MPI_INFO_NULL,
-                            &node) == MPI_SUCCESS) {
-        MPI_Comm_rank(node, &rank_on_node);
-        MPI_Comm_free(&node);
-    }
-    return rank_on_node == 0;
-}
 
 /* Lets the lowest of the ranks that have something to say speak for them all. */
 static bool is_reporter(const struct logger *logger, bool has_news, int *how_many)
@@ -34,22 +21,26 @@ static void choose_monitors(struct logger *logger)
     if (is_reporter(logger, !settings_read(&settings, &why), &count))
         SAY("%s.", why.text);
 
-    bool leads_node = is_lowest_on_node(logger);
-    logger->is_monitor = leads_node && monitor_open(&logger->monitor, logger->rank, &settings,
-                                                    MPI_Wtime, logger->sample_ns, &why);
+    struct monitor *monitor = &logger->monitor;
+    node_group_open(&logger->node, logger->everyone, &settings);
+    bool leads_node = logger->node.leads;
+    if (leads_node)
+        monitor_open(monitor, logger->rank, &settings, MPI_Wtime, logger->sample_ns, &why);
+    node_group_share_accelerators(&logger->node, monitor_shared_table(monitor), &settings);
+    logger->is_monitor = leads_node && monitor_has_counters(monitor);
     if (is_reporter(logger, leads_node && !logger->is_monitor, &count))
-        SAY("%d node(s) have no energy counters%s and log nothing. Set PMMPI_SOURCE=model for an "
-            "estimate, or see pmmpi-run --list-sources. On %s: %s.",
-            count, settings.source ? " of the source that PMMPI_SOURCE names" : "",
-            settings.node_name, why.text);
-    if (is_reporter(logger, logger->is_monitor && logger->monitor.meter.was_denied, &count))
-        SAY("%d node(s) go without counters that they have. On %s: %s.", count, settings.node_name,
-            why.text);
+        say_no_counters(count, &settings, &why);
+    if (is_reporter(logger, logger->is_monitor && monitor->meter.was_denied, &count))
+        say_counters_denied(count, &settings, &why);
+    if (leads_node && !logger->is_monitor)
+        monitor_close(monitor);
 }
 
-static bool start_logging(struct logger *logger, const char *log_name)
+static bool start_logging(struct logger *logger, const char *log_name, char *const command[])
 {
     MPI_Comm monitors;
+    int ranks;
+    MPI_Comm_size(logger->everyone, &ranks);
     MPI_Comm_split(logger->everyone, logger->is_monitor ? 0 : MPI_UNDEFINED, logger->rank,
                    &monitors);
     if (!logger->is_monitor)
@@ -59,8 +50,10 @@ static bool start_logging(struct logger *logger, const char *log_name)
         monitor_close(monitor);
         return false;
     }
-    monitor_start(monitor, logger->merger.log, logger->merger.run_start);
-    merger_start(&logger->merger, &monitor->journal);
+    merger_describe_run(&logger->merger, command, ranks);
+    monitor_announce(monitor);
+    monitor_start(monitor, logger->merger.log, logger->merger.run_start, false);
+    merger_start(&logger->merger, &monitor->files.journal);
     return true;
 }
 
@@ -71,6 +64,7 @@ static enum pm_mpi_result record(struct logger *logger, int step, int substep, b
                                                         [RECORD_FAILED] = PM_MPI_READ_FAILED,
                                                         [RECORD_RESTARTED] = PM_MPI_RESTARTED};
     enum record_result before = RECORD_DONE, after = RECORD_DONE;
+    node_group_publish(&logger->node);
     if (logger->is_monitor && synchronise && record_before_barrier)
         before = monitor_record(&logger->monitor, step, substep);
     if (synchronise)
@@ -80,7 +74,8 @@ static enum pm_mpi_result record(struct logger *logger, int step, int substep, b
     return public_results[before > after ? before : after];
 }
 
-bool logger_open(struct logger *logger, const char *log_name, MPI_Comm comm, uint64_t sample_ns)
+bool logger_open(struct logger *logger, const char *log_name, MPI_Comm comm, char *const command[],
+                 uint64_t sample_ns)
 {
     *logger = (struct logger){.sample_ns = sample_ns};
     /* Not MPI_Comm_dup, which would run the copy callbacks of the program's attributes. */
@@ -89,7 +84,8 @@ bool logger_open(struct logger *logger, const char *log_name, MPI_Comm comm, uin
     MPI_Comm_rank(logger->everyone, &logger->rank);
     choose_monitors(logger);
 
-    if (!all_agree(logger->everyone, start_logging(logger, log_name))) {
+    if (!all_agree(logger->everyone, start_logging(logger, log_name, command))) {
+        node_group_close(&logger->node);
         MPI_Comm_free(&logger->everyone);
         return false;
     }
@@ -97,6 +93,7 @@ bool logger_open(struct logger *logger, const char *log_name, MPI_Comm comm, uin
     logger->last_step = 0;
     if (logger->is_monitor && sample_ns)
         monitor_start_sampling(&logger->monitor);
+    send_phases_to(logger->is_monitor ? &logger->monitor : NULL);
     return true;
 }
 
@@ -106,30 +103,35 @@ enum pm_mpi_result logger_record(struct logger *logger, int step, int substep, b
     logger->last_step = step;
     enum pm_mpi_result result = record(logger, step, substep, synchronise, record_before_barrier);
     if (logger->is_monitor && synchronise)
-        merger_merge_if_due(&logger->merger, &logger->monitor.journal);
+        merger_merge_if_due(&logger->merger, &logger->monitor.files.journal);
     return result;
 }
 
 void logger_set_step(struct logger *logger, int step)
 {
-    /* The last record would pass for the baseline of another run. */
     if (logger->is_monitor)
-        monitor_set_step(&logger->monitor, step == BASELINE_STEP ? 0 : step);
+        monitor_set_step(&logger->monitor, step);
 }
 
 void logger_close(struct logger *logger)
 {
+    send_phases_to(NULL);
+    node_group_publish(&logger->node);
     /* Samples go on while this node waits for the others. */
     MPI_Barrier(logger->everyone);
     if (logger->is_monitor && logger->sample_ns)
         logger->last_step = monitor_stop_sampling(&logger->monitor);
     record(logger, logger->last_step, EDGE_SUBSTEP, false, false);
+    struct cpu_times cpu = node_group_cpu_times(&logger->node);
     if (logger->is_monitor) {
-        merger_merge_all(&logger->merger, &logger->monitor.journal);
+        logger->monitor.node.cpu = cpu;
+        merger_describe_end(&logger->merger, &logger->monitor.node);
+        merger_merge_all(&logger->merger, &logger->monitor.files.journal);
         monitor_close(&logger->monitor);
         merger_close(&logger->merger);
     }
     /* The log is whole and free on every rank's return, and any of them may start the next run. */
     MPI_Barrier(logger->everyone);
+    node_group_close(&logger->node);
     MPI_Comm_free(&logger->everyone);
 }

@@ -3,9 +3,11 @@
 #include "agreement.h"
 #include "clock.h"
 #include "log/file_locks.h"
+#include "log/recovery.h"
 #include "log_writer.h"
 #include "message.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,29 +33,31 @@ static bool leader_says(const struct merger *merger, bool answer)
     return value;
 }
 
+static void gather_nodes(struct merger *merger, const struct node_description *node)
+{
+    MPI_Gather(node, sizeof *node, MPI_BYTE, merger->nodes, sizeof *node, MPI_BYTE, LEADER,
+               merger->monitors);
+}
+
 static bool open_store(struct merger *merger, const char *log_name,
                        const struct node_description *node, struct reason *why_not)
 {
-    struct node_description *nodes = NULL;
     if (merger->leads) {
-        nodes = calloc((size_t)merger->monitor_count, sizeof *nodes);
+        merger->nodes = calloc((size_t)merger->monitor_count, sizeof *merger->nodes);
         merger->added = calloc((size_t)merger->monitor_count, sizeof *merger->added);
     }
-    reason_set(why_not, "out of memory");
-    bool opened = leader_says(merger, nodes && merger->added);
-    if (opened) {
-        MPI_Gather(node, sizeof *node, MPI_BYTE, nodes, sizeof *node, MPI_BYTE, LEADER,
-                   merger->monitors);
-        opened =
-            leader_says(merger, merger->leads && log_store_open(&merger->store, log_name, nodes,
-                                                                merger->monitor_count, why_not));
-    }
-    free(nodes);
-    return opened;
+    if (!leader_says(merger, merger->nodes && merger->added))
+        return FAIL(why_not, "out of memory");
+    gather_nodes(merger, node);
+    return leader_says(merger,
+                       merger->leads && log_store_open(&merger->store, log_name, merger->nodes,
+                                                       merger->monitor_count, why_not));
 }
 
 static void let_go(struct merger *merger)
 {
+    free(merger->nodes);
+    text_free(&merger->job);
     free(merger->added);
     MPI_Comm_free(&merger->monitors);
 }
@@ -80,12 +84,35 @@ bool merger_open(struct merger *merger, MPI_Comm monitors, const char *log_name,
     return true;
 }
 
-void merger_start(struct merger *merger, const struct journal *journal)
+static void write_run_line(struct merger *merger)
 {
-    MPI_Comm_split(merger->monitors, journal->fd < 0 ? MPI_UNDEFINED : 0, 0, &merger->writers);
+    struct run_description run = {merger->run_start, program_invocation_short_name, &merger->job,
+                                  merger->nodes, merger->monitor_count};
+    metadata_write_run(merger->log, &run, &merger->place);
 }
 
-static struct plan agree_on_plan(const struct merger *merger, struct reason *why_not)
+void merger_describe_run(struct merger *merger, char *const command[], int ranks)
+{
+    if (!merger->leads)
+        return;
+    metadata_describe_job(&merger->job, command, ranks, NULL);
+    write_run_line(merger);
+}
+
+void merger_describe_end(struct merger *merger, const struct node_description *node)
+{
+    gather_nodes(merger, node);
+    if (merger->leads)
+        write_run_line(merger);
+}
+
+void merger_start(struct merger *merger, struct journal *journal)
+{
+    MPI_Comm_split(merger->monitors, journal->file.is_held ? 0 : MPI_UNDEFINED, 0,
+                   &merger->writers);
+}
+
+static struct plan agree_on_plan(struct merger *merger, struct reason *why_not)
 {
     struct plan plan = {0};
     if (merger->leads) {
@@ -99,7 +126,7 @@ static struct plan agree_on_plan(const struct merger *merger, struct reason *why
 
 /* Returns how many of this monitor's `wanted` records it handed to the writer. */
 static uint64_t write_chunks(const struct merger *merger, struct log_writer *writer,
-                             const struct journal *journal, uint64_t wanted)
+                             struct journal *journal, uint64_t wanted)
 {
     uint64_t most, taken = 0;
     MPI_Allreduce(&wanted, &most, 1, MPI_UINT64_T, MPI_MAX, merger->writers);
@@ -115,12 +142,12 @@ static uint64_t write_chunks(const struct merger *merger, struct log_writer *wri
     return taken;
 }
 
-static bool write_log(const struct merger *merger, const struct plan *plan,
-                      const struct journal *journal, bool is_last, uint64_t *taken,
-                      struct reason *why_not)
+static bool write_log(const struct merger *merger, const struct plan *plan, struct journal *journal,
+                      bool is_last, uint64_t *taken, struct reason *why_not)
 {
     /* With no locks MPI_File_write_ordered aborts, and with no room for its pointer it hangs. */
-    bool ordered = all_agree(merger->writers, plan->has_room_for_pointer && lock_file(journal->fd));
+    bool ordered =
+        all_agree(merger->writers, plan->has_room_for_pointer && lock_file(journal_fd(journal)));
     struct log_writer writer;
     if (!log_writer_open(&writer, merger->writers, merger->log, plan->first_record, ordered,
                          why_not))
@@ -131,7 +158,7 @@ static bool write_log(const struct merger *merger, const struct plan *plan,
     return log_writer_close(&writer, is_last, why_not);
 }
 
-static bool merge(struct merger *merger, const struct journal *journal, bool is_last,
+static bool merge(struct merger *merger, struct journal *journal, bool is_last,
                   struct reason *why_not)
 {
     reason_set(why_not, "another node can't write it");
@@ -156,13 +183,8 @@ static void report_failure(struct merger *merger, struct reason *why)
 {
     if (!merger->leads)
         return;
-    if (!merger->has_failed && !journal_any_exists(merger->log))
-        SAY("can't add to %s: %s. Its journals are gone too, so records are lost.", merger->log,
-            why->text);
-    else if (!merger->has_failed)
-        SAY("can't add to %s: %s. Keep the folder %s.d with it: the records are safe there, and "
-            "the tools and the next run read them.",
-            merger->log, why->text, merger->log);
+    if (!merger->has_failed)
+        say_merge_failed(merger->log, why);
     merger->has_failed = true;
     /* For readers that know nothing of the state. */
     log_store_prepare_merge(&merger->store, why);
@@ -180,7 +202,7 @@ static void schedule_next(struct merger *merger, uint64_t started_ns)
     merger->next_due_ns = affordable_ns > earliest_ns ? affordable_ns : earliest_ns;
 }
 
-void merger_merge_if_due(struct merger *merger, const struct journal *journal)
+void merger_merge_if_due(struct merger *merger, struct journal *journal)
 {
     struct reason why;
     uint64_t started_ns = monotonic_ns();
@@ -191,7 +213,7 @@ void merger_merge_if_due(struct merger *merger, const struct journal *journal)
     schedule_next(merger, started_ns);
 }
 
-void merger_merge_all(struct merger *merger, const struct journal *journal)
+void merger_merge_all(struct merger *merger, struct journal *journal)
 {
     struct reason why;
     if (merge(merger, journal, true, &why))

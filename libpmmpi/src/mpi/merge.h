@@ -28,6 +28,9 @@ struct merger {
 
     /* For the leader only. */
     struct log_store store;
+    struct node_description *nodes;
+    struct text job;
+    struct metadata_place place;
     uint64_t *added;
     bool has_failed;
     uint64_t opened_ns;
@@ -40,13 +43,17 @@ struct merger {
 bool merger_open(struct merger *merger, MPI_Comm monitors, const char *log_name,
                  const struct node_description *node);
 
+/* Adds the run's line to the metadata, and replaces it once the nodes have their CPU times. */
+void merger_describe_run(struct merger *merger, char *const command[], int ranks);
+void merger_describe_end(struct merger *merger, const struct node_description *node);
+
 /* Once each monitor has tried to make its journal. */
-void merger_start(struct merger *merger, const struct journal *journal);
+void merger_start(struct merger *merger, struct journal *journal);
 
 /* Merges a bounded part of the journals, if that keeps merges under 1% of the run's time. */
-void merger_merge_if_due(struct merger *merger, const struct journal *journal);
+void merger_merge_if_due(struct merger *merger, struct journal *journal);
 
-void merger_merge_all(struct merger *merger, const struct journal *journal);
+void merger_merge_all(struct merger *merger, struct journal *journal);
 
 /* Close the journals first: NFS can't remove a file that is open. */
 void merger_close(struct merger *merger);

@@ -1,13 +1,13 @@
 #include "mpi_check.h"
 
-#include "mpi_family.h"
+#include "abi.h"
 
 #include <mpi.h>
 
 bool mpi_is_usable(struct reason *why_not)
 {
     int started, finished;
-    if (!mpi_is_our_family(MPI_Get_library_version, why_not))
+    if (!abi_is_ours(why_not))
         return false;
     MPI_Initialized(&started);
     MPI_Finalized(&finished);

@@ -4,15 +4,29 @@
 
 #include "agreement.h"
 #include "host_state.h"
+#include "launcher.h"
 #include "logger.h"
 #include "message.h"
 #include "mpi_check.h"
-#include "node/source_list.h"
+#include "run/protocol.h"
+#include "setting.h"
 
 static struct logger logger;
 static bool running;
 /* Of an attribute on MPI_COMM_SELF, which MPI_Finalize deletes while MPI still works. */
 static int finalize_key = MPI_KEYVAL_INVALID;
+
+static char **command;
+/* As a plug-in is. The job is then well under way, and pmmpi-run's samples go on. */
+static int is_loaded_after_mpi_init;
+
+/* glibc passes a library's constructors the arguments of main. */
+__attribute__((constructor)) static void note_loading(int argc, char **argv)
+{
+    (void)argc;
+    command = argv;
+    MPI_Initialized(&is_loaded_after_mpi_init);
+}
 
 static int finish_run(MPI_Comm comm, int key, void *value, void *extra)
 {
@@ -41,9 +55,11 @@ static bool can_start(MPI_Comm comm, struct reason *why_not)
     int is_intercommunicator;
     if (!mpi_is_usable(why_not))
         return false;
+    if ((running && logger.sample_ns) ||
+        (is_loaded_after_mpi_init && setting_text(MONITOR_VARIABLE)))
+        return FAIL(why_not, "pmmpi-run is logging this job already");
     if (running)
-        return FAIL(why_not, logger.sample_ns ? "pmmpi-run is logging this job already"
-                                              : "a run is open; call pm_mpi_finalise first");
+        return FAIL(why_not, "a run is open; call pm_mpi_finalise first");
     if (comm == MPI_COMM_NULL)
         return FAIL(why_not, "the communicator is MPI_COMM_NULL");
     MPI_Comm_test_inter(comm, &is_intercommunicator);
@@ -52,7 +68,11 @@ static bool can_start(MPI_Comm comm, struct reason *why_not)
 
 static void start_run(const char *out_fn, MPI_Comm comm, uint64_t sample_ns)
 {
-    running = logger_open(&logger, out_fn && *out_fn ? out_fn : "pm_log.out", comm, sample_ns);
+    /* The monitor lets go of its log first, since that may be this one. */
+    if (setting_text(MONITOR_VARIABLE))
+        protocol_request(setting_text(MONITOR_VARIABLE), MESSAGE_WITHDRAW, 0);
+    running =
+        logger_open(&logger, out_fn && *out_fn ? out_fn : "pm_log.out", comm, command, sample_ns);
     if (running)
         finish_at_finalize();
 }
@@ -72,7 +92,7 @@ void pm_mpi_initialise_comm(const char *out_fn, MPI_Comm comm)
     if (can_start(comm, &why)) {
         start_run(out_fn, comm, 0);
     } else {
-        if (!refusal_said && !(running && logger.rank != 0))
+        if (!refusal_said && (running ? logger.rank : launcher_rank()) <= 0)
             SAY("pm_mpi_initialise is ignored: %s.", why.text);
         refusal_said = true;
     }
@@ -121,7 +141,7 @@ void pm_mpi_run_start(const char *out_fn, unsigned long long interval_us, int lo
         interval_us = PM_MPI_RUN_INTERVAL_US;
     if (can_start(MPI_COMM_WORLD, &why))
         start_sampling(out_fn, interval_us, logs_itself);
-    else
+    else if (launcher_rank() <= 0)
         SAY("pmmpi-run logs nothing: %s.", why.text);
     host_state_restore(&host);
 }
@@ -134,9 +154,4 @@ void pm_mpi_run_set_step(int step)
     host_state_save(&host);
     logger_set_step(&logger, step);
     host_state_restore(&host);
-}
-
-void pm_mpi_run_list_sources(FILE *out)
-{
-    list_sources(out);
 }

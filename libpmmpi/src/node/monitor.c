@@ -1,3 +1,4 @@
+/* A monitor from its opening to its close. monitor_records.c has what it does in between. */
 #include "monitor.h"
 
 #include "clock.h"
@@ -5,27 +6,19 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum {
-    SAMPLE_SUBSTEP = 0,
-    /* So that a counter which comes and goes can't flood the metadata. */
-    MAX_GAPS_NOTED = 100,
-};
-
-static int64_t microseconds(double seconds)
+static void add_source_name(struct node_description *node, const char *name)
 {
-    return (int64_t)(seconds * 1e6);
+    size_t length = strlen(node->source);
+    snprintf(node->source + length, sizeof node->source - length, "%s%s", length ? "+" : "", name);
 }
 
 static void describe_sources(struct node_description *node, const struct node_meter *meter)
 {
     for (int i = 0; i < meter->source_count; i++) {
         const struct open_source *opened = &meter->sources[i];
-        size_t length = strlen(node->source);
-        snprintf(node->source + length, sizeof node->source - length, "%s%s", i > 0 ? "+" : "",
-                 opened->source->name);
+        add_source_name(node, opened->source->name);
         if (opened->offer.scope && !node->scope[0])
             snprintf(node->scope, sizeof node->scope, "%s", opened->offer.scope);
     }
@@ -39,16 +32,36 @@ static void describe_sources(struct node_description *node, const struct node_me
     node->estimated = meter->is_estimate;
 }
 
+/* For a source that only other processes of the node can use. */
+static void describe_shared_source(struct node_description *node, const char *name, int refresh_ms)
+{
+    if (!strstr(node->source, name))
+        add_source_name(node, name);
+    for (int part = 0; part < PART_COUNT; part++)
+        if (node_parts[part].quantities == ACCELERATORS && !node->source_of[part][0])
+            snprintf(node->source_of[part], sizeof node->source_of[part], "%s", name);
+    if (refresh_ms > node->refresh_ms)
+        node->refresh_ms = refresh_ms;
+}
+
+static void append_event(struct monitor *monitor, const char *kind, double time)
+{
+    metadata_add_event(monitor->log, kind, monitor->node.rank, microseconds(time));
+}
+
 bool monitor_open(struct monitor *monitor, int rank, const struct settings *settings,
                   double (*wtime)(void), uint64_t sample_ns, struct reason *why_not)
 {
-    *monitor = (struct monitor){.wtime = wtime,
-                                .poll_ns = (uint64_t)settings->poll_ms * NS_PER_MS,
-                                .lock = PTHREAD_MUTEX_INITIALIZER,
-                                .journal.fd = -1,
-                                .accelerators.fd = -1};
-    if (!node_meter_open(&monitor->meter, settings, monotonic_ns(), why_not))
-        return false;
+    struct reason why;
+    *monitor = (struct monitor){.poll_ns = (uint64_t)settings->poll_ms * NS_PER_MS,
+                                .wtime = wtime,
+                                .note_event = append_event,
+                                .lock = PTHREAD_MUTEX_INITIALIZER};
+    bool has_counters = node_meter_open(&monitor->meter, settings, monotonic_ns(), why_not);
+    if (monitor->meter.partial_source &&
+        !shared_accelerators_create(&monitor->shared, &monitor->meter, &why))
+        SAY("node %s logs only the accelerators that rank %d sees: %s.", settings->node_name, rank,
+            why.text);
     monitor->origin_wtime = wtime();
     monitor->origin_ns = monotonic_ns();
     monitor->node = (struct node_description){
@@ -61,21 +74,53 @@ bool monitor_open(struct monitor *monitor, int rank, const struct settings *sett
         .model_full_mw = llround(settings->request.model_full_watts * 1000)};
     snprintf(monitor->node.name, sizeof monitor->node.name, "%s", settings->node_name);
     describe_sources(&monitor->node, &monitor->meter);
-    return true;
+    return has_counters;
 }
 
-static void announce(const struct monitor *monitor)
+int monitor_shared_table(const struct monitor *monitor)
+{
+    return monitor->shared.table ? monitor->shared.id : -1;
+}
+
+bool monitor_has_counters(struct monitor *monitor)
+{
+    int own = monitor->meter.accelerator_count;
+    int count = own + shared_accelerators_update(&monitor->shared, MAX_ACCELERATORS - own);
+    if (count > monitor->node.accelerator_count) {
+        monitor->node.accelerator_count = count;
+        if (count > own)
+            describe_shared_source(&monitor->node, monitor->meter.partial_source->name,
+                                   shared_accelerators_refresh_ms(&monitor->shared));
+    }
+    return monitor->meter.source_count > 0 || count > own;
+}
+
+void monitor_announce(const struct monitor *monitor)
 {
     const struct node_description *node = &monitor->node;
     const struct energy_source *best = monitor->meter.sources[0].source;
     struct reason words;
-    if (!node->simulated && best->announce && best->announce(node->name, &words))
+    if (!node->simulated && best && best->announce && best->announce(node->name, &words))
         SAY("rank %d %s.", node->rank, words.text);
     else
         SAY("rank %d monitors node %s through source %s%s.", node->rank, node->name, node->source,
             node->estimated   ? " (an ESTIMATE from CPU use, not a measurement)"
             : node->simulated ? " (SIMULATED counters)"
                               : "");
+}
+
+void say_no_counters(int node_count, const struct settings *settings, const struct reason *why)
+{
+    SAY("%d node(s) have no energy counters%s and log nothing. Set PMMPI_SOURCE=model for an "
+        "estimate, or see pmmpi-run --list-sources. On %s: %s.",
+        node_count, settings->source ? " of the source that PMMPI_SOURCE names" : "",
+        settings->node_name, why->text);
+}
+
+void say_counters_denied(int node_count, const struct settings *settings, const struct reason *why)
+{
+    SAY("%d node(s) go without counters that they have. On %s: %s.", node_count,
+        settings->node_name, why->text);
 }
 
 static void poll_node(void *context)
@@ -97,133 +142,24 @@ static void start_polling(struct monitor *monitor)
             monitor->node.name, why.text);
 }
 
-void monitor_start(struct monitor *monitor, const char *log, uint64_t run_start)
+bool monitor_start(struct monitor *monitor, const char *log, uint64_t run_start, bool resume)
 {
     struct reason why;
-    const struct node_description *node = &monitor->node;
     monitor->log = log;
-    announce(monitor);
-    if (!journal_create(&monitor->journal, log, node->rank, &why)) {
+    if (!node_files_open(&monitor->files, log, run_start, monitor->node.rank, resume, &why)) {
         SAY("node %s logs nothing: %s. The log must be on a file system that all nodes share.",
-            node->name, why.text);
-        monitor->said_write_failed = true;
-        return;
-    }
-    if (node->accelerator_count > 0 &&
-        !accelerator_log_create(&monitor->accelerators, log, run_start, node->rank,
-                                node->accelerator_count, &why))
-        SAY("node %s logs no accelerators: %s.", node->name, why.text);
-    start_polling(monitor);
-}
-
-static void note_gap(struct monitor *monitor, double time)
-{
-    if (monitor->gaps_noted == MAX_GAPS_NOTED)
-        return;
-    monitor->gaps_noted++;
-    metadata_add_event(monitor->log, "gap", monitor->node.rank, microseconds(time));
-}
-
-static enum record_result read_node(struct monitor *monitor, double time, struct measurement *out)
-{
-    struct reason why;
-    const struct node_description *node = &monitor->node;
-    enum read_status status = node_meter_read(&monitor->meter, monotonic_ns(), out, &why);
-    if (out->follows_gap)
-        note_gap(monitor, monitor->last_read_time);
-    monitor->last_read_time = time;
-    switch (status) {
-    case READ_OK:
-        return RECORD_DONE;
-    case READ_RESTARTED:
-        metadata_add_event(monitor->log, "restart", node->rank, microseconds(time));
-        SAY("the controller of node %s restarted; the energy used since the record before is "
-            "missing.",
-            node->name);
-        return RECORD_RESTARTED;
-    case READ_GAP:
-        note_gap(monitor, time);
-        break;
-    case READ_FAILED:
-        break;
-    }
-    if (!monitor->said_read_failed)
-        SAY("node %s: %s; what can't be read is logged as NaN.", node->name, why.text);
-    monitor->said_read_failed = true;
-    return RECORD_FAILED;
-}
-
-/* All the records of a sampled run use one clock, so that their times keep their order. */
-static double time_now(const struct monitor *monitor)
-{
-    if (!monitor->node.sample_ns)
-        return monitor->wtime();
-    return monitor->origin_wtime + (double)(monotonic_ns() - monitor->origin_ns) / NS_PER_SECOND;
-}
-
-static enum record_result record_locked(struct monitor *monitor, int step, int substep)
-{
-    struct reason why;
-    struct measurement measurement;
-    double time = time_now(monitor);
-    enum record_result result = read_node(monitor, time, &measurement);
-    struct record record = {monitor->node.rank, time, step, substep, measurement.reading};
-    /* The row goes first, so that a kill leaves no record without one. */
-    bool has_row = accelerator_log_write(&monitor->accelerators, monitor->journal.records, time,
-                                         measurement.accelerators, &why);
-    if (journal_append(&monitor->journal, &record, &why) && has_row)
-        return result;
-    if (!monitor->said_write_failed)
-        SAY("node %s is losing records: %s. Make room in the log's folder.", monitor->node.name,
-            why.text);
-    monitor->said_write_failed = true;
-    return RECORD_FAILED;
-}
-
-enum record_result monitor_record(struct monitor *monitor, int step, int substep)
-{
-    pthread_mutex_lock(&monitor->lock);
-    enum record_result result = record_locked(monitor, step, substep);
-    pthread_mutex_unlock(&monitor->lock);
-    return result;
-}
-
-static void take_sample(void *context)
-{
-    struct monitor *monitor = context;
-    pthread_mutex_lock(&monitor->lock);
-    record_locked(monitor, monitor->sample_step, SAMPLE_SUBSTEP);
-    pthread_mutex_unlock(&monitor->lock);
-}
-
-void monitor_start_sampling(struct monitor *monitor)
-{
-    struct reason why;
-    take_sample(monitor);
-    if (!ticker_start(&monitor->sampler, monitor->node.sample_ns, take_sample, monitor, &why))
-        SAY("node %s is read only where steps change, and may lose energy between them: %s.",
             monitor->node.name, why.text);
-}
-
-int monitor_stop_sampling(struct monitor *monitor)
-{
-    ticker_stop(&monitor->sampler);
-    return monitor->sample_step;
-}
-
-void monitor_set_step(struct monitor *monitor, int step)
-{
-    pthread_mutex_lock(&monitor->lock);
-    if (step != monitor->sample_step)
-        record_locked(monitor, step, SAMPLE_SUBSTEP);
-    monitor->sample_step = step;
-    pthread_mutex_unlock(&monitor->lock);
+        monitor->said_write_failed = true;
+        return false;
+    }
+    start_polling(monitor);
+    return true;
 }
 
 void monitor_close(struct monitor *monitor)
 {
     ticker_stop(&monitor->poller);
     node_meter_close(&monitor->meter);
-    accelerator_log_close(&monitor->accelerators);
-    journal_close(&monitor->journal);
+    shared_accelerators_close(&monitor->shared);
+    node_files_close(&monitor->files);
 }

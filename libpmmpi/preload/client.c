@@ -1,0 +1,85 @@
+#include "preload.h"
+
+#include "clock.h"
+#include "launcher.h"
+#include "setting.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+/* A full socket is emptied in far less, unless the monitor is stopped or waits for its disk. */
+enum { SEND_PATIENCE_MS = 250 };
+
+struct preload_settings preload_settings;
+
+void preload_settings_read(void)
+{
+    const char *monitor = setting_text(MONITOR_VARIABLE), *command = setting_text(PID_VARIABLE);
+    if (!monitor || !command)
+        return;
+    long rank = launcher_rank();
+    snprintf(preload_settings.monitor, sizeof preload_settings.monitor, "%s", monitor);
+    preload_settings.command = (pid_t)strtol(command, NULL, 10);
+    preload_settings.rank = rank < 0 || rank > INT_MAX ? 0 : (int)rank;
+    preload_settings.reads_ipm = setting_text(IPM_VARIABLE) != NULL;
+}
+
+/* It connects again if the program has closed the socket. */
+static int socket_of(struct client *client)
+{
+    int fd = descriptor_fd(&client->socket);
+    if (fd >= 0)
+        return fd;
+    bool is_open = descriptor_adopt(&client->socket,
+                                    protocol_connect(preload_settings.monitor, SEND_PATIENCE_MS));
+    client->is_ignored = !is_open && errno != EMFILE && errno != ENFILE;
+    return is_open ? client->socket.fd : -1;
+}
+
+static void send_locked(struct client *client, const struct message *message)
+{
+    int fd = socket_of(client);
+    if (fd < 0)
+        return;
+    uint64_t deadline_ns = message->time_ns + SEND_PATIENCE_MS * NS_PER_MS;
+    bool is_sent;
+    do
+        is_sent = protocol_send(fd, message, client->is_stalled ? MSG_DONTWAIT : 0);
+    while (!is_sent && errno == EINTR && monotonic_ns() < deadline_ns);
+    client->is_stalled = !is_sent;
+    client->is_ignored = !is_sent && (errno == EPIPE || errno == ECONNRESET);
+    if (client->is_ignored)
+        descriptor_close(&client->socket);
+}
+
+/* The lock is tried for a while only, since a fork or a signal handler may find it held for good.
+ */
+static bool lock(struct client *client)
+{
+    if (pthread_mutex_trylock(&client->lock) == 0)
+        return true;
+    uint64_t due_ns = clock_ns(CLOCK_REALTIME) + SEND_PATIENCE_MS * NS_PER_MS * 4;
+    struct timespec due = {(time_t)(due_ns / NS_PER_SECOND), (long)(due_ns % NS_PER_SECOND)};
+    if (pthread_mutex_timedlock(&client->lock, &due) == 0)
+        return true;
+    client->is_ignored = true;
+    return false;
+}
+
+void client_send(struct client *client, enum message_kind kind, int64_t value, const char *name)
+{
+    if (!preload_settings.monitor[0] || client->is_ignored)
+        return;
+    int error = errno, cancel_state;
+    struct message message = {kind, preload_settings.rank, value, monotonic_ns(), ""};
+    phase_name_copy(message.name, name);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    if (lock(client)) {
+        send_locked(client, &message);
+        pthread_mutex_unlock(&client->lock);
+    }
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = error;
+}

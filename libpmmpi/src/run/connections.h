@@ -1,0 +1,27 @@
+/* The sockets that a monitor has accepted. */
+#ifndef PMMPI_CONNECTIONS_H
+#define PMMPI_CONNECTIONS_H
+
+#include "protocol.h"
+
+struct connection {
+    int fd;
+    pid_t peer;
+    bool is_publisher;
+    struct connection *next;
+};
+
+/* Accepts all that are waiting, and adds each to the list and to `epoll_fd`, with its own address.
+ */
+void connections_accept(struct connection **list, int listener, int epoll_fd);
+
+enum receipt { RECEIVED, NOTHING_YET, HUNG_UP };
+enum receipt connection_receive(const struct connection *connection, struct message *message);
+
+/* Takes it out of the list and frees it. Returns its socket, which the caller closes. */
+int connections_remove(struct connection **list, struct connection *connection, int epoll_fd);
+
+/* Has each publisher of accelerators take a reading now, and waits a little for that. */
+void connections_refresh_publishers(const struct connection *list);
+
+#endif
