@@ -13,7 +13,7 @@ endif()
 hpcprobes_summary("libroofline" ON "${Hwloc_LIBRARY}")
 
 # What the library and the preload library both hold: the sampler, the profiler and the translator.
-add_library(roofline_core OBJECT src/errors.c)
+add_library(roofline_core OBJECT src/errors.c src/output/mix_columns.c)
 set_target_properties(roofline_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(roofline_core PUBLIC src)
 target_compile_definitions(roofline_core PRIVATE HPCPROBES_VERSION="${HPCPROBES_VERSION}")
@@ -58,7 +58,7 @@ else()
   hpcprobes_summary("  exact counts" ON "${Zydis_LIBRARY}")
   add_subdirectory(src/translator)
   add_subdirectory(src/counters/exact)
-  target_compile_definitions(roofline PRIVATE ROOFLINE_HAVE_EXACT)
+  target_compile_definitions(roofline_core PUBLIC ROOFLINE_HAVE_EXACT)
   set_target_properties(roofline PROPERTIES ROOFLINE_HAVE_EXACT ON)
 endif()
 

@@ -108,10 +108,6 @@ int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 
 int dlclose(void *handle)
 {
-    int result = next_dlclose()(handle);
-    int host_errno = errno;
-    if (active_profiler)
-        active_profiler->notice_unloads();
-    errno = host_errno;
-    return result;
+    return active_profiler ? active_profiler->unload(handle, next_dlclose())
+                           : next_dlclose()(handle);
 }

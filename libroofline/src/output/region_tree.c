@@ -35,6 +35,8 @@ struct region_node {
     uint64_t calls, partial_calls, first_started_ns, ns;
     struct thread_total *threads;
     int thread_count;
+    bool has_mix;
+    uint64_t mix[MIX_COLUMN_COUNT];
     struct traffic_sums *traffic;
     struct region_set children;
     /* During a walk: where the node is going, or its parent's index in the file. */
@@ -172,6 +174,13 @@ static void add_to_thread(struct thread_total *total, int pu, uint64_t ns, struc
         thread_time_add(&total->time, time, 1);
 }
 
+static void add_mix(struct region_node *node, const uint64_t mix[])
+{
+    node->has_mix = true;
+    for (int i = 0; i < MIX_COLUMN_COUNT; i++)
+        node->mix[i] += mix[i];
+}
+
 static void take_traffic(struct region_node *node, struct traffic_sums **traffic)
 {
     if (*traffic)
@@ -187,6 +196,8 @@ static bool add_node(struct region_node *sum, struct region_node *node)
     sum->partial_calls += node->partial_calls;
     sum->first_started_ns = MIN(sum->first_started_ns, node->first_started_ns);
     sum->ns += node->ns;
+    if (node->has_mix)
+        add_mix(sum, node->mix);
     take_traffic(sum, &node->traffic);
     for (int i = 0; i < node->thread_count; i++) {
         const struct thread_total *thread = &node->threads[i];
@@ -262,6 +273,8 @@ void region_tree_add(struct region_set *set, const struct region_stop *stop, con
         const struct thread_sample *sample = &stop->samples[i];
         add_to_thread(&node->threads[i], sample->pu, sample->elapsed_ns, sample->work,
                       sample->sampled ? &sample->time : NULL);
+        if (sample->has_mix)
+            add_mix(node, sample->mix);
         longest_ns = MAX(longest_ns, sample->elapsed_ns);
         node->first_started_ns = MIN(node->first_started_ns, sample->started_ns);
     }
@@ -300,6 +313,15 @@ static void write_threads(const struct region_node *node, struct text *json)
     write_totals(json, node->ns, work);
 }
 
+static void write_mix(const struct region_node *node, struct text *json)
+{
+    text_printf(json, ", \"mix\": {");
+    for (int i = 0; i < MIX_COLUMN_COUNT; i++)
+        text_printf(json, "%s\"%s\": %" PRIu64, i > 0 ? ", " : "", mix_column_names[i],
+                    node->mix[i]);
+    text_printf(json, "}");
+}
+
 static void write_node(const struct region_node *node, uint64_t boot_unix_ns, struct text *json)
 {
     static const char *const kinds[] = {
@@ -316,6 +338,8 @@ static void write_node(const struct region_node *node, uint64_t boot_unix_ns, st
                 kinds[node->key.kind], node->calls, node->partial_calls,
                 boot_unix_ns + node->first_started_ns);
     write_threads(node, json);
+    if (node->has_mix)
+        write_mix(node, json);
     if (node->traffic) {
         text_printf(json, ", \"traffic\": ");
         traffic_write_json(json, node->traffic);

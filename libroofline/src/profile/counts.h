@@ -8,6 +8,9 @@
 /* Counts the calling thread from here on, and the threads that it starts. Reports a failure. */
 void counts_start(void);
 
+/* For a thread of our own. */
+void counts_exempt_this_thread(void);
+
 /* Takes a snapshot, which lasts until counts_release(). Writes the members that describe it. */
 void counts_gather(struct json_stream *out);
 

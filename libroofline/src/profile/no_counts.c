@@ -5,6 +5,10 @@ void counts_start(void)
 {
 }
 
+void counts_exempt_this_thread(void)
+{
+}
+
 void counts_gather(struct json_stream *out)
 {
     json_stream_start_list(out, "not_counted");

@@ -99,6 +99,8 @@ static void *write_periodically(void *unused)
         deadline.tv_sec += wait;
         if (sem_timedwait(&profiler.writer_stop, &deadline) == 0)
             return unused;
+        if (profiler.counts && wait == FIRST_WAIT_SECONDS)
+            counts_exempt_this_thread();
         write_profile(NULL);
     }
 }
@@ -176,6 +178,21 @@ static int create_thread(pthread_t *thread, const pthread_attr_t *attributes,
     return error;
 }
 
+/* Libraries */
+
+static int unload(void *handle, int (*libc_dlclose)(void *))
+{
+    /* Code that was counted may never have been sampled, and this is the last sight of it. */
+    int host_errno = errno, cancel_state = cancellation_hold();
+    if (profiler.counts)
+        modules_refresh();
+    cancellation_restore(cancel_state);
+    int result = libc_dlclose(handle);
+    modules_notice_unloads();
+    errno = host_errno;
+    return result;
+}
+
 /* Processes */
 
 static void begin_process(void)
@@ -222,6 +239,6 @@ const struct profiler roofline_private_profiler = {
     .create_thread = create_thread,
     .finish = finish,
     .resume = resume,
-    .notice_unloads = modules_notice_unloads,
+    .unload = unload,
     .swap_tick_action = sampler_swap_programs_action,
 };

@@ -23,8 +23,8 @@ struct profiler {
     void (*finish)(const char *cause);
     /* Undoes finish, when the process turns out to live on. */
     void (*resume)(void);
-    /* After a dlclose, so that the next library in that place is not taken for the last. */
-    void (*notice_unloads)(void);
+    /* Stands in for dlclose, so that the next library in that place is not taken for the last. */
+    int (*unload)(void *handle, int (*libc_dlclose)(void *));
     void (*swap_tick_action)(const struct sigaction *action, struct sigaction *old);
 };
 

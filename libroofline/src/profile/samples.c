@@ -16,7 +16,7 @@ struct slot {
     /* The thread's number plus 1, or 0 while the slot is free. Only that thread changes the rest.
      */
     _Atomic uint64_t owner;
-    volatile uint64_t key, samples, user_ns, kernel_ns;
+    volatile uint64_t key, samples, user_ns, kernel_ns, recording_ns;
 };
 
 static struct slot *_Atomic tables[MAX_TABLES];
@@ -77,6 +77,7 @@ void samples_add(const struct time_sample *sample)
     slot->samples++;
     slot->user_ns += sample->user_ns;
     slot->kernel_ns += sample->kernel_ns;
+    slot->recording_ns += sample->is_recording ? sample->user_ns : 0;
 }
 
 void samples_write(struct json_stream *out, const struct loaded_module *module)
@@ -91,7 +92,8 @@ void samples_write(struct json_stream *out, const struct loaded_module *module)
                               slot->owner - 1,
                               slot->samples,
                               slot->user_ns,
-                              slot->kernel_ns};
+                              slot->kernel_ns,
+                              slot->recording_ns};
             json_stream_add_row(out, row, sizeof row / sizeof *row);
         }
     }

@@ -5,7 +5,8 @@
 #include "json_stream.h"
 #include "sampler/sampler.h"
 
-#define SAMPLE_COLUMNS "\"offset\", \"within\", \"thread\", \"samples\", \"ns\", \"kernel_ns\""
+#define SAMPLE_COLUMNS                                                                             \
+    "\"offset\", \"within\", \"thread\", \"samples\", \"ns\", \"kernel_ns\", \"recording_ns\""
 
 void samples_add(const struct time_sample *sample);
 void samples_write(struct json_stream *out, const struct loaded_module *module);

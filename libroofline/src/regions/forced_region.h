@@ -4,6 +4,14 @@
 
 #include "thread.h"
 
+/* The threads of a forced region's team, by their number in it. */
+struct forced_team {
+    int size;
+    /* The threads of the whole process. It is 0 unless each thread counts for itself. */
+    long threads_at_start;
+    struct thread_sample samples[];
+};
+
 /* Each start returns false if the region can't be forced, which leaves the region as it was. */
 
 /* For a back end that counts one thread at a time: each thread of the team takes a sample. */

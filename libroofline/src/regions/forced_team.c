@@ -7,13 +7,6 @@
 
 #include <stdlib.h>
 
-struct forced_team {
-    int size;
-    /* The threads of the whole process. It is 0 with the caller's numbers. */
-    long threads_at_start;
-    struct thread_sample samples[];
-};
-
 static void begin_in_thread(void *argument)
 {
     struct region *region = argument;

@@ -20,7 +20,7 @@ struct region {
     struct thread_sample own;
     /* The samples of a forced region's threads. The region owns them. */
     struct forced_team *team;
-    /* Replaces `team` where the back end can count the whole process. */
+    /* Set where the back end can count the whole process. */
     struct all_threads *all_threads;
     /* The regions that have stopped inside this one. */
     struct region_set inner;

@@ -6,7 +6,15 @@
 #include "traffic/traffic.h"
 
 #include <sched.h>
+#include <string.h>
 #include <sys/param.h>
+
+void thread_sample_set_mix(struct thread_sample *sample, const struct mix *mix)
+{
+    memset(sample->mix, 0, sizeof sample->mix);
+    mix_add_to_columns(mix, sample->mix);
+    sample->has_mix = true;
+}
 
 void thread_sample_begin_time(struct thread_sample *sample)
 {
@@ -40,11 +48,20 @@ void thread_sample_begin(struct thread_sample *sample, struct thread *thread)
 {
     sample->pu = sched_getcpu();
     sample->thread_serial = thread->serial;
-    sample->has_ended = false;
+    sample->has_ended = sample->has_mix = false;
     thread_sample_begin_time(sample);
     sample->traffic = run_is_exact() ? traffic_begin(false) : NULL;
     sample->partial = !thread->counters || !thread->backend->begin(thread->counters, &sample->mark);
     sample->started_ns = monotonic_ns();
+}
+
+static void read_mix(struct thread_sample *sample, const struct thread *thread)
+{
+    if (!thread->backend->mix_since)
+        return;
+    struct mix mix = {0};
+    thread->backend->mix_since(thread->counters, &sample->mark, &mix);
+    thread_sample_set_mix(sample, &mix);
 }
 
 void thread_sample_end(struct thread_sample *sample, struct thread *thread)
@@ -54,7 +71,9 @@ void thread_sample_end(struct thread_sample *sample, struct thread *thread)
     thread_sample_end_time(sample);
     if (!thread->backend->takes_callers_numbers)
         sample->work = (struct work){0};
-    sample->partial =
-        sample->partial || !thread->backend->end(thread->counters, &sample->mark, &sample->work);
+    if (!sample->partial) {
+        sample->partial = !thread->backend->end(thread->counters, &sample->mark, &sample->work);
+        read_mix(sample, thread);
+    }
     thread_sample_end_traffic(sample);
 }

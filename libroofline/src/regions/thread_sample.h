@@ -3,6 +3,7 @@
 #define ROOFLINE_THREAD_SAMPLE_H
 
 #include "counters/counters.h"
+#include "output/mix_columns.h"
 #include "sampler/thread_time.h"
 
 struct thread;
@@ -18,6 +19,8 @@ struct thread_sample {
     uint64_t elapsed_ns;
     /* Holds the caller's numbers until counters replace them. */
     struct work work;
+    bool has_mix;
+    uint64_t mix[MIX_COLUMN_COUNT];
     /* NULL where the thread's time is not sampled. */
     struct sampled_thread *sampled;
     /* The thread's totals at the start, and after the end what they have gained. */
@@ -31,7 +34,9 @@ struct thread_sample {
 void thread_sample_begin(struct thread_sample *sample, struct thread *thread);
 void thread_sample_end(struct thread_sample *sample, struct thread *thread);
 
-/* The part of each that samples time. Any thread may call the second. */
+void thread_sample_set_mix(struct thread_sample *sample, const struct mix *mix);
+
+/* The parts of begin and end that sample time. Any thread may call the second. */
 void thread_sample_begin_time(struct thread_sample *sample);
 void thread_sample_end_time(struct thread_sample *sample);
 

@@ -1,5 +1,9 @@
 #include "activity.h"
 
+#ifdef ROOFLINE_HAVE_EXACT
+#include "translator/client.h"
+#endif
+
 /* Every page is a multiple of this, so the stack can be read up to the next such boundary. */
 enum { SMALLEST_PAGE = 4096, MAX_STACK_WORDS = 128 };
 
@@ -44,7 +48,7 @@ static enum module_kind kind_of_caller(const struct registers *registers)
     return kind;
 }
 
-bool activity_identify(const ucontext_t *interrupted, struct time_sample *sample)
+static bool identify_native(const ucontext_t *interrupted, struct time_sample *sample)
 {
     static const enum activity activities[] = {[MODULE_PROGRAM] = ACTIVITY_COMPUTE,
                                                [MODULE_MPI] = ACTIVITY_MPI,
@@ -62,3 +66,45 @@ bool activity_identify(const ucontext_t *interrupted, struct time_sample *sample
         sample->activity = activities[kind];
     return true;
 }
+
+#ifdef ROOFLINE_HAVE_EXACT
+
+static bool identify_copy(const struct program_location *location, struct time_sample *sample)
+{
+    if (location->is_in_translator || location->runtime == ROLE_SAMPLER)
+        sample->activity = ACTIVITY_OVERHEAD;
+    else if (location->runtime == ROLE_MPI)
+        sample->activity = ACTIVITY_MPI;
+    else
+        sample->activity = location->runtime == ROLE_OPENMP ? ACTIVITY_OPENMP : ACTIVITY_COMPUTE;
+    if (sample->activity == ACTIVITY_OVERHEAD)
+        return true;
+    sample->pc = location->address;
+    sample->is_recording = location->trace->place.mode == MODE_INSTRUMENTED;
+    sample->module = modules_locate(sample->pc);
+    if (sample->module && sample->module->kind == MODULE_OURS)
+        sample->activity = ACTIVITY_OVERHEAD;
+    return sample->module;
+}
+
+bool activity_identify(ucontext_t *interrupted, struct time_sample *sample)
+{
+    struct program_location location = translator_locate(interrupted);
+    if (location.trace || location.is_in_translator)
+        return identify_copy(&location, sample);
+    if (!identify_native(interrupted, sample))
+        return false;
+    if (sample->activity == ACTIVITY_COMPUTE &&
+        (translator_attach(interrupted) || translator_context()))
+        sample->activity = ACTIVITY_UNCOUNTED;
+    return true;
+}
+
+#else
+
+bool activity_identify(ucontext_t *interrupted, struct time_sample *sample)
+{
+    return identify_native(interrupted, sample);
+}
+
+#endif

@@ -10,17 +10,21 @@
 struct time_sample {
     /* The number of the thread's record, counted from 0. */
     size_t thread;
+    /* Not set for ACTIVITY_OVERHEAD, and neither is pc. */
     const struct loaded_module *module;
     /* In the original code, also when a copy of it was running. */
     uintptr_t pc;
     enum activity activity;
+    /* The copy was one that records addresses for the model of the caches. */
+    bool is_recording;
     uint64_t user_ns, kernel_ns;
 };
 
 /*
  * Sets the sample's module, pc and activity, or returns false if they can't be told just now. The
  * activity comes in as the thread's previous one, which is the guess where the stack has no answer.
+ * A thread that should be counted, and is not, goes back into the code cache.
  */
-bool activity_identify(const ucontext_t *interrupted, struct time_sample *sample);
+bool activity_identify(ucontext_t *interrupted, struct time_sample *sample);
 
 #endif

@@ -120,6 +120,11 @@ void sampler_read(struct sampled_thread *thread, struct thread_time *time)
     complete_reading(thread, now, time);
 }
 
+pid_t sampler_thread_id(const struct sampled_thread *thread)
+{
+    return thread->id;
+}
+
 void sampler_visit_threads(void (*visit)(pid_t, bool, const struct thread_time *, void *),
                            void *argument)
 {
@@ -136,7 +141,7 @@ void sampler_visit_threads(void (*visit)(pid_t, bool, const struct thread_time *
 
 /* The signal */
 
-static void take_sample(struct sampled_thread *thread, const ucontext_t *interrupted)
+static void take_sample(struct sampled_thread *thread, ucontext_t *interrupted)
 {
     struct usage now = read_own_usage();
     int64_t cpu_ns = now.cpu_ns - thread->at_tick.cpu_ns;
@@ -151,10 +156,12 @@ static void take_sample(struct sampled_thread *thread, const ucontext_t *interru
     ticker_count_tick(&thread->ticker);
     if (sample.user_ns > LATEST_TICK_NS || !activity_identify(interrupted, &sample))
         return;
-    thread->activity = sample.activity;
+    if (sample.activity != ACTIVITY_OVERHEAD)
+        thread->activity = sample.activity;
     thread->time.samples++;
     thread->time.sampled_user_ns[sample.activity] += (int64_t)sample.user_ns;
-    thread->time.sampled_kernel_ns[sample.activity] += (int64_t)sample.kernel_ns;
+    /* The translator makes the program's system calls, so the kernel's time is never ours. */
+    thread->time.sampled_kernel_ns[thread->activity] += (int64_t)sample.kernel_ns;
     if (sampler.on_sample)
         sampler.on_sample(&sample);
 }

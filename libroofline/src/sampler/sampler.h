@@ -18,6 +18,8 @@ void sampler_close(void);
  */
 struct sampled_thread *sampler_this_thread(void);
 
+pid_t sampler_thread_id(const struct sampled_thread *thread);
+
 /* A thread's totals so far. Its own reading is fresher and cheaper than another thread's. */
 void sampler_read(struct sampled_thread *thread, struct thread_time *time);
 
