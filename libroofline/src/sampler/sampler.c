@@ -5,6 +5,7 @@
 #include "errors.h"
 #include "forwarded.h"
 #include "load.h"
+#include "signal_stack.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -38,6 +39,7 @@ struct sampled_thread {
     atomic_bool has_ended;
     bool is_ticking;
     struct ticker ticker;
+    void *signal_stack;
     enum activity activity;
     struct usage at_start, at_tick, at_reading;
     int64_t run_queue_at_start, run_queue_ns, off_cpu_at_run_queue;
@@ -222,6 +224,7 @@ static void end_thread(void *record)
     struct sampled_thread *thread = record;
     pthread_mutex_lock(&lock);
     stop_ticking(thread);
+    signal_stack_remove(thread->signal_stack);
     complete_reading(thread, read_own_usage(), &thread->time);
     thread->has_ended = true;
     pthread_mutex_unlock(&lock);
@@ -251,6 +254,7 @@ static struct sampled_thread *add_this_thread(void)
                                     .at_tick = now,
                                     .at_reading = now};
     record.run_queue_at_start = (int64_t)thread_run_queue_ns(record.id);
+    record.signal_stack = signal_stack_install();
     pthread_getcpuclockid(pthread_self(), &record.clock);
     *thread = record;
     if (!reused) {

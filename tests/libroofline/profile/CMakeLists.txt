@@ -15,6 +15,7 @@ endif()
 add_pytest(roofline.profile.region_file test_region_file.py PROCESSORS 2)
 add_pytest(roofline.profile.command test_command.py QUICK)
 add_pytest(roofline.profile.times test_times.py PROCESSORS 2)
+add_pytest(roofline.profile.counts test_counts.py PROCESSORS 2)
 
 # The tests compile this for each MPI. Here it is only given flags, for the linters.
 if(TARGET MPI::MPI_C AND OpenMP_C_FOUND)

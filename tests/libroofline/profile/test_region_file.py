@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import build
+from recording import WORK, need_exact_counts
 
 MS = 1e6
 MANUAL = {"ROOFLINE_COUNTERS": "manual"}
@@ -131,3 +132,17 @@ def test_an_idle_thread_of_a_forced_team_waits_in_openmp():
     working, idle = (thread["time"] for thread in found["serial", ]["threads"])
     assert idle["compute_ns"] < working["compute_ns"] / 4 and working["openmp_ns"] < 10 * MS
     assert (found["around", ]["kind"], found["around", "uneven"]["kind"]) == ("forced", "team")
+
+
+def test_exact_counts_give_each_thread_and_the_mix():
+    need_exact_counts()
+    build.skip_under_sanitizer("thread", "it can't see the translator's locks")
+    run_marked("teams", env={"ROOFLINE_COUNTERS": "exact", "OMP_WAIT_POLICY": "passive"})
+    found = dict(regions())
+    working, idle = found["serial", ]["threads"]
+    assert (working["flops"], idle["flops"]) == (300000 * WORK, 0)
+    assert idle["time"]["compute_ns"] < working["time"]["compute_ns"] / 4
+    for path in [("around",), ("around", "uneven")]:
+        assert [thread["flops"] for thread in found[path]["threads"]] == [1000 * WORK, 2000 * WORK]
+        assert found[path]["mix"]["double_flops"] == found[path]["flops"]
+        assert found[path]["mix"]["bytes"] == found[path]["bytes"]

@@ -43,6 +43,11 @@ def test_the_programs_own_signals_work(env):
     assert sampled_ms(profile, "first") > 50 and sampled_ms(profile, "second") > 50
 
 
+def test_a_small_stack_is_not_overrun():
+    (profile,) = record_unchanged(TIMES, "coroutine")
+    assert sampled_ms(profile, "spin") > 0
+
+
 def test_a_program_may_close_all_descriptors_and_change_folder():
     (profile,) = record_unchanged(TIMES, "close")
     assert sampled_ms(profile, "second") > 50 and Path("own").read_text() == ""

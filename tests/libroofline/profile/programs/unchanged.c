@@ -13,6 +13,7 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <threads.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 enum { ROUNDS = 1000, STATUS = 7 };
@@ -196,6 +197,27 @@ static void use_signals(void)
     work_for(second, 100);
 }
 
+static void spin(void)
+{
+    for (volatile long i = 0; i < 50000000; i++)
+        continue;
+}
+
+/* The stack has less room than a signal's frame needs. */
+static void run_coroutine(void)
+{
+    enum { BELOW = 16384, STACK_BYTES = 512 };
+    static char memory[BELOW + STACK_BYTES];
+    static ucontext_t caller, coroutine;
+    getcontext(&coroutine);
+    coroutine.uc_stack = (stack_t){.ss_sp = memory + BELOW, .ss_size = STACK_BYTES};
+    coroutine.uc_link = &caller;
+    makecontext(&coroutine, spin, 0);
+    swapcontext(&caller, &coroutine);
+    for (int i = 0; i < BELOW; i++)
+        require(memory[i] == 0, "the stack overflowed");
+}
+
 static void close_everything(void)
 {
     for (int fd = 0; fd < 1024; fd++)
@@ -222,6 +244,7 @@ int main(int argc, char **argv)
                  {"shares", share_time},
                  {"sleeps", sleep_often},
                  {"signals", use_signals},
+                 {"coroutine", run_coroutine},
                  {"close", close_everything}};
     require(argc > 1 && errno == 0, "arguments, or errno");
     arguments = argv;
