@@ -12,6 +12,12 @@ endfunction()
 
 function(hpcprobes_print_summary)
   get_property(lines GLOBAL PROPERTY hpcprobes_summary)
+  if(lines MATCHES "Zydis 4 not found")
+    string(APPEND lines "\n
+   Without Zydis, libroofline counts nothing by itself: a profile has each function's time, but no
+   loops, flops, traffic or verdicts. `mpidbg why` names each rank's call, but not its arguments.
+   To build it too, name its source folder or git URL in -DHPCPROBES_ZYDIS_SOURCE.")
+  endif()
   message(STATUS "hpcprobes ${HPCPROBES_VERSION}:${lines}")
   set_property(GLOBAL PROPERTY hpcprobes_summary "")
 endfunction()

@@ -36,6 +36,7 @@ def test_optional_parts_may_be_missing_and_the_summary_says_why():
         *hidden("PAPI", "Zydis", "Jansson", "OpenMP", "CMocka"))
     for line in ("libroofline +on", "PAPI counters +off +PAPI not found", "exact counts +off",
                  "match --saved +off +Jansson not found",
+                 "Without Zydis, libroofline counts nothing",
                  "Fortran module +off +no Fortran compiler"):
         assert re.search(line, summary)
     assert not re.search("papi|Zydis", needed("b/lib/libroofline.so"))
@@ -69,6 +70,13 @@ def test_the_mpi_wrapper_may_be_named_without_its_folder():
 def test_a_missing_dependency_is_named_with_its_package():
     error = cmake("-S", build.SOURCE, "-B", "b", *hidden("Hwloc"), status=1).stderr
     assert "libhwloc-dev" in error and "-DHPCPROBES_ROOFLINE=OFF" in error
+
+
+def test_a_folder_that_holds_no_zydis_is_named():
+    Path("empty").mkdir()
+    error = cmake("-S", build.SOURCE / "libmpidbg", "-B", "b", "-DBUILD_TESTING=OFF",
+                  f"-DHPCPROBES_ZYDIS_SOURCE={Path.cwd()}/empty", status=1).stderr
+    assert "/empty has no include/Zydis/Encoder.h" in " ".join(error.split())
 
 
 def test_libraries_may_be_added_one_by_one():
