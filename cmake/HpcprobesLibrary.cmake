@@ -53,6 +53,11 @@ function(_hpcprobes_install_pkgconfig name description cflags libs)
   string(REGEX REPLACE "/$" "" pc_to_prefix "${pc_to_prefix}")
   file(RELATIVE_PATH libdir "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_LIBDIR}")
   file(RELATIVE_PATH includedir "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+  # The loader doesn't look in a prefix like ~/.local unless the program names it.
+  set(rpath "-Wl,-rpath,\${libdir}")
+  if(CMAKE_INSTALL_PREFIX STREQUAL "/usr")
+    set(rpath "")
+  endif()
   configure_file("${HPCPROBES_ROOT}/cmake/library.pc.in" ${name}.pc @ONLY)
   install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${name}.pc"
     DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")

@@ -93,7 +93,7 @@ def test_pkg_config(libdir, library):
                       env={"PKG_CONFIG_PATH": str(libdir / "pkgconfig")}).stdout
     build.run(build.CONFIG["cc"], "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror",
               write_program(library, "C"), *shlex.split(flags))
-    assert_works("./a.out", env={"LD_LIBRARY_PATH": str(libdir)})
+    assert_works("./a.out")
 
 
 @pytest.mark.parametrize("language", ["C", "Fortran"])
