@@ -1,5 +1,5 @@
-if(NOT (TARGET roofline AND TARGET pmmpi AND TARGET mpidbg))
-  add_skipped_test(compatibility "needs all three libraries")
+if(NOT (TARGET roofline AND TARGET pmmpi AND TARGET mpidbg AND MPI_C_FOUND))
+  add_skipped_test(compatibility "needs all three libraries, and an MPI")
   return()
 endif()
 

@@ -39,6 +39,17 @@ def options(folder):
         yield from (f"option {path.name} {word}" for word in words)
 
 
+def variables(source):
+    """The environment variables that the manual names and the code reads."""
+    def found(pattern, *globs):
+        paths = (path for glob in globs for path in source.glob(glob))
+        return {name for path in paths for name in re.findall(pattern, path.read_text())}
+
+    name = r"((?:ROOFLINE|LARM|PMMPI|MPIDBG)_[A-Z0-9_]+)"
+    read = found(f'"{name}"', "lib*/**/*.[ch]", "tools/**/*.[ch]", "tools/python/**/*.py")
+    return {f"variable {each}" for each in read & found(name, "docs/*.md")}
+
+
 def _is_ours(name):
     return bool(re.match("(?i)roofline_|pm_mpi_|mpid_|langHandle", name))
 
@@ -98,7 +109,7 @@ def declarations(include_folders):
 
 def current():
     return {*symbols(build.ROOT / "lib"), *options(build.ROOT / "bin"),
-            *declarations(INCLUDE_FOLDERS)}
+            *variables(build.SOURCE), *declarations(INCLUDE_FOLDERS)}
 
 
 def recorded():
