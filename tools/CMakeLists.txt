@@ -15,3 +15,8 @@ endif()
 if(TARGET pmmpi OR TARGET roofline)
   add_subdirectory(python)
 endif()
+# Not for a project that takes us in.
+if(HPCPROBES_ROOT_BINARY_DIR STREQUAL CMAKE_BINARY_DIR)
+  add_subdirectory(manuals)
+  add_subdirectory(cluster)
+endif()

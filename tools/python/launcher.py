@@ -1,25 +1,31 @@
 #!/usr/bin/env python3
 """Runs @module@, under a Python that has numpy and matplotlib if it needs them."""
 
+import glob
 import importlib
 import os
 import subprocess
 import sys
 from typing import List, NoReturn
 
+OLDEST_PYTHON = (3, 8)
 # Holds the modules that the interpreter was chosen for.
 RELAUNCHED = "HPCPROBES_RELAUNCHED"
 
 
 def interpreters() -> List[str]:
-    paths = (os.path.join(folder, "python3") for folder in os.get_exec_path() + ["/usr/bin"])
-    return [path for path in paths if os.path.isabs(path) and os.access(path, os.X_OK)]
+    """On clusters python3 is often too old, and a newer one stands beside it under its version."""
+    folders = [folder for folder in os.get_exec_path() + ["/usr/bin"] if os.path.isabs(folder)]
+    names = ("python3", "python3.[1-9][0-9]", "python3.[89]")
+    paths = [path for folder in folders for name in names
+             for path in sorted(glob.glob(os.path.join(glob.escape(folder), name)), reverse=True)]
+    return [path for path in paths if os.access(path, os.X_OK)]
 
 
 def relaunch(module: str, sought: List[str]) -> NoReturn:
     """The first python3 on PATH often lacks a module while the system's has it."""
     wanted = ",".join(sought + [module])
-    probe = "import sys, " + wanted + "; sys.exit(sys.version_info < (3, 8))"
+    probe = "import sys, {}; sys.exit(sys.version_info < {})".format(wanted, OLDEST_PYTHON)
     for python in [] if module in sought else interpreters():
         # From the root, so that a numpy.py in the current folder isn't taken for the real one.
         if subprocess.call([python, "-c", probe], cwd="/", stderr=subprocess.DEVNULL) == 0:
@@ -34,10 +40,12 @@ def main() -> None:
     sys.dont_write_bytecode = True
     # Removed, since the command that a program runs may be another of these.
     sought = os.environ.pop(RELAUNCHED, "").replace(",", " ").split()
+    if sys.version_info < OLDEST_PYTHON:
+        relaunch("numpy", sought)
     try:
         program = importlib.import_module("@module@")
         from hpcprobes.cli import MissingModule
-    except (ImportError, SyntaxError):
+    except ImportError:
         relaunch("numpy", sought)
     try:
         sys.exit(program.main())

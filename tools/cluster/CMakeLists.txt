@@ -1,0 +1,8 @@
+set(modules "${CMAKE_INSTALL_DATADIR}/modulefiles/hpcprobes")
+get_filename_component(full_modules "${modules}" ABSOLUTE BASE_DIR "${CMAKE_INSTALL_PREFIX}")
+file(RELATIVE_PATH module_to_prefix "${full_modules}" "${CMAKE_INSTALL_PREFIX}")
+foreach(kind IN ITEMS BINDIR LIBDIR DATADIR MANDIR)
+  file(RELATIVE_PATH ${kind} "${CMAKE_INSTALL_PREFIX}" "${CMAKE_INSTALL_FULL_${kind}}")
+endforeach()
+configure_file(modulefile.in ${HPCPROBES_VERSION} @ONLY)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${HPCPROBES_VERSION}" DESTINATION "${modules}")

@@ -1,0 +1,3 @@
+repo:
+  namespace: hpcprobes
+  api: v2.0
