@@ -14,6 +14,9 @@ static const char *const explanations[DETACH_CAUSE_COUNT] = {
     [DETACH_CONTEXT_REGISTER] = "the program uses " CONTEXT_REGISTER_NAME ", which counting needs",
     [DETACH_FORK] = "the process was forked without fork()",
     [DETACH_NO_MEMORY] = "out of memory or address space",
+    [DETACH_STALE_CODE] =
+        "code changed where counting could not see it, and an old copy may have run; patch or "
+        "replace code outside regions, or wholly within a counted thread",
 };
 
 static const char *_Atomic latest;

@@ -13,6 +13,8 @@ enum detach_cause {
     DETACH_CONTEXT_REGISTER,
     DETACH_FORK,
     DETACH_NO_MEMORY,
+    /* The thread stayed in the cache, but may have run a copy of code that had changed. */
+    DETACH_STALE_CODE,
     DETACH_CAUSE_COUNT,
 };
 

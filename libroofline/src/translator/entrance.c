@@ -87,8 +87,11 @@ __attribute__((constructor(101))) static void register_fork_handler(void)
 
 void step_out(struct context *context)
 {
-    if (!gate_leave() && context->is_inside)
-        context_detach(context, DETACH_SIGNAL_HANDLER, 0);
+    if (!gate_leave() && context->is_inside) {
+        if (!context->is_lost)
+            context_note_detach(context, DETACH_SIGNAL_HANDLER, 0);
+        context_leave(context);
+    }
     if (cancellation_take(context))
         cancellation_raise();
 }

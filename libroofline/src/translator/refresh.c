@@ -1,6 +1,7 @@
 #include "refresh.h"
 
 #include "cache.h"
+#include "context.h"
 #include "linux/modules.h"
 #include "traces.h"
 
@@ -10,13 +11,21 @@ static struct {
     atomic_long page_faults;
 } seen;
 
+static void note_stale_copies(void)
+{
+    for (struct context *context = NULL; (context = translator_next_context(context));)
+        if (context->open_regions > 0 || context->open_groups > 0)
+            context_note_detach(context, DETACH_STALE_CODE, 0);
+}
+
 static void catch_up(void *argument)
 {
     const struct signs_of_change *signs = argument;
+    bool was_stale = signs->page_faults != seen.page_faults && traces_suspect_rewritten();
     if (signs->modules_unloaded != seen.modules_unloaded)
-        traces_suspect_unloaded();
-    else if (signs->page_faults != seen.page_faults)
-        traces_suspect_rewritten();
+        was_stale |= traces_suspect_unloaded();
+    if (was_stale)
+        note_stale_copies();
     seen.modules_unloaded = signs->modules_unloaded;
     seen.page_faults = signs->page_faults;
 }

@@ -2,7 +2,10 @@
 #ifndef ROOFLINE_TRANSLATOR_REFRESH_H
 #define ROOFLINE_TRANSLATOR_REFRESH_H
 
-/* Out of the cache, where libc may be called. */
+/*
+ * Out of the cache, where libc may be called. If copies that could run turn out to be stale, that
+ * is noted as a detach of every thread that has a region or a group open.
+ */
 void refresh_code(void);
 
 /* In a forked child. */

@@ -13,7 +13,7 @@ static struct trace_entry *_Atomic *buckets;
 static struct trace_entry *newest;
 /* Left over from a translation that failed before anything could refer to it. */
 static struct translation *unused;
-static atomic_ulong generation, stale_count;
+static atomic_ulong generation;
 
 static const struct span everywhere = {0, UINTPTR_MAX};
 
@@ -171,17 +171,37 @@ void traces_next_generation(void)
     generation++;
 }
 
-void traces_suspect_unloaded(void)
+bool traces_suspect_unloaded(void)
 {
+    bool was_stale = false;
+    const struct module *present = NULL;
+    for (const struct trace_entry *entry = newest; entry; entry = entry->older) {
+        const struct module *module = entry->latest->trace.module;
+        if (entry->is_suspect || !module || module == present)
+            continue;
+        if (module_at(entry->place.address) == module)
+            present = module;
+        else
+            was_stale = true;
+    }
     traces_suspect(everywhere);
+    return was_stale;
 }
 
-void traces_suspect_rewritten(void)
+static bool is_stale(const struct trace_entry *entry)
 {
-    suspect_all_in(code_map_forget_rewritten());
+    struct code_range range;
+    return !entry->is_suspect && !entry->latest->checks_itself && !code_map_is_full() &&
+           code_map_find(entry->place.address, generation, &range) &&
+           !has_same_source(entry->latest, &range);
 }
 
-unsigned long traces_stale_count(void)
+bool traces_suspect_rewritten(void)
 {
-    return stale_count;
+    bool was_stale = false;
+    struct span span = code_map_forget_rewritten();
+    for (const struct trace_entry *entry = newest; entry && span.end != 0; entry = entry->older)
+        was_stale |= span_holds(span, entry->place.address) && is_stale(entry);
+    suspect_all_in(span);
+    return was_stale;
 }

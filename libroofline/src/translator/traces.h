@@ -22,14 +22,14 @@ void traces_suspect(struct span span);
 /* NULL if there is no trace yet, or if it is suspect. */
 const struct trace_entry *traces_find(struct place place);
 
-/* With the cache locked. Each suspects the traces whose code has gone or been written to. */
-void traces_suspect_unloaded(void);
-void traces_suspect_rewritten(void);
+/*
+ * With the cache locked. These suspect the traces whose code may have gone, or been written to.
+ * They return whether one could have run until now, although its code had changed.
+ */
+bool traces_suspect_unloaded(void);
+bool traces_suspect_rewritten(void);
 
 /* Memory that isn't a module's may have been unmapped unseen before this call. */
 void traces_next_generation(void);
-
-/* How often a trace has been found to differ from its code, without having been suspect. */
-unsigned long traces_stale_count(void);
 
 #endif

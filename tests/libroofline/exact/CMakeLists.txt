@@ -20,6 +20,9 @@ foreach(group IN ITEMS counts state signals changing_code limits)
 endforeach()
 target_sources(test_roofline_exact_state PRIVATE gauntlet.S)
 
+add_cmocka_test(roofline.exact.clients test_clients.c roofline_core ${CMAKE_DL_LIBS})
+target_link_options(test_roofline_exact_clients PRIVATE "LINKER:--build-id=0x0123abcd")
+
 foreach(number IN ITEMS 1 2)
   add_library(exact_plugin_${number} MODULE plugin.c)
   set_target_properties(exact_plugin_${number} PROPERTIES
@@ -41,8 +44,8 @@ else()
 endif()
 add_libomp_test(roofline.exact.libomp test_teams.c exact_counting)
 
-foreach(group IN ITEMS formulas stepping differential)
-  add_pytest(roofline.exact.${group} test_${group}.py)
+foreach(group IN ITEMS formulas stepping differential hosts)
+  add_pytest(roofline.exact.${group} test_${group}.py PROCESSORS 2)
 endforeach()
 
 # The tests compile this for each MPI. Here it is only given flags, for the linters.

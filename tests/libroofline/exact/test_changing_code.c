@@ -2,9 +2,12 @@
 #include "counting.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { PAGE = 4096, EVERYTHING = PROT_READ | PROT_WRITE | PROT_EXEC };
@@ -235,6 +238,105 @@ TEST(an_instruction_may_lie_in_two_mappings)
     assert_rewriting_is_seen(write_in_place);
 }
 
+static void move_onto_program(int number)
+{
+    uint8_t *other = map(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    generate(other, number);
+    assert_int_equal(mprotect(other, PAGE, PROT_READ | PROT_EXEC), 0);
+    assert_ptr_equal(mremap(other, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, code), code);
+}
+
+static void map_onto_program(int number)
+{
+    uint8_t next[PAGE];
+    generate(next, number);
+    memcpy(map(code, PAGE, EVERYTHING, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1), next, PAGE);
+}
+
+static void attach_onto_program(int number)
+{
+    uint8_t next[PAGE];
+    generate(next, number);
+    int segment = shmget(IPC_PRIVATE, PAGE, S_IRWXU);
+    assert_ptr_equal(shmat(segment, code, SHM_REMAP | SHM_EXEC), code);
+    shmctl(segment, IPC_RMID, NULL);
+    memcpy(code, next, PAGE);
+}
+
+static void assert_replacing_is_seen(void (*way)(int number))
+{
+    use_model_itself();
+    rewrite = way;
+    assert_exact(count(rewrite_and_call), 100);
+}
+
+TEST(mremap_may_replace_the_programs_code)
+{
+    assert_replacing_is_seen(move_onto_program);
+}
+
+TEST(mmap_may_replace_the_programs_code)
+{
+    assert_replacing_is_seen(map_onto_program);
+}
+
+TEST(shmat_may_replace_the_programs_code)
+{
+    assert_replacing_is_seen(attach_onto_program);
+}
+
+/* Changes that no counted thread's system call shows */
+
+static volatile bool writes;
+static void (*volatile call_from_one_place)(void) = call;
+
+NOT_INLINED static void write_and_call(void)
+{
+    if (writes)
+        set_number(code, 5);
+    call_from_one_place();
+}
+
+TEST(a_write_to_code_that_was_unprotected_earlier_makes_the_row_partial)
+{
+    use_model_itself();
+    init_exact();
+    for (int i = 0; i < 4; i++) {
+        writes = i == 3;
+        if (writes)
+            assert_int_equal(mprotect(code, PAGE, EVERYTHING), 0);
+        void *sample = roofline_sampling_start(0, 0, 0);
+        write_and_call();
+        roofline_sampling_stop(sample, "");
+    }
+    assert_partial(finish_with_rows(4)[3], "code changed");
+    assert_string_equal(count(call).type, "EXACT");
+    assert_int_equal(result, 5);
+}
+
+static void *load_second_plugin(void *unused)
+{
+    load_plugin(2);
+    return unused;
+}
+
+static void let_another_thread_swap(void)
+{
+    pthread_t other;
+    call();
+    assert_int_equal(pthread_create(&other, NULL, load_second_plugin, NULL), 0);
+    pthread_join(other, NULL);
+}
+
+TEST(a_library_that_an_uncounted_thread_replaces_makes_the_row_partial)
+{
+    count(nothing);
+    load_plugin(1);
+    assert_partial(count(let_another_thread_swap), "code changed");
+    assert_string_equal(count(call).type, "EXACT");
+    assert_int_equal(result, 2);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -248,6 +350,11 @@ int main(int argc, char **argv)
         cmocka_unit_test(the_program_may_be_patched_inside_a_region),
         cmocka_unit_test(an_instruction_may_lie_in_two_mappings),
         cmocka_unit_test(code_may_run_with_checks_of_alignment),
+        cmocka_unit_test(mremap_may_replace_the_programs_code),
+        cmocka_unit_test(mmap_may_replace_the_programs_code),
+        cmocka_unit_test(shmat_may_replace_the_programs_code),
+        cmocka_unit_test(a_write_to_code_that_was_unprotected_earlier_makes_the_row_partial),
+        cmocka_unit_test(a_library_that_an_uncounted_thread_replaces_makes_the_row_partial),
     };
     return RUN_TESTS(tests, argc, argv);
 }

@@ -84,11 +84,16 @@ static void run_many_blocks(void)
                      : "cc");
 }
 
+static long status_kib(const char *key)
+{
+    const char *line = strstr(file_text("/proc/self/status"), key);
+    assert_non_null(line);
+    return strtol(line + strlen(key), NULL, 10);
+}
+
 static long cache_kib(void)
 {
-    const char *line = strstr(file_text("/proc/self/status"), "RssShmem:");
-    assert_non_null(line);
-    return strtol(line + strlen("RssShmem:"), NULL, 10);
+    return status_kib("RssShmem:");
 }
 
 TEST(a_full_cache_keeps_what_it_has)
@@ -202,6 +207,55 @@ TEST(a_shadow_stack_that_comes_later_means_partial_rows)
     assert_partial(count(few_flops), "a thread has a shadow stack");
 }
 
+static long address_space_kib(void)
+{
+    return status_kib("VmSize:");
+}
+
+/* That is also all that mlockall() would make resident, or hold against its limit. */
+TEST(address_space_is_taken_as_it_is_needed)
+{
+    skip_under_sanitizer("address", "its allocator takes address space of its own");
+    init_manual(ROOFLINE_MACHINE);
+    finish_with_rows(0);
+    long before = address_space_kib();
+    assert_exact(count(few_flops), 5);
+    long at_first = address_space_kib();
+    assert_in_range(at_first - before, 1, 8 * 1024);
+    assert_exact(count(run_many_blocks), 0);
+    assert_in_range(address_space_kib() - at_first, 1024, 24 * 1024);
+}
+
+TEST(a_limit_on_address_space_means_partial_rows)
+{
+    skip_under_sanitizer("address", "its allocator takes address space of its own");
+    assert_exact(count(few_flops), 5);
+    rlim_t limit = (rlim_t)(address_space_kib() + 2048) * 1024;
+    init_exact();
+    assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){limit, RLIM_INFINITY}), 0);
+    void *sample = roofline_sampling_start(0, 0, 0);
+    run_many_blocks();
+    assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY}), 0);
+    roofline_sampling_stop(sample, "");
+    assert_int_equal(blocks_run, BLOCK_COUNT);
+    assert_partial(*finish_with_rows(1), "out of memory or address space");
+    assert_string_equal(count(run_many_blocks).type, "EXACT");
+}
+
+static int lowest_free_descriptor(void)
+{
+    int fd = dup(STDERR_FILENO);
+    close(fd);
+    return fd;
+}
+
+TEST(the_cache_keeps_no_descriptor)
+{
+    int before = lowest_free_descriptor();
+    assert_exact(count(run_many_blocks), 0);
+    assert_int_equal(lowest_free_descriptor(), before);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -215,6 +269,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_limit_on_file_size_means_the_callers_numbers),
         cmocka_unit_test(a_shadow_stack_means_the_callers_numbers),
         cmocka_unit_test(a_shadow_stack_that_comes_later_means_partial_rows),
+        cmocka_unit_test(address_space_is_taken_as_it_is_needed),
+        cmocka_unit_test(a_limit_on_address_space_means_partial_rows),
+        cmocka_unit_test(the_cache_keeps_no_descriptor),
     };
     return RUN_TESTS(tests, argc, argv);
 }

@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdlib.h>
 
 static void parallel_flops(int threads, unsigned long each)
@@ -279,6 +280,107 @@ TEST(a_thread_that_is_bound_after_its_birth_is_shown_where_it_ran)
     assert_exact(rows[1], 500);
 }
 
+static pthread_barrier_t both;
+static int other_is_forced;
+
+static void overlap_with_other(int force_parallel, unsigned long each, const char *info)
+{
+    omp_set_num_threads(2);
+    parallel_flops(2, 1);
+    roofline_sampling_stop(roofline_sampling_start(1, 0, 0), "warm");
+    pthread_barrier_wait(&both);
+    void *sample = roofline_sampling_start(force_parallel, 0, 0);
+    pthread_barrier_wait(&both);
+    parallel_flops(force_parallel ? 2 : 1, each);
+    pthread_barrier_wait(&both);
+    roofline_sampling_stop(sample, info);
+}
+
+static void *be_the_other(void *unused)
+{
+    overlap_with_other(other_is_forced, 5000, "other");
+    return unused;
+}
+
+TEST(a_forced_region_leaves_out_the_regions_of_another_thread)
+{
+    pthread_barrier_init(&both, NULL, 2);
+    for (other_is_forced = 0; other_is_forced <= 1; other_is_forced++) {
+        pthread_t other;
+        init_exact();
+        assert_int_equal(pthread_create(&other, NULL, be_the_other, NULL), 0);
+        overlap_with_other(1, 100, "own");
+        pthread_join(other, NULL);
+        finish_with_rows(4);
+        assert_int_equal(sum_rows(read_rows(TABLE), "own").flops, 200);
+        assert_int_equal(sum_rows(read_rows(TABLE), "other").flops, other_is_forced ? 10000 : 5000);
+    }
+}
+
+static void *force_own_region(void *flops)
+{
+    omp_set_num_threads(1);
+    void *sample = roofline_sampling_start(1, 0, 0);
+    pthread_barrier_wait(&both);
+    do_flops(*(unsigned long *)flops);
+    pthread_barrier_wait(&both);
+    roofline_sampling_stop(sample, *(unsigned long *)flops == 10 ? "first" : "second");
+    return NULL;
+}
+
+TEST(forced_regions_nest_across_threads)
+{
+    unsigned long flops[] = {10, 200};
+    pthread_t threads[2];
+    pthread_barrier_init(&both, NULL, 2);
+    init_exact();
+    void *sample = roofline_sampling_start(1, 0, 0);
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, force_own_region, &flops[i]), 0);
+    for (int i = 0; i < 2; i++)
+        pthread_join(threads[i], NULL);
+    roofline_sampling_stop(sample, "outer");
+    assert_exact(finish_with_rows(3)[2], 210);
+    assert_int_equal(sum_rows(read_rows(TABLE), "first").flops, 10);
+    assert_int_equal(sum_rows(read_rows(TABLE), "second").flops, 200);
+}
+
+static _Thread_local sigjmp_buf landing;
+
+static void jump_out(int number)
+{
+    (void)number;
+    siglongjmp(landing, 1);
+}
+
+static void only_return(int number)
+{
+    (void)number;
+}
+
+static void signal_a_worker(void)
+{
+#pragma omp parallel num_threads(2)
+    {
+        if (omp_get_thread_num() == 1 && sigsetjmp(landing, 1) == 0)
+            raise(SIGUSR1);
+        do_flops(100);
+    }
+}
+
+TEST(a_handler_that_jumps_out_in_a_worker_makes_the_row_partial)
+{
+    omp_set_num_threads(2);
+    signal(SIGUSR1, only_return);
+    assert_exact(count_forced(signal_a_worker), 200);
+    signal(SIGUSR1, jump_out);
+    assert_partial(count_forced(signal_a_worker), "a signal handler jumped");
+    signal(SIGUSR1, only_return);
+    struct row next = count_forced(signal_a_worker);
+    assert_string_equal(next.type, "EXACT");
+    assert_int_equal(next.flops, 200);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -293,6 +395,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_older_thread_is_noticed_even_if_it_goes_on_to_a_region_of_its_own),
         cmocka_unit_test(a_cancelled_thread_makes_one_row_partial_for_its_own_reason),
         cmocka_unit_test(a_thread_that_is_bound_after_its_birth_is_shown_where_it_ran),
+        cmocka_unit_test(a_forced_region_leaves_out_the_regions_of_another_thread),
+        cmocka_unit_test(forced_regions_nest_across_threads),
+        cmocka_unit_test(a_handler_that_jumps_out_in_a_worker_makes_the_row_partial),
     };
     return RUN_TESTS(tests, argc, argv);
 }

@@ -63,11 +63,12 @@ static bool exact_begin(void *thread, struct counter_mark *mark)
 {
     struct context *context = thread;
     step_out(context);
-    snapshot_take_own(context, &mark->snapshot);
-    if (context->open_regions++ == 0) {
+    if (context->open_regions == 0) {
         refresh_code();
         signals_wrap(SIGNALS_FAULTS);
     }
+    snapshot_take_own(context, &mark->snapshot);
+    context->open_regions++;
     step_in(context);
     return true;
 }
@@ -85,6 +86,8 @@ static bool exact_end(void *thread, const struct counter_mark *mark, struct work
     if (context_is_parents(context))
         return false;
     step_out(context);
+    if (context->open_regions == 1)
+        refresh_code();
     struct snapshot now;
     snapshot_take_own(context, &now);
     bool is_whole = snapshot_subtract(&now, &mark->snapshot, context);
@@ -123,11 +126,10 @@ static struct all_threads *exact_begin_all_threads(void *thread, void (*call_tea
 {
     struct context *context = thread;
     step_out(context);
+    refresh_code();
     struct all_threads *region = all_threads_open(context);
-    if (region) {
-        refresh_code();
+    if (region)
         signals_wrap(SIGNALS_ALL);
-    }
     step_in(context);
     if (!region)
         return NULL;
@@ -147,6 +149,7 @@ static size_t exact_end_all_threads(void *thread, struct all_threads *region,
         return 0;
     }
     step_out(context);
+    refresh_code();
     size_t count = threads ? all_threads_read(region, threads) : 0;
     all_threads_close(region);
     signals_unwrap(SIGNALS_ALL);

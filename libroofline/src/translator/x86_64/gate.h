@@ -9,7 +9,7 @@
 #define GATE_MAX_VECTOR_BYTES 2688
 /* In struct machine_context. */
 #define GATE_OWNER_OFFSET 8
-#define GATE_VECTORS_OFFSET 64
+#define GATE_VECTORS_OFFSET 192
 #define XSAVE_HEADER_OFFSET 512
 #define XSAVE_HEADER_BYTES 64
 

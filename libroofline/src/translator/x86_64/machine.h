@@ -27,11 +27,11 @@ struct machine_context {
     struct context *self;
     /* The frame of the gate that has `vectors`, or NULL. */
     const struct gate_frame *_Atomic vectors_owner;
-    alignas(GATE_VECTORS_OFFSET) uint8_t vectors[GATE_MAX_VECTOR_BYTES];
     /* Not on the stack, as the program may be using its red zone. */
     uint64_t spilled[GENERAL_REGISTER_COUNT];
     /* The table through which a runtime returns to the program, as lookup.c addresses it. */
     uintptr_t return_table;
+    alignas(64) uint8_t vectors[GATE_MAX_VECTOR_BYTES];
 };
 _Static_assert(offsetof(struct machine_context, vectors_owner) == GATE_OWNER_OFFSET &&
                    offsetof(struct machine_context, vectors) == GATE_VECTORS_OFFSET,
