@@ -12,7 +12,7 @@ struct mix {
     uint64_t flops[FLOP_KIND_COUNT][PRECISION_COUNT][WIDTH_COUNT];
     /* The instructions that do those flops. */
     uint64_t arithmetic[FLOP_KIND_COUNT];
-    /* An element of a gather, a scatter or a string is an access of its own. */
+    /* An element of a gather or a scatter is an access of its own. A whole string is one. */
     uint64_t loads[WIDTH_COUNT], stores[WIDTH_COUNT];
     uint64_t bytes_loaded, bytes_stored;
 };

@@ -1,4 +1,5 @@
-/* What one execution of an instruction does. The translator keeps costs, and clients add them up. */
+/* What one execution of an instruction does. The translator keeps costs, and clients add them up.
+ */
 #ifndef ROOFLINE_TRANSLATOR_COST_H
 #define ROOFLINE_TRANSLATOR_COST_H
 
@@ -23,7 +24,7 @@ struct cost {
     struct amounts per_element;
     /* An enum flop_kind, precision and width, where there are flops. */
     uint8_t kind, precision, width;
-    /* The enum width of its loads and stores. A gather's or a string's are its elements'. */
+    /* The enum width of its loads and stores. A gather has its elements'; a string moves lines. */
     uint8_t access_width;
 };
 

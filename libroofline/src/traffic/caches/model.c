@@ -15,6 +15,7 @@ enum {
     MIN_ACCESSES = 1024,
     /* Fewer misses in a batch tell nothing. */
     MIN_MISSES = 64,
+    MISSES_PER_LOOK = 128,
 };
 
 /* The low bits of a page's number stay in its tag, as they choose the set in L1. */
@@ -154,6 +155,40 @@ static void ask_l3(struct model *model, struct l3_request request)
         serve_requests(model);
 }
 
+/* The guard against aliasing */
+
+/*
+ * Whether two misses fall in the same slice half again as often as chance would have it. That holds
+ * for any stride which uses only some slices, whether or not the sampled one is among them.
+ */
+static bool misses_are_crowded(const struct model *model)
+{
+    uint64_t misses = 0, pairs = 0;
+    for (int slice = 0; slice < SLICE_COUNT; slice++) {
+        uint64_t count = model->l1_misses[slice];
+        misses += count;
+        pairs += count * count - count;
+    }
+    return misses >= MIN_MISSES && 2 * pairs * SLICE_COUNT > 3 * (misses * misses - misses);
+}
+
+static void set_scope(struct model *model, enum model_scope scope, unsigned batches)
+{
+    model->scope = scope;
+    model->batches_left = batches;
+}
+
+/* A probe decides as early as it can, since until then one miss may count for 64. */
+static void note_miss(struct model *model, unsigned slice)
+{
+    model->l1_misses[slice]++;
+    if (model->scope == SCOPE_PROBE && ++model->probed_misses % MISSES_PER_LOOK == 0 &&
+        misses_are_crowded(model)) {
+        serve_requests(model);
+        set_scope(model, SCOPE_ALL, ALL_BATCHES);
+    }
+}
+
 /* L1 and L2 */
 
 static void ask_l2(struct model *model, unsigned slice, uint32_t tag, bool writes,
@@ -191,7 +226,8 @@ static void touch_line(struct model *model, uint64_t line, uint64_t bytes, enum 
     }
     struct lru_result result = lru_touch(set_in(model, LEVEL_L1, slice, tag),
                                          model->shapes[LEVEL_L1].ways, tag, kind == ACCESS_WRITE);
-    model->l1_misses[slice] += result.missed;
+    if (result.missed)
+        note_miss(model, slice);
     if (!result.missed || is_only_probed)
         return;
     charge_result(model, account, LEVEL_L1, result, true);
@@ -216,28 +252,7 @@ void model_access(struct model *model, uint64_t address, uint64_t size, enum acc
     }
 }
 
-/* The guard against aliasing */
-
-/*
- * Whether two misses fall in the same slice half again as often as chance would have it. That holds
- * for any stride which uses only some slices, whether or not the sampled one is among them.
- */
-static bool misses_are_crowded(const struct model *model)
-{
-    uint64_t misses = 0, pairs = 0;
-    for (int slice = 0; slice < SLICE_COUNT; slice++) {
-        uint64_t count = model->l1_misses[slice];
-        misses += count;
-        pairs += count * count - count;
-    }
-    return misses >= MIN_MISSES && 2 * pairs * SLICE_COUNT > 3 * (misses * misses - misses);
-}
-
-static void set_scope(struct model *model, enum model_scope scope, unsigned batches)
-{
-    model->scope = scope;
-    model->batches_left = batches;
-}
+/* Batches */
 
 void model_probe_soon(struct model *model)
 {
@@ -264,6 +279,6 @@ void model_end_batch(struct model *model, size_t accesses)
         model_probe_soon(model);
     else if (model->batches_left == 0)
         set_scope(model, SCOPE_SLICE, SLICE_BATCHES);
-    model->accesses = 0;
+    model->accesses = model->probed_misses = 0;
     memset(model->l1_misses, 0, sizeof model->l1_misses);
 }

@@ -64,7 +64,7 @@ struct model {
     size_t request_count;
 
     /* The guard's, for this batch. */
-    size_t accesses;
+    size_t accesses, probed_misses;
     uint32_t l1_misses[SLICE_COUNT];
     /* How many more batches the scope lasts. */
     unsigned batches_left;

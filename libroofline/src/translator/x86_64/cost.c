@@ -315,6 +315,8 @@ struct cost instruction_cost(const struct instruction *instruction)
             cost.per_element = cost.fixed;
         cost.fixed = (struct amounts){0};
     }
+    if (elements.source == ELEMENTS_REPEATED)
+        cost.access_width = WIDTH_512;
     if (elements.source == ELEMENTS_NONE)
         cost.fixed.flops = (uint16_t)(arithmetic.flops_per_lane * arithmetic.lanes);
     else

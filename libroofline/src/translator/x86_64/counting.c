@@ -94,20 +94,19 @@ static ZydisMnemonic sign_bit_reader(const struct instruction *instruction, unsi
                                 : ZYDIS_MNEMONIC_VPMOVMSKB;
 }
 
-static void emit_read_mask(struct emitter *code, const struct instruction *instruction,
-                           struct elements elements)
+void emit_read_mask(struct emitter *code, ZydisRegister to, const struct instruction *instruction,
+                    struct elements elements)
 {
     struct operand mask = in_register(elements.selector);
+    struct operand low_half = in_register(REG(EAX) + (to - REG(RAX)));
     if (elements.source == ELEMENTS_SIGN_BITS)
-        EMIT_AS(code, sign_bit_reader(instruction, elements.bytes), in_register(REG(R11D)), mask);
+        EMIT_AS(code, sign_bit_reader(instruction, elements.bytes), low_half, mask);
     else if (elements.lanes == 64)
-        EMIT(code, KMOVQ, in_register(REG(R11)), mask);
+        EMIT(code, KMOVQ, in_register(to), mask);
     else if (elements.lanes == 32)
-        EMIT(code, KMOVD, in_register(REG(R11D)), mask);
+        EMIT(code, KMOVD, low_half, mask);
     else
-        EMIT(code, KMOVW, in_register(REG(R11D)), mask);
-    if (elements.lanes < 16)
-        EMIT(code, AND, in_register(REG(R11D)), immediate((1U << elements.lanes) - 1));
+        EMIT(code, KMOVW, low_half, mask);
 }
 
 static void emit_count_elements(struct emitter *code, counter_id counter, ZydisMnemonic operation,
@@ -120,7 +119,9 @@ static void emit_count_elements(struct emitter *code, counter_id counter, ZydisM
         ZydisRegister same_size = elements.selector == REG(RCX) ? REG(R11) : REG(R11D);
         EMIT(code, MOV, in_register(same_size), in_register(elements.selector));
     } else {
-        emit_read_mask(code, instruction, elements);
+        emit_read_mask(code, REG(R11), instruction, elements);
+        if (elements.lanes < 16)
+            EMIT(code, AND, in_register(REG(R11D)), immediate((1U << elements.lanes) - 1));
         EMIT(code, POPCNT, in_register(REG(R11)), in_register(REG(R11)));
     }
     EMIT_AS(code, operation, at_gs(counter_offset(counter)), in_register(REG(R11)));

@@ -8,6 +8,7 @@
 #ifndef ROOFLINE_X86_64_COUNTING_H
 #define ROOFLINE_X86_64_COUNTING_H
 
+#include "cost.h"
 #include "trace_builder.h"
 
 /* Marks the card of the trace's counters, with an instruction that can serve as its head. */
@@ -24,6 +25,10 @@ void emit_block_count(struct trace_builder *builder, size_t end, ZydisRegister d
 
 /* Counts that the trace's last branch was not taken. `dead` may be NONE. */
 void emit_fall_through_count(struct trace_builder *builder, ZydisRegister dead);
+
+/* A bit for each lane. Those past the instruction's lanes may be set too. It changes no flag. */
+void emit_read_mask(struct emitter *code, ZydisRegister to, const struct instruction *instruction,
+                    struct elements elements);
 
 /* These go before and after an instruction whose cost depends on its number of elements. */
 void emit_elements_before(struct trace_builder *builder, counter_id *counter);

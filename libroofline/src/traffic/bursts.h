@@ -1,0 +1,45 @@
+/*
+ * When to record. The threads that share an L3 keep one schedule, as the model of that L3 is true
+ * only if all of them feed it at once. They measure the run's start whole, and then go round: they
+ * rest, warm the caches, and measure for as long as they warmed.
+ */
+#ifndef ROOFLINE_TRAFFIC_BURSTS_H
+#define ROOFLINE_TRAFFIC_BURSTS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Zeroed memory is the start of a run. Whichever thread first finds a phase done ends it. */
+struct schedule {
+    atomic_uint phases_done;
+    atomic_ullong rest_end_ns;
+    atomic_ullong accesses_to_measure;
+};
+
+/* An L3's traffic so far and its size, in lines of the sampled slice. */
+struct l3_progress {
+    uint64_t requests, fills, capacity;
+};
+
+/* One thread's part. It starts zeroed. */
+struct burst {
+    const struct schedule *schedule;
+    unsigned phases_done;
+    uint64_t accesses_in_phase;
+    struct l3_progress l3_at_phase_start;
+    /* Since the thread last rested. */
+    uint64_t accesses, cost_ns;
+    bool has_rested;
+};
+
+enum activity { ACTIVITY_REST, ACTIVITY_WARM, ACTIVITY_MEASURE };
+
+/* Notes a batch that took `recording_ns` to record, and then `draining_ns` to simulate. */
+void burst_add(struct burst *burst, uint64_t accesses, uint64_t recording_ns, uint64_t draining_ns);
+
+/* What the thread is to do from now on. */
+enum activity burst_next(struct burst *burst, struct schedule *schedule, struct l3_progress l3,
+                         uint64_t now_ns);
+
+#endif

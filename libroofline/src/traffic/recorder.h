@@ -1,0 +1,73 @@
+/* What a thread keeps for the simulation, and the hooks by which the translator drives it. */
+#ifndef ROOFLINE_TRAFFIC_RECORDER_H
+#define ROOFLINE_TRAFFIC_RECORDER_H
+
+#include "bursts.h"
+#include "caches/model.h"
+#include "sites.h"
+#include "sparse_array.h"
+#include "translator/client.h"
+
+/* What the simulation has cost a thread. All of it only grows. */
+struct overhead {
+    /* In the model. */
+    uint64_t draining_ns;
+    /* In the recording copies, which do the program's work as well. */
+    uint64_t recording_ns;
+    uint64_t records;
+    /* Exact counts: in those copies, and in the plain ones. */
+    uint64_t recorded_accesses, plain_accesses;
+};
+
+/* What one thread has done at a site. */
+struct site_total {
+    struct traffic total;
+    /* The part of it that the open regions have been given. */
+    struct traffic settled;
+    uint32_t site;
+    atomic_bool has_changed;
+    struct site_total *next_changed;
+};
+
+/* It belongs to a context, and like that is never freed. */
+struct recorder {
+    struct model *model;
+    struct schedule *schedule;
+    struct burst burst;
+    _Atomic enum activity activity;
+    uint64_t last_exit_ns;
+    unsigned exits;
+    /* It is draining, so a signal handler that interrupts it must not. */
+    atomic_bool is_busy;
+
+    struct overhead overhead, settled_overhead;
+    /* The sites whose accesses have grown since they were settled. */
+    struct site_total *_Atomic changed;
+    /* Of struct site_total by site, and of struct account by operand. */
+    struct sparse_array sites, accounts;
+};
+
+/* Makes the simulation a client of the translator. It takes no samples if `is_full`. */
+bool recorders_open(const struct geometry *geometry, bool is_full, struct reason *why_not);
+
+/* NULL if the context has none yet. */
+struct recorder *recorder_of(struct context *context);
+
+/* Simulates what the calling thread has recorded, and decides whether it goes on recording. */
+void recorder_drain(struct context *context);
+
+/* NULL while the recorder isn't measuring, or without memory. */
+static inline struct account *recorder_account(struct recorder *recorder, uint32_t operand,
+                                               uint32_t site)
+{
+    if (recorder->activity != ACTIVITY_MEASURE)
+        return NULL;
+    struct account *account = sparse_at(&recorder->accounts, operand, sizeof *account);
+    if (account && !account->site) {
+        struct site_total *total = sparse_at(&recorder->sites, site, sizeof *total);
+        account->site = total ? &total->total : NULL;
+    }
+    return account && account->site ? account : NULL;
+}
+
+#endif

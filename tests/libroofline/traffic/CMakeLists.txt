@@ -1,0 +1,13 @@
+set(sources "${HPCPROBES_ROOT}/libroofline/src")
+add_cmocka_test(roofline.traffic.model test_model.c hpcprobes_common)
+target_sources(test_roofline_traffic_model PRIVATE "${sources}/traffic/bursts.c"
+  "${sources}/traffic/caches/geometry.c" "${sources}/traffic/caches/model.c")
+target_include_directories(test_roofline_traffic_model PRIVATE "${sources}")
+
+# The traffic that the tests expect is that of these loops, as an optimising compiler makes them.
+add_executable(traffic_kernel run_kernel.c kernels.c)
+target_compile_options(traffic_kernel PRIVATE -O3 -ffp-contract=fast -fno-sanitize=all)
+target_link_libraries(traffic_kernel PRIVATE roofline::roofline Threads::Threads)
+
+add_pytest(roofline.traffic.kernels test_traffic.py PROCESSORS 2)
+add_pytest(roofline.traffic.while_recording test_while_recording.py PROCESSORS 2)
