@@ -19,6 +19,18 @@ void address_list_clear(struct address_list *list)
     list->out_of_memory = false;
 }
 
+void address_list_sort(struct address_list *list)
+{
+    if (list->count > 0)
+        qsort(list->items, list->count, sizeof *list->items, compare_addresses);
+}
+
+bool address_list_holds(const struct address_list *list, mpid_address_t address)
+{
+    return list->count > 0 &&
+           bsearch(&address, list->items, list->count, sizeof address, compare_addresses);
+}
+
 int address_list_hand_over(struct address_list *list, int error, mpid_address_t **items,
                            int64_t *count)
 {

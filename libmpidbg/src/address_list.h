@@ -19,6 +19,11 @@ bool address_list_add(struct address_list *list, mpid_address_t address);
 /* Empties the list, and keeps its capacity. */
 void address_list_clear(struct address_list *list);
 
+void address_list_sort(struct address_list *list);
+
+/* For a sorted list. */
+bool address_list_holds(const struct address_list *list, mpid_address_t address);
+
 /* Ends a query: sets its outputs, or frees the list if it failed. Returns its error code. */
 int address_list_hand_over(struct address_list *list, int error, mpid_address_t **items,
                            int64_t *count);

@@ -65,3 +65,5 @@ foreach(mpi IN LISTS mpis)
       "${CMAKE_COMMAND};-E;env;${environment};$<TARGET_FILE:test_mpidbg_${topic}>")
   endforeach()
 endforeach()
+
+add_subdirectory(calls)

@@ -6,6 +6,7 @@
 #include "memory.h"
 #include "model/comm.h"
 #include "model/datatype.h"
+#include "model/request.h"
 #include "module_ranges.h"
 
 /* The values in this MPI's mpi.h. */
@@ -13,8 +14,16 @@ struct mpi_constants {
     int order_c, order_fortran;
     int distribute_block, distribute_cyclic, distribute_none, default_darg;
     int undefined;
-    int any_source, proc_null, root;
+    int any_source, proc_null, root, any_tag;
 };
+
+/* A tag as the public interface gives it. */
+static inline int neutral_tag(const struct mpi_constants *constants, int tag)
+{
+    if (tag == constants->any_tag)
+        return MPID_ANY_TAG;
+    return tag >= 0 ? tag : MPID_UNKNOWN;
+}
 
 /* A rank as the public interface gives it. */
 static inline int neutral_rank(const struct mpi_constants *constants, int rank)
@@ -31,6 +40,8 @@ static inline int neutral_rank(const struct mpi_constants *constants, int rank)
 /* A visitor returns false to end the visit. */
 typedef bool type_visitor(void *data, const struct type_info *info);
 typedef bool comm_visitor(void *data, const struct comm_info *info);
+typedef bool request_visitor(void *data, const struct request_info *info);
+typedef bool message_visitor(void *data, const mpid_message_t *message);
 
 /* The operations that return int return an error code, with its sentence set. */
 struct mpi_backend {
@@ -60,7 +71,12 @@ struct mpi_backend {
                         int world_ranks[]);
     int (*read_topology)(void *mpi, const struct comm_info *info, struct topology_info *topology);
 
+    int (*read_request)(void *mpi, langHandle handle, int language, struct request_info *info);
     bool (*is_null_request)(void *mpi, mpid_address_t c_handle);
+    /* Visits each pending request. */
+    int (*visit_requests)(void *mpi, request_visitor *visit, void *data);
+    /* Visits each unexpected message. */
+    int (*visit_messages)(void *mpi, message_visitor *visit, void *data);
 };
 
 /* Why an open fails, in the same words for every MPI. Each returns its error code. */
@@ -83,6 +99,15 @@ static inline int data_missing(const struct target *target, const char *module)
     return ERROR(MPID_ERR_READ,
                  "can't read the data of %s in %s; a core may have been cut short or filtered",
                  module, target->name);
+}
+
+/* Sets the sentence for a queue that can't be walked, and returns its error code. */
+static inline int queue_damaged(const struct target *target, const char *contents)
+{
+    return ERROR(MPID_ERR_CORRUPT,
+                 "can't follow the %s of %s: their queue is being changed, is damaged, or is "
+                 "longer than the limit of %d",
+                 contents, target->name, MAX_QUEUE_LENGTH);
 }
 
 extern const struct mpi_backend mpich_backend, mpich_abi_backend, openmpi_backend;

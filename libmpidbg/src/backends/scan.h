@@ -20,7 +20,7 @@ void candidates_add(struct candidates *candidates, mpid_address_t address);
 
 struct scan {
     struct memory *memory;
-    /* Called at each multiple of 8, with the `window` bytes that start there. */
+    /* Called at each multiple of 8, with the `window` bytes that start there, unless all are 0. */
     void (*look_at)(void *data, const unsigned char *bytes, mpid_address_t address);
     void *data;
     size_t window;

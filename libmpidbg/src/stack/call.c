@@ -1,6 +1,7 @@
 /* The query for a thread's MPI call. */
 #include "arguments.h"
 #include "error.h"
+#include "own_request.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -49,9 +50,9 @@ static int rank_of(const struct mpi_backend *backend, const uint64_t *value)
     return value ? neutral_rank(&backend->constants, (int32_t)*value) : MPID_UNKNOWN;
 }
 
-static int tag_of(const uint64_t *value)
+static int tag_of(const struct mpi_backend *backend, const uint64_t *value)
 {
-    return value && (int32_t)*value >= MPID_ANY_TAG ? (int32_t)*value : MPID_UNKNOWN;
+    return value ? neutral_tag(&backend->constants, (int32_t)*value) : MPID_UNKNOWN;
 }
 
 static void take_arguments(mpid_process_handle_t *process, const struct mpi_function *function,
@@ -69,8 +70,8 @@ static void take_arguments(mpid_process_handle_t *process, const struct mpi_func
     call->dest = rank_of(backend, value_of(signature, arguments, PARAMETER_DEST));
     call->source = rank_of(backend, value_of(signature, arguments, PARAMETER_SOURCE));
     call->root = rank_of(backend, value_of(signature, arguments, PARAMETER_ROOT));
-    call->send_tag = tag_of(value_of(signature, arguments, PARAMETER_SEND_TAG));
-    call->receive_tag = tag_of(value_of(signature, arguments, PARAMETER_RECEIVE_TAG));
+    call->send_tag = tag_of(backend, value_of(signature, arguments, PARAMETER_SEND_TAG));
+    call->receive_tag = tag_of(backend, value_of(signature, arguments, PARAMETER_RECEIVE_TAG));
 }
 
 /* Makes room for the requests, so `*packed` may move. Returns an error code. */
@@ -112,6 +113,7 @@ static int add_arguments(mpid_process_handle_t *process, const struct stack *sta
         arguments[i].size = size_of_parameter(process->backend, &entry->function, signature[i]);
     recover_arguments(&process->unwinder->modules, stack, entry, arguments);
     take_arguments(process, &entry->function, arguments, &(*packed)->call);
+    complete_from_own_request(process, stack, entry, &(*packed)->call);
     return take_requests(process, signature, arguments, packed);
 }
 

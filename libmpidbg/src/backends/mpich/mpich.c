@@ -48,12 +48,14 @@ static bool mpich_refresh(void *state)
 {
     struct mpich *mpich = state;
     mpich->has_comms = false;
+    mpich_drop_requests(mpich);
     return mpich_refresh_tables(mpich->memory, &mpich->types);
 }
 
 static void mpich_close(void *state)
 {
     struct mpich *mpich = state;
+    mpich_drop_requests(mpich);
     free(mpich->module);
     free(mpich);
 }
@@ -63,7 +65,9 @@ static void mpich_close(void *state)
     .read_predefined = mpich_read_predefined, .read_contents = mpich_read_contents,                \
     .visit_types = mpich_visit_types, .read_comm = mpich_read_comm,                                \
     .visit_comms = mpich_visit_comms, .read_members = mpich_read_members,                          \
-    .read_topology = mpich_read_topology, .is_null_request = mpich_is_null_request
+    .read_topology = mpich_read_topology, .read_request = mpich_read_request,                      \
+    .is_null_request = mpich_is_null_request, .visit_requests = mpich_visit_requests,              \
+    .visit_messages = mpich_visit_messages
 
 const struct mpi_backend mpich_backend = {
     .name = "MPICH",
@@ -77,7 +81,8 @@ const struct mpi_backend mpich_backend = {
                   .undefined = -32766,
                   .any_source = -2,
                   .proc_null = -1,
-                  .root = -3},
+                  .root = -3,
+                  .any_tag = -1},
     .open = mpich_open,
     OPERATIONS,
 };
@@ -94,7 +99,8 @@ const struct mpi_backend mpich_abi_backend = {
                   .undefined = -32766,
                   .any_source = -1,
                   .proc_null = -3,
-                  .root = -4},
+                  .root = -4,
+                  .any_tag = -2},
     .open = mpich_open_abi,
     OPERATIONS,
 };

@@ -17,6 +17,7 @@ struct mpich {
     /* Found by the first query that needs them. */
     bool has_comms;
     struct mpich_comms comms;
+    struct mpich_requests *requests;
 };
 
 int mpich_read_type(void *state, langHandle handle, int language, struct type_info *info);
@@ -30,6 +31,10 @@ int mpich_read_members(void *state, const struct comm_info *info, enum comm_grou
                        int world_ranks[]);
 int mpich_read_topology(void *state, const struct comm_info *info, struct topology_info *topology);
 
+int mpich_read_request(void *state, langHandle handle, int language, struct request_info *info);
 bool mpich_is_null_request(void *state, mpid_address_t c_handle);
+int mpich_visit_requests(void *state, request_visitor *visit, void *data);
+int mpich_visit_messages(void *state, message_visitor *visit, void *data);
+void mpich_drop_requests(struct mpich *mpich);
 
 #endif

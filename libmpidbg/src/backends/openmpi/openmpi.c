@@ -26,12 +26,14 @@ static bool ompi_refresh(void *state)
     struct openmpi *ompi = state;
     ompi->has_types = false;
     ompi->layout = NULL;
+    ompi_drop_requests(ompi);
     return ompi_refresh_tables(ompi->memory, &ompi->tables);
 }
 
 static void ompi_close(void *state)
 {
     struct openmpi *ompi = state;
+    ompi_drop_requests(ompi);
     free(ompi->types.items);
     free(ompi->sides.items);
     free(ompi);
@@ -49,7 +51,8 @@ const struct mpi_backend openmpi_backend = {
                   .undefined = -32766,
                   .any_source = -1,
                   .proc_null = -2,
-                  .root = -4},
+                  .root = -4,
+                  .any_tag = -1},
     .open = ompi_open,
     .refresh = ompi_refresh,
     .close = ompi_close,
@@ -61,5 +64,8 @@ const struct mpi_backend openmpi_backend = {
     .visit_comms = ompi_visit_comms,
     .read_members = ompi_read_members,
     .read_topology = ompi_read_topology,
+    .read_request = ompi_read_request,
     .is_null_request = ompi_is_null_request,
+    .visit_requests = ompi_visit_requests,
+    .visit_messages = ompi_visit_messages,
 };

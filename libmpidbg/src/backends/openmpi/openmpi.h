@@ -26,6 +26,7 @@ struct openmpi {
     struct ompi_table comms;
     /* The local sides of intercommunicators. */
     struct address_list sides;
+    struct ompi_requests *requests;
 };
 
 int ompi_read_type(void *state, langHandle handle, int language, struct type_info *info);
@@ -39,6 +40,10 @@ int ompi_read_members(void *state, const struct comm_info *info, enum comm_group
                       int world_ranks[]);
 int ompi_read_topology(void *state, const struct comm_info *info, struct topology_info *topology);
 
+int ompi_read_request(void *state, langHandle handle, int language, struct request_info *info);
 bool ompi_is_null_request(void *state, mpid_address_t c_handle);
+int ompi_visit_requests(void *state, request_visitor *visit, void *data);
+int ompi_visit_messages(void *state, message_visitor *visit, void *data);
+void ompi_drop_requests(struct openmpi *ompi);
 
 #endif
