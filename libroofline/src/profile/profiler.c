@@ -218,6 +218,17 @@ static void begin_child(void)
     host_state_restore(&host);
 }
 
+/*
+ * A child must put the sampler and the translator in order first, so this handler is set after
+ * theirs: once the profiler has started and the constructors have run, whichever is later.
+ */
+__attribute__((constructor)) static void follow_forks(void)
+{
+    static atomic_int calls;
+    if (++calls == 2)
+        pthread_atfork(NULL, NULL, begin_child);
+}
+
 static void start(const char *folder, bool counts, thread_creator *libc_create_thread)
 {
     struct host_state host;
@@ -228,8 +239,7 @@ static void start(const char *folder, bool counts, thread_creator *libc_create_t
     profile_file_open(folder, counts);
     sampler_open(samples_add);
     begin_process();
-    /* Last, so that a child has put the sampler and the translator in order before this runs. */
-    pthread_atfork(NULL, NULL, begin_child);
+    follow_forks();
     host_state_restore(&host);
 }
 

@@ -22,8 +22,8 @@ enum {
     FRESH_NS = 100000,
     /* The time in the run queue is read again after this long off the processor. */
     RUN_QUEUE_STEP_NS = 1000000,
-    /* A later tick was held up by the signal mask, and doesn't say where the time went. */
-    LATEST_TICK_NS = 30000000,
+    /* A sample that is this many kernel ticks late was held up by the signal mask. */
+    LATE_TICKS = 4,
 };
 
 /* The kernel's accounts of a thread at one moment. */
@@ -56,6 +56,7 @@ static struct {
     /* A key and not thread-local storage, whose first use after a dlopen may call malloc. */
     pthread_key_t key;
     enum tick_source best, coarsest;
+    uint64_t latest_ns;
     void (*on_sample)(const struct time_sample *);
     struct sigaction programs_action;
     struct sampled_thread *_Atomic newest;
@@ -156,7 +157,10 @@ static void take_sample(struct sampled_thread *thread, ucontext_t *interrupted)
     now.kernel_ns = thread->at_tick.kernel_ns + kernel_ns;
     thread->at_tick = now;
     ticker_count_tick(&thread->ticker);
-    if (sample.user_ns > LATEST_TICK_NS || !activity_identify(interrupted, &sample))
+    if (!activity_identify(interrupted, &sample))
+        return;
+    /* A late sample doesn't say where the time went, unless the translator held the mask. */
+    if (sample.user_ns > sampler.latest_ns && sample.activity != ACTIVITY_OVERHEAD)
         return;
     if (sample.activity != ACTIVITY_OVERHEAD)
         thread->activity = sample.activity;
@@ -331,6 +335,7 @@ void sampler_open(void (*on_sample)(const struct time_sample *))
         sigfillset(&action.sa_mask);
         sigaction(TICK_SIGNAL, &action, &sampler.programs_action);
         sampler.best = best_source();
+        sampler.latest_ns = LATE_TICKS * tick_period_ns(TICKS_TIMER);
         modules_refresh();
     }
     pthread_mutex_unlock(&lock);

@@ -63,6 +63,13 @@ def test_a_thread_that_outlives_main_is_counted():
     assert flops(profiles()[0], "second") == ONCE
 
 
+def test_a_thread_from_a_constructor_is_counted_and_so_are_later_children():
+    build.run(build.CONFIG["cc"], "-O2", "-shared", "-fPIC", "-pthread",
+              PROGRAMS / "early_thread.c", "-o", "early.so")
+    found = record_unchanged(COUNTS, "children", env={"LD_PRELOAD": "./early.so"})
+    assert [flops(profile) for profile in found] == [3 * ONCE, ONCE]
+
+
 def test_samples_are_mapped_back_to_the_program():
     (profile,) = record_unchanged(COUNTS, "signals")
     for function in ("first", "second"):
