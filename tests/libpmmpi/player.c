@@ -1,6 +1,7 @@
 /*
  * Plays sensors' files to a node's meter, on a clock of its own, and prints what the meter makes of
- * them. The lines of its input are "open", "put FILE TEXT", "poll NS", "read NS" and "close".
+ * them. The lines of its input are "open", "put FILE TEXT", "read NS", "close", "take-descriptors"
+ * and "check-descriptors".
  */
 #include "node/node_meter.h"
 
@@ -8,6 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+enum { FIRST_FD = 3, END_FD = 400 };
 
 /* The linker sends perf_event_open here. Each read of the event takes the file's next value. */
 long __wrap_syscall(long number, ...);
@@ -21,6 +25,24 @@ static bool put(char *arguments)
 {
     FILE *file = fopen(strsep(&arguments, " "), "w");
     return file && fputs(arguments, file) >= 0 && fclose(file) == 0;
+}
+
+/* Closes every descriptor, and gives its number to a file that holds a plausible reading. */
+static bool take_descriptors(void)
+{
+    char line[] = "own 123456789\n";
+    int own = put(line) ? open("own", O_RDONLY) : -1;
+    for (int fd = FIRST_FD; own >= 0 && fd < END_FD; fd++)
+        dup2(own, fd);
+    return own >= 0;
+}
+
+static bool descriptors_are_untouched(void)
+{
+    for (int fd = FIRST_FD; fd < END_FD; fd++)
+        if (lseek(fd, 0, SEEK_CUR) != 0)
+            return false;
+    return true;
 }
 
 static bool open_meter(struct node_meter *meter)
@@ -60,8 +82,10 @@ int main(void)
             is_sound = open_meter(&meter);
         else if (strcmp(word, "put") == 0)
             is_sound = put(rest);
-        else if (strcmp(word, "poll") == 0)
-            node_meter_poll(&meter, strtoull(rest, NULL, 10));
+        else if (strcmp(word, "take-descriptors") == 0)
+            is_sound = take_descriptors();
+        else if (strcmp(word, "check-descriptors") == 0)
+            is_sound = descriptors_are_untouched();
         else if (strcmp(word, "read") == 0)
             print_reading(&meter, strtoull(rest, NULL, 10));
         else

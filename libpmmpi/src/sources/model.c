@@ -2,6 +2,7 @@
 #include "source.h"
 
 #include "clock.h"
+#include "cpu_ticks.h"
 #include "sysfs.h"
 
 #include <errno.h>
@@ -12,44 +13,16 @@
 /* Five of the kernel's ticks. The file is also costly to make on a node with many CPUs. */
 enum { REFRESH_MS = 50 };
 
-/* The first columns of /proc/stat. Those after them are counted within these. */
-enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, COLUMN_COUNT };
-
-struct ticks {
-    uint64_t busy;
-    uint64_t idle;
-};
-
 struct model {
     struct sysfs_file *stat;
     double idle_watts;
     double full_watts;
-    struct ticks ticks;
+    struct cpu_ticks ticks;
     uint64_t ticks_ns;
     double watts;
     double joules;
     uint64_t joules_ns;
 };
-
-static bool read_ticks(struct sysfs_file *stat, struct ticks *ticks)
-{
-    char text[256];
-    const char *line = sysfs_reread(stat, text, sizeof text);
-    if (!line || strncmp(line, "cpu ", 4) != 0)
-        return false;
-    *ticks = (struct ticks){0};
-    const char *rest = line + 4;
-    for (int column = 0; column < COLUMN_COUNT; column++) {
-        uint64_t count;
-        rest = parse_digits(rest + strspn(rest, " "), &count);
-        if (!rest)
-            return false;
-        /* Stolen time is another virtual machine's work. */
-        bool is_idle = column == IDLE || column == IOWAIT || column == STEAL;
-        *(is_idle ? &ticks->idle : &ticks->busy) += count;
-    }
-    return true;
-}
 
 /* The kernel's counts can step back a little. */
 static double increase(uint64_t before, uint64_t now)
@@ -59,8 +32,10 @@ static double increase(uint64_t before, uint64_t now)
 
 static bool update_power(struct model *model, uint64_t now_ns)
 {
-    struct ticks now;
-    if (!read_ticks(model->stat, &now))
+    char text[256];
+    struct cpu_ticks now;
+    const char *line = sysfs_reread(model->stat, text, sizeof text);
+    if (!line || !cpu_ticks_parse(line, &now))
         return false;
     double busy = increase(model->ticks.busy, now.busy);
     double all = busy + increase(model->ticks.idle, now.idle);

@@ -1,4 +1,5 @@
 /* NVIDIA's GPUs, through the library that comes with their driver. Building needs none of it. */
+#include "hash.h"
 #include "meters.h"
 
 #include <dlfcn.h>
@@ -70,15 +71,13 @@ static bool read_power(const struct channel *gauge, uint64_t *raw)
     return result == NVML_SUCCESS;
 }
 
-/* The FNV-1a hash of its UUID, since its index depends on which GPUs the process may open. */
+/* A hash of its UUID, since its index depends on which GPUs the process may open. */
 static uint64_t identify(void *device)
 {
     char uuid[NVML_UUID_SIZE] = "";
     if (!nvml.get_uuid || nvml.get_uuid(device, uuid, sizeof uuid - 1) != NVML_SUCCESS)
         return 0;
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (const char *c = uuid; *c; c++)
-        hash = (hash ^ (unsigned char)*c) * UINT64_C(0x100000001b3);
+    uint64_t hash = hash_text(HASH_START, uuid);
     return hash ? hash : 1;
 }
 

@@ -52,11 +52,16 @@ static double lag_seconds(const struct counter *counter)
     return fmax(counter->refresh_ms / 1e3, LEAST_LAG_SECONDS);
 }
 
+static double most_wrapping_watts(const struct counter *counter)
+{
+    return fmax(SOCKET_WATTS, 2 * counter->mean_watts);
+}
+
 /* The most that a counter which wraps is taken to have gained since it was last read. */
 static double reach(const struct counter *counter, uint64_t now_ns)
 {
-    return fmax(SOCKET_WATTS, 2 * counter->mean_watts) *
-           seconds_between(counter->last_read_ns, now_ns) / counter->scale;
+    return most_wrapping_watts(counter) * seconds_between(counter->last_read_ns, now_ns) /
+           counter->scale;
 }
 
 /* Negative for a fall. Around a range, that is a way which is too long for the time that passed. */
@@ -86,6 +91,9 @@ static bool is_expected(const struct counter *counter, double gain,
                         const struct counter_reading *from, const struct counter_reading *to)
 {
     double seconds = seconds_between(from->ns, to->ns);
+    /* A dip or a new start can look just like a wrap, so a wrap gets less benefit of the doubt. */
+    if (to->value < from->value && counter->range > 0 && counter->mean_watts > 0)
+        return is_within(counter, gain, most_wrapping_watts(counter), seconds);
     double near = has_power(from, to)       ? fmax(from->watts, to->watts)
                   : counter->mean_watts > 0 ? counter->mean_watts
                                             : NAN;
@@ -123,16 +131,18 @@ static enum counter_verdict follow(struct counter *counter, struct counter_readi
                                    double jump, double gain)
 {
     struct counter_reading doubted = counter->doubted;
+    double onward_watts =
+        gain * counter->scale / fmax(seconds_between(doubted.ns, reading.ns), LEAST_LAG_SECONDS);
     if (!has_power(&counter->sound, &doubted) &&
-        is_within(counter, jump, MOST_WATTS, seconds_between(counter->sound.ns, doubted.ns))) {
-        /* The node has woken up, and no power reading says otherwise. */
+        is_within(counter, jump, fmin(2 * onward_watts, MOST_WATTS),
+                  seconds_between(counter->sound.ns, doubted.ns))) {
+        /* The node has woken up: it goes on at that power, and no reading says otherwise. */
         accept(counter, doubted, jump);
         accept(counter, reading, gain);
         return COUNTER_SOUND;
     }
-    double displacement = counter->displacement - jump;
     counter_restart(counter, doubted);
-    counter->displacement = displacement;
+    counter->displacement = -jump;
     accept(counter, reading, gain);
     return COUNTER_REJOINED;
 }
@@ -152,6 +162,8 @@ static bool goes_on(const struct counter *counter, const struct counter_reading 
 static enum counter_verdict judge(struct counter *counter, struct counter_reading reading)
 {
     const struct counter_reading *sound = &counter->sound, *doubted = &counter->doubted;
+    if (doubted->ns && reading.value == doubted->value)
+        return COUNTER_DOUBTED;
     double gain = gain_between(counter, sound, &reading);
     double onwards = gain_between(counter, doubted, &reading);
     double jump = gain - onwards;
@@ -178,8 +190,7 @@ static enum counter_verdict judge(struct counter *counter, struct counter_readin
         accept(counter, reading, gain);
         return COUNTER_SOUND;
     }
-    if (!doubted->ns || reading.value != doubted->value)
-        counter->doubted = reading;
+    counter->doubted = reading;
     return COUNTER_DOUBTED;
 }
 

@@ -54,8 +54,6 @@ class Readings(NamedTuple):
     refresh: float
     # The records before which libpmmpi knows that energy went uncounted.
     after_gaps: Indices
-    # An accelerator may be switched off, but a running node or CPU never draws nothing.
-    may_rest: bool = False
     # The first reading is part of a stall whose earlier part has been accounted for.
     in_stall: bool = False
 
@@ -190,17 +188,18 @@ class _Repair:
 
     def _drop_stall(self, start: int, last_seen: int, end: int, is_resumed: bool) -> None:
         """`end` has the counter's next value, or is the last record that has this one."""
-        drawn = np.nansum(self._integral(slice(start, last_seen)))
-        if not is_resumed and drawn < _STALL_JOULES and (drawn > 0 or self._readings.may_rest):
+        # A source without a power reading logs the counter's gain in its place, which is 0 here.
+        still = slice(start, last_seen + 1)
+        drawn = np.nansum(self._readings.watts[still][1:] * np.diff(self._readings.elapsed[still]))
+        if 0 < drawn < _STALL_JOULES and not is_resumed:
             return
         intervals = slice(start, end)
-        gain = self._counter[end] - self._counter[start]
+        gain, expected = self._counter[end] - self._counter[start], self._integral(intervals)
         self._note(Fault.STALLED, intervals)
         self._counter[start + 1:end] = np.nan
-        expected = np.nansum(self._integral(intervals))
-        if is_resumed or self._lost[intervals].any() or gain <= expected / 2:
+        if is_resumed or self._lost[intervals].any() or gain <= np.nansum(expected) / 2:
             self._lost[intervals] = True
-            self._faults[intervals][self._integral(intervals) > 0] |= np.uint8(Fault.INTEGRATED)
+            self._faults[intervals][(expected > 0) & (drawn > 0)] |= np.uint8(Fault.INTEGRATED)
 
     def _drop_stalls(self) -> Flags:
         """Returns the records at which the counter changed."""

@@ -102,7 +102,7 @@ class IntervalReader:
         for place in range(accelerators.shape[1]):
             columns[place] = accelerators[:, place, 1], accelerators[:, place, 0]
         return {meter: Readings(joules, plausible_watts(watts), elapsed, self._refresh, gaps,
-                                domain_of(meter) == ACCELERATORS, meter in self._in_stall)
+                                meter in self._in_stall)
                 for meter, (joules, watts) in columns.items()}
 
     def _intervals(self, records: Records, is_last: bool) -> Tuple[Intervals, Dict[Meter, Energy]]:
