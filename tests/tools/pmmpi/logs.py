@@ -6,6 +6,12 @@ import struct
 from pathlib import Path
 
 import build
+from hpcprobes.pmmpi.analysis.footprint import Factors
+from hpcprobes.pmmpi.analysis.totals import add_up
+from hpcprobes.pmmpi.log import open_log
+from hpcprobes.pmmpi.runs import split_runs
+from hpcprobes.pmmpi.views.export import as_json
+from hpcprobes.reporting.json_text import pieces
 
 NAN = math.nan
 BASELINE = [(-1, 1, 0), (-1, 1, 0)]
@@ -38,11 +44,11 @@ def packed(*rows):
     return b"".join(struct.pack("12d", *row) for row in rows)
 
 
-def write(rows, *entries):
-    Path("log").write_bytes(packed(*rows))
+def write(rows, *entries, log="log"):
+    Path(log).write_bytes(packed(*rows))
     if entries:
-        Path("log.meta").write_text("".join(json.dumps({"format": 1, **entry}) + "\n"
-                                            for entry in entries))
+        Path(f"{log}.meta").write_text("".join(json.dumps({"format": 1, **entry}) + "\n"
+                                               for entry in entries))
 
 
 def described(*nodes, first=0, start=1000, **more):
@@ -50,6 +56,14 @@ def described(*nodes, first=0, start=1000, **more):
     return {"kind": "run", "first_record": first, "interval_us": 0, **more, "nodes": [
         {"rank": rank, "source": "cray", "wtime_us": int(start * 1e6), **node}
         for rank, node in enumerate(nodes)]}
+
+
+def name_phases(*changes, rank=0):
+    """(seconds on the node's clock, name) for the run at the log's start."""
+    Path("log.phases").mkdir(exist_ok=True)
+    Path(f"log.phases/0.{rank}").write_text("pmmpi-phases 1\n" + "".join(
+        json.dumps([int(time * 1e6), name], ensure_ascii=False) + "\n" for time, name in changes),
+        encoding="utf-8")
 
 
 def report(*arguments, log="log", **options):
@@ -63,6 +77,12 @@ def runs(*arguments, **options):
     result = report("--json", *arguments, **options)
     assert all(line.startswith("pmmpi-report: warning: ") for line in result.stderr.splitlines())
     return json.loads(result.stdout, parse_constant=refuse)["runs"]
+
+
+def runs_in_process():
+    """Like `runs`, for tests that try many logs."""
+    totals = [add_up(run) for run in split_runs(open_log("log"))]
+    return json.loads("".join(pieces([as_json(run, Factors()) for run in totals])))
 
 
 def by(items, key, value="total_j"):
