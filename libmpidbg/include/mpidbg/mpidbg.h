@@ -587,7 +587,9 @@ enum mpid_frame_info_bitmap_t {
     /* Inside the thread's MPI call, or in a library of the MPI. */
     MPID_FRAME_INFO_MPI = 0x1,
     /* The compiler put it inside the next frame, whose address it shares. */
-    MPID_FRAME_INFO_INLINED = 0x2
+    MPID_FRAME_INFO_INLINED = 0x2,
+    /* A Python frame. Together they replace the interpreter's frames, and share one address. */
+    MPID_FRAME_INFO_INTERPRETED = 0x4
 };
 
 typedef struct {

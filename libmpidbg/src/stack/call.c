@@ -2,6 +2,7 @@
 #include "arguments.h"
 #include "error.h"
 #include "own_request.h"
+#include "python.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -117,7 +118,15 @@ static int add_arguments(mpid_process_handle_t *process, const struct stack *sta
     return take_requests(process, signature, arguments, packed);
 }
 
-static int describe_call(mpid_process_handle_t *process, const struct stack *stack,
+static int64_t caller_frame(const struct stack *stack, int64_t thread, const struct call_site *site)
+{
+    struct python_stack python = python_stack_of(stack, thread);
+    size_t caller = python_caller(&python, stack, site->program.caller);
+    free(python.items);
+    return (int64_t)caller;
+}
+
+static int describe_call(mpid_process_handle_t *process, const struct stack *stack, int64_t thread,
                          const struct call_site *site, mpid_call_t **call)
 {
     const struct mpi_function *function = &site->program.function;
@@ -127,7 +136,7 @@ static int describe_call(mpid_process_handle_t *process, const struct stack *sta
     packed->call = (mpid_call_t){.kind = function->kind,
                                  .is_poll = function->is_poll,
                                  .return_address = stack->items[site->program.caller].pc,
-                                 .caller_frame = (int64_t)site->program.caller,
+                                 .caller_frame = caller_frame(stack, thread, site),
                                  .dest = MPID_UNKNOWN,
                                  .send_tag = MPID_UNKNOWN,
                                  .source = MPID_UNKNOWN,
@@ -154,7 +163,7 @@ int mpid_thread_query_call(mpid_process_handle_t *process, int64_t thread, mpid_
     int error = unwind(process, thread, &stack);
     struct call_site site = error ? (struct call_site){0} : find_call_site(&stack);
     if (site.program.caller > 0 && site.program.caller < stack.count)
-        error = describe_call(process, &stack, &site, &found);
+        error = describe_call(process, &stack, thread, &site, &found);
     else if (!error && stack.is_truncated)
         error =
             ERROR(MPID_ERR_UNAVAILABLE,

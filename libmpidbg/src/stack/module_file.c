@@ -110,11 +110,11 @@ const char *module_symbol_at(const struct module *module, mpid_address_t address
     return best;
 }
 
-mpid_address_t module_find_function(const struct module *module, const char *name)
+mpid_address_t module_find_symbol(const struct module *module, const char *name)
 {
     struct symbols symbols = all_symbols(module);
     for (size_t i = 0; i < symbols.count; i++)
-        if (is_function(&symbols.items[i]) && strcmp(name_of(&symbols, i), name) == 0)
+        if (symbols.items[i].st_shndx != SHN_UNDEF && strcmp(name_of(&symbols, i), name) == 0)
             return symbols.items[i].st_value + symbols.bias;
     return 0;
 }

@@ -20,8 +20,8 @@ bool module_read(const struct module *module, mpid_address_t address, void *buff
 const char *module_symbol_at(const struct module *module, mpid_address_t address,
                              mpid_address_t *start);
 
-/* The entry of a function that the module defines, or 0. */
-mpid_address_t module_find_function(const struct module *module, const char *name);
+/* The address of a function or variable that the module defines, or 0. */
+mpid_address_t module_find_symbol(const struct module *module, const char *name);
 
 /* The name of the symbol whose address the loader puts in a GOT slot, or NULL. */
 const char *module_import_at(const struct module *module, mpid_address_t slot);

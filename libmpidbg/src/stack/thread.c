@@ -3,6 +3,7 @@
 #include "call_site.h"
 #include "error.h"
 #include "module_file.h"
+#include "python.h"
 #include "source.h"
 #include "text.h"
 
@@ -89,6 +90,34 @@ static bool list_frame(struct listing *listing, const struct frame *frame, bool 
     return true;
 }
 
+static bool list_python_frames(struct listing *listing, const struct frame *frame,
+                               const struct python_stack *python)
+{
+    for (const struct python_frame *at = python->items; at < python->items + python->count; at++) {
+        struct source_location location = {at->function, at->file, NULL, at->line};
+        if (!list_location(listing, frame, &location, MPID_FRAME_INFO_INTERPRETED))
+            return false;
+    }
+    return true;
+}
+
+static bool list_stack(struct listing *listing, const struct stack *stack, int64_t thread,
+                       const struct call_site *site)
+{
+    struct python_stack python = python_stack_of(stack, thread);
+    size_t caller = python_caller(&python, stack, site->program.caller);
+    bool is_listed = true;
+    for (size_t i = 0; is_listed && i < stack->count; i++) {
+        const struct frame *frame = &stack->items[i];
+        if (python.count == 0 || frame->module != python.interpreter || i < caller)
+            is_listed = list_frame(listing, frame, i < caller);
+        else if (i == python.place)
+            is_listed = list_python_frames(listing, frame, &python);
+    }
+    free(python.items);
+    return is_listed;
+}
+
 static const char *string_at(const char *strings, size_t offset)
 {
     return offset ? strings + offset - 1 : NULL;
@@ -113,14 +142,11 @@ static mpid_frame_t *pack(const struct listing *listing)
     return frames;
 }
 
-static int list_frames(const struct stack *stack, const struct call_site *site,
+static int list_frames(const struct stack *stack, int64_t thread, const struct call_site *site,
                        mpid_frame_t **frames, int64_t *num_frames)
 {
     struct listing listing = {0};
-    bool is_listed = true;
-    for (size_t i = 0; is_listed && i < stack->count; i++)
-        is_listed = list_frame(&listing, &stack->items[i], i < site->program.caller);
-    mpid_frame_t *packed = is_listed ? pack(&listing) : NULL;
+    mpid_frame_t *packed = list_stack(&listing, stack, thread, site) ? pack(&listing) : NULL;
     free(listing.items);
     text_free(&listing.strings);
     if (!packed)
@@ -143,7 +169,7 @@ int mpid_thread_query_stack(mpid_process_handle_t *process, int64_t thread, mpid
         unsigned flags = (stack.is_truncated ? MPID_STACK_INFO_TRUNCATED : 0) |
                          (site.is_mpi_thread ? MPID_STACK_INFO_MPI_THREAD : 0);
         if (frames || num_frames)
-            error = list_frames(&stack, &site, frames, num_frames);
+            error = list_frames(&stack, thread, &site, frames, num_frames);
         if (!error)
             SET_OUTPUT(stack_bitflags, (enum mpid_stack_info_bitmap_t)flags);
     }
@@ -158,7 +184,7 @@ static mpid_address_t find_in_role(const struct modules *modules, enum module_ro
     for (size_t i = 0; !address && i < modules->count; i++) {
         const struct module *module = &modules->items[i];
         if (module->role == role && (role != ROLE_MPI || module_is_mpi_library(module->path)))
-            address = module_find_function(module, name);
+            address = module_find_symbol(module, name);
     }
     return address;
 }

@@ -16,12 +16,13 @@ HERE = Path(__file__).parent
 IS_OPEN_MPI = "openmpi" in os.environ.get("HPCPROBES_TEST_MPI", "")
 MPICC = os.environ.get("HPCPROBES_TEST_MPICC", build.CONFIG["mpicc"])
 MPIEXEC = os.environ.get("HPCPROBES_TEST_MPIEXEC", build.CONFIG["mpiexec"])
+IS_DEBIANS = MPICC.startswith("/usr/bin/")
 PATIENCE_SECONDS = 60
 
 # From mpidbg.h.
 UNKNOWN = -4
 COMPLETE, MATCHED, UNMATCHED, INTERNAL, PERSISTENT = 1, 2, 4, 8, 16
-FRAME_MPI, FRAME_INLINED = 1, 2
+FRAME_MPI, FRAME_INTERPRETED = 1, 4
 TRUNCATED, MPI_THREAD = 1, 2
 
 
@@ -37,7 +38,7 @@ def compiled(source, *flags, wrapper="mpicc"):
     program = Path(source).stem
     result = build.run(compiler, "-g", HERE / source, "-o", program, *flags,
                        status=0 if wrapper == "mpicc" else None)
-    if result.returncode and not MPICC.startswith("/usr/bin/"):
+    if result.returncode and not IS_DEBIANS:
         pytest.skip(f"{compiler} doesn't work here: {result.stderr[-200:]}")
     assert result.returncode == 0, result.stderr
     return f"./{program}"

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 import build
-from jobs import (FRAME_MPI, MPI_THREAD, TRUNCATED, UNKNOWN, calls_in, compiled, describe,
-                  look_until, stepped_job, take_core)
+from jobs import (FRAME_INTERPRETED, FRAME_MPI, HERE, IS_DEBIANS, IS_OPEN_MPI, MPI_THREAD,
+                  TRUNCATED, UNKNOWN, calls_in, compiled, describe, look_until, stepped_job,
+                  take_core)
 
 ARGUMENTS = ("comm", "dest", "send_tag", "source", "receive_tag", "root", "count", "datatype")
 # A compiler may drop these before the call waits. The others must be found.
@@ -18,7 +19,8 @@ OFTEN_LOST = {"count", "datatype", "root"}
 def caller_of(thread, call):
     frames = thread["frames"][call["caller_frame"]:]
     assert all(frame["flags"] & FRAME_MPI for frame in thread["frames"][:call["caller_frame"]])
-    assert frames[0]["address"] == call["return_address"] and not frames[0]["flags"] & FRAME_MPI
+    assert not frames[0]["flags"] & FRAME_MPI
+    assert frames[0]["address"] == call["return_address"] or frames[0]["flags"] & FRAME_INTERPRETED
     return frames[0]
 
 
@@ -51,6 +53,7 @@ def shows_step(seen, step):
                 (caller["function"], None):
             continue
         assert call["name"] in (step["name"], None)
+        assert caller["file"] == step.get("file", caller["file"])
         functions = {frame["function"] for frame in thread["frames"][call["caller_frame"]:]}
         assert functions >= set(step.get("callers", ()))
         assert bool(thread["flags"] & TRUNCATED) == step.get("is_truncated", False)
@@ -83,6 +86,16 @@ def test_fortran(binding):
 def test_cplusplus():
     follow(compiled("waits.cpp", "-O2", "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX",
                     wrapper="mpicxx"))
+
+
+def test_mpi4py():
+    python = "/usr/bin/python3"
+    probe = "import mpi4py; mpi4py.rc.initialize = False; from mpi4py import MPI; " \
+        "print(MPI.get_vendor()[0])"
+    vendor = build.run(python, "-c", probe, status=None).stdout.strip()
+    if not IS_DEBIANS or vendor != ("Open MPI" if IS_OPEN_MPI else "MPICH"):
+        pytest.skip("needs an mpi4py for this MPI")
+    follow(python, shutil.copy(HERE / "waits.py", "wärme-€.py"))
 
 
 def test_a_core_and_a_rebuilt_program_show_the_same_or_say_what_is_missing():

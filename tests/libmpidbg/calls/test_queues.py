@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 
-from jobs import (COMPLETE, INTERNAL, IS_OPEN_MPI, MATCHED, MPICC, PERSISTENT, UNKNOWN, UNMATCHED,
-                  calls_in, compiled, describe, look_until, stepped_job, take_core)
+from jobs import (COMPLETE, INTERNAL, IS_DEBIANS, IS_OPEN_MPI, MATCHED, PERSISTENT, UNKNOWN,
+                  UNMATCHED, calls_in, compiled, describe, look_until, stepped_job, take_core)
 
 ANY, WORLD, LARGE = -1, "MPI_COMM_WORLD", 1 << 19
 # More than MPICH's first block of requests, and than many of Open MPI's.
@@ -26,7 +26,6 @@ MESSAGES = [("halo", 1, 31, 40), ("halo", 1, 32, 0), ("halo", 1, 33, 8 * 4096),
 
 NETWORK = {"OMPI_MCA_pml": "ucx", "OMPI_MCA_pml_ucx_tls": "any", "OMPI_MCA_pml_ucx_devices": "any",
            "MPIR_CVAR_NOLOCAL": "1"}
-IS_DEBIANS = MPICC.startswith("/usr/bin/")
 
 
 def is_in_waitall(seen):

@@ -54,7 +54,8 @@ static bool decode_as(const struct allocator_layout *layout, const void *bytes,
                          (int64_t)out->pool.block_count * out->pool.block_objects;
     else if (raw.block_table != 0 || raw.block_count != 0)
         return false; /* That is the middle of a later version's allocator. */
-    return (raw.is_initialised == 0 || raw.is_initialised == 1) &&
+    /* 3.4's allocator with no free object passes for 4.0's, 8 bytes earlier, but for its table. */
+    return (raw.is_initialised == 0 || raw.is_initialised == 1) && raw.block_table % 8 == 0 &&
            out->pool.block_count <= MAX_BLOCKS && out->pool.block_objects <= MAX_BLOCK_OBJECTS &&
            out->allocated >= 0;
 }

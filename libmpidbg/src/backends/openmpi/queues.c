@@ -60,11 +60,12 @@ static bool is_request_class(struct memory *memory, mpid_address_t address)
     return false;
 }
 
-static void list_if_pending(struct listing *listing, mpid_address_t address)
+static void list_if_pending(struct listing *listing, mpid_address_t address, bool only_collectives)
 {
     struct request_info info;
     if (!listing->has_ended && ompi_describe_request(listing->requests, address, &info) &&
-        !(info.flags & MPID_REQUEST_INFO_COMPLETE))
+        !(info.flags & MPID_REQUEST_INFO_COMPLETE) &&
+        (!only_collectives || info.kind == MPID_REQUEST_COLLECTIVE))
         listing->has_ended = !listing->visit_request(listing->data, &info);
 }
 
@@ -83,7 +84,8 @@ static bool list_allocation(struct listing *listing, const struct ompi_free_list
         if (listing->count++ == MAX_QUEUE_LENGTH ||
             !MEMORY_READ(listing->requests->memory, address, &class) || class != list->class)
             return false;
-        list_if_pending(listing, address);
+        /* UCX's persistent requests are listed through those that they have started. */
+        list_if_pending(listing, address, !listing->requests->is_ob1);
     }
     return true;
 }
@@ -140,7 +142,7 @@ static void list_posted_to_ucx(struct listing *listing, mpid_address_t link)
     for (size_t guess = 0; (request = ucx_request_of_link(link, guess)); guess++) {
         if (ompi_describe_request(listing->requests, request, &info) &&
             info.flags & MPID_REQUEST_INFO_UNMATCHED) {
-            list_if_pending(listing, request);
+            list_if_pending(listing, request, false);
             return;
         }
     }
