@@ -34,6 +34,7 @@ if(MPI_C_FOUND)
   hpcprobes_summary("  collective calls" ON "${MPI_C_COMPILER}")
   add_subdirectory(src/mpi)
 else()
+  target_compile_definitions(pmmpi PUBLIC PM_MPI_WITHOUT_MPI=)
   hpcprobes_summary("  collective calls" OFF "MPI not found (mpich libmpich-dev)")
 endif()
 

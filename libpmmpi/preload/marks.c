@@ -61,8 +61,10 @@ static bool copy_ipm_name(char name[PHASE_NAME_SIZE], const char *address)
         return false;
     struct iovec pieces[] = {{(void *)address, first},
                              {(void *)(address + first), PHASE_NAME_SIZE - first}};
-    process_vm_readv(getpid(), &(struct iovec){text, PHASE_NAME_SIZE}, 1, pieces, 2, 0);
-    phase_name_copy(name, text);
+    ssize_t size =
+        process_vm_readv(getpid(), &(struct iovec){text, PHASE_NAME_SIZE}, 1, pieces, 2, 0);
+    /* Some containers forbid that call. The program is then trusted, as IPM trusts it. */
+    phase_name_copy(name, size < 0 && errno != EFAULT ? address : text);
     for (const unsigned char *c = (const unsigned char *)name; *c; c++)
         if (*c < ' ' || *c > 0xf4)
             return false;

@@ -30,7 +30,7 @@ void take_note(const char *key, long value)
     dprintf(notes, "%s %ld\n", key, value);
 }
 
-static bool path_holds(int fd, const char *text)
+bool path_holds(int fd, const char *text)
 {
     char name[64], path[PATH_MAX] = "";
     snprintf(name, sizeof name, "/proc/self/fd/%d", fd);

@@ -30,6 +30,9 @@ extern struct faults {
 /* How often MPI-IO has been asked to write. */
 extern int log_writes;
 
+/* Whether the path of an open file holds this text. */
+bool path_holds(int fd, const char *text);
+
 void open_notes(int rank);
 void take_note(const char *key, long value);
 

@@ -112,6 +112,16 @@ def job(nodes, script, program="pmmpi_script", env=None, within=()):
     return build.started(*command[:-1], env={**cliques, **no_real_gpus(), **(env or {})})
 
 
+def on_a_disk(options):
+    """A command that mounts `disk` for the job alone, and leaves a copy of it in this folder."""
+    Path("disk").mkdir()
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    mount = f"mount -t tmpfs -o {options} none disk"
+    if not shutil.which("unshare") or build.run(*private, mount, status=None).returncode:
+        pytest.skip("needs to mount a small disk in a namespace of its own")
+    return [*private, mount + ' && "$@" && cp -r disk/. .', "sh"]
+
+
 def run_job(nodes, script, status=0, **options):
     """Returns the library's lines on stderr."""
     with job(nodes, script, **options) as process:

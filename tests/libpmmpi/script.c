@@ -20,6 +20,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+enum { REUSED_START = 300, REUSED_END = 400 };
+
 static int rank;
 static char **word;
 
@@ -60,6 +62,15 @@ static void record(void)
     require(errno == EDOM && fetestexcept(FE_ALL_EXCEPT) == 0, "the host's state changed");
     take_note("result", result);
     take_note("step", step);
+}
+
+static void name_phase(void)
+{
+    const char *name = *word++;
+    errno = EDOM;
+    feclearexcept(FE_ALL_EXCEPT);
+    pm_mpi_phase(strcmp(name, "NULL") == 0 ? NULL : name);
+    require(errno == EDOM && fetestexcept(FE_ALL_EXCEPT) == 0, "the host's state changed");
 }
 
 /* Steps 1 to N, with no synchronisation. */
@@ -224,6 +235,31 @@ static void use_up_descriptors(void)
         close(last--);
 }
 
+static void close_stdout(void)
+{
+    close(STDOUT_FILENO);
+}
+
+static void print_line(void)
+{
+    dprintf(STDOUT_FILENO, "the program's own line\n");
+}
+
+/* As if the program had closed the library's descriptors, and opened a file under each number. */
+static void reuse_descriptors(void)
+{
+    int own = open(*word++, O_RDWR | O_CREAT | O_APPEND, 0666);
+    for (int fd = 0; fd < REUSED_END; fd++)
+        if (fd >= REUSED_START || path_holds(fd, "/log") || path_holds(fd, "/sys-"))
+            dup2(own, fd);
+}
+
+static void check_reused_descriptors(void)
+{
+    for (int fd = REUSED_START; fd < REUSED_END; fd++)
+        require(fcntl(fd, F_GETFD) >= 0, "a descriptor of the program was closed");
+}
+
 static void kill_at_change(void)
 {
     faults.changes_until_kill = number();
@@ -262,6 +298,11 @@ static const struct command {
     {"init", 1, initialise},
     {"init-halves", 0, initialise_halves},
     {"record", 4, record},
+    {"phase", 1, name_phase},
+    {"close-stdout", 0, close_stdout},
+    {"print", 0, print_line},
+    {"reuse-descriptors", 1, reuse_descriptors},
+    {"check-descriptors", 0, check_reused_descriptors},
     {"record-many", 1, record_many},
     {"record-until-merged", 0, record_until_merged},
     {"skip-time", 0, skip_time},

@@ -10,8 +10,8 @@ import pytest
 
 import build
 from hpcprobes.pmmpi.log import read_log
-from jobs import (BASELINE, Node, await_true, complaints, job, labels, noted, records, run_job,
-                  two_nodes)
+from jobs import (BASELINE, Node, await_true, complaints, job, labels, noted, on_a_disk, records,
+                  run_job, two_nodes)
 
 EMPTY_RUN = BASELINE + [(0, 1)]
 
@@ -132,16 +132,6 @@ def test_a_log_that_cannot_be_written_does_not_harm_the_job(name):
     assert "nothing is logged" in message
     assert noted("result", 0) == noted("result", 1) == [1]
     assert not list(Path("folder").iterdir())
-
-
-def on_a_disk(options):
-    """A command that mounts `disk` for the job alone, and leaves a copy of it in this folder."""
-    Path("disk").mkdir()
-    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
-    mount = f"mount -t tmpfs -o {options} none disk"
-    if not shutil.which("unshare") or build.run(*private, mount, status=None).returncode:
-        pytest.skip("needs to mount a small disk in a namespace of its own")
-    return [*private, mount + ' && "$@" && cp -r disk/. .', "sh"]
 
 
 @pytest.mark.parametrize("options", [

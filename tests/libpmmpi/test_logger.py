@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from jobs import (BASELINE, VALUES, Node, bare_node, complaints, labels, noted, records, run_job,
-                  two_nodes)
+import build
+from jobs import (BASELINE, VALUES, Node, accelerator_readings, bare_node, complaints, labels,
+                  metadata, noted, readings, records, run_job, two_nodes)
 
 
 def test_the_lowest_rank_of_each_node_is_its_monitor():
@@ -27,6 +28,43 @@ def test_nodes_are_not_told_apart_by_name(names):
     assert sorted(lines) == [f"pm_mpi_lib: rank {rank} monitors node {name} through source cray."
                              for rank, name in enumerate(names)]
     assert labels(rank=0) == labels(rank=1) == BASELINE + [(0, 1)]
+
+
+@pytest.mark.parametrize("setting", ["MPIR_CVAR_NOLOCAL", "MPIR_CVAR_ODD_EVEN_CLIQUES"])
+def test_one_node_is_logged_once_however_mpi_splits_it(setting):
+    run_job([Node(ranks=3)], "init log", env={setting: "1", "MPIR_CVAR_NUM_CLIQUES": "1"})
+    assert {row[0] for row in records()} == {0}
+
+
+def test_simulated_nodes_differ_in_their_name_or_their_tree():
+    same_tree, same_name = Node("a"), Node("b")
+    other_name = Node("c")
+    other_name.root, same_name.name = same_tree.root, same_tree.name
+    run_job([same_tree, other_name, same_name, same_tree], "init log")
+    assert {row[0] for row in records()} == {0, 1, 2}
+
+
+def test_a_program_that_reuses_the_librarys_descriptors():
+    script = ("init log phase a record 1 2 0 0 reuse-descriptors mine sleep 2 phase b "
+              "record 2 2 1 0 finalise check-descriptors")
+    assert not complaints(run_job([Node(accel0_energy="5 J", accel0_power="0 W")], script))
+    assert Path("mine").read_bytes() == b"" and labels()[-2:] == [(2, 2), (2, 1)]
+    assert set(readings()) == {VALUES} and len(accelerator_readings()) == len(records())
+    assert Path("log.phases/0.0").read_text().endswith('"b"]\n')
+
+
+def test_a_program_that_prints_to_a_closed_stdout():
+    run_job([Node()], "close-stdout init log print record 1 2 0 0 print finalise")
+    assert labels() == BASELINE + [(1, 2), (1, 1)] and len(metadata()) == 1
+    assert set(readings(first=0)) == {VALUES}
+
+
+def test_the_metadata_describes_the_job():
+    run_job([Node(ranks=2)], "init log sleep 50", env={"PBS_JOBID": "12.server"})
+    (run,) = metadata()
+    assert run["command"] == [build.program("pmmpi_script"), "init", "log", "sleep", "50"]
+    assert (run["ranks"], run["job_id"], run["label"]) == (2, "12.server", None)
+    assert 0 < run["nodes"][0]["job_cpu_us"] and run["nodes"][0]["all_cpu_us"] > 0
 
 
 def test_a_simulated_node_never_passes_for_a_real_cray():

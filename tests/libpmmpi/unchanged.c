@@ -1,6 +1,7 @@
 /* An MPI program that knows nothing of libpmmpi, and does what its arguments say. */
 #include <dlfcn.h>
 #include <mpi.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +48,14 @@ int main(int argc, char **argv)
         int number = (int)strtol(argv[i + 1], NULL, 10);
         if (strcmp(argv[i], "step") == 0)
             MPI_Pcontrol(number, "a region's name");
+        else if (strcmp(argv[i], "enter") == 0)
+            MPI_Pcontrol(1, argv[i + 1]);
+        else if (strcmp(argv[i], "leave") == 0)
+            MPI_Pcontrol(-1, argv[i + 1]);
+        else if (strcmp(argv[i], "unnamed") == 0)
+            MPI_Pcontrol(1, (intptr_t)number);
+        else if (strcmp(argv[i], "barrier") == 0)
+            MPI_Barrier(MPI_COMM_WORLD);
         else if (strcmp(argv[i], "await") == 0)
             await_samples(argv[i + 1]);
         else if (strcmp(argv[i], "sleep") == 0)

@@ -9,12 +9,13 @@
 #define PM_MPI_LIB_H
 
 /* A program that only names phases needs no MPI. */
-#if !defined(__has_include)
-#include <mpi.h>
-#elif __has_include(<mpi.h>)
-#include <mpi.h>
-#else
+#ifdef __has_include
+#if !__has_include(<mpi.h>)
 #define PM_MPI_WITHOUT_MPI
+#endif
+#endif
+#ifndef PM_MPI_WITHOUT_MPI
+#include <mpi.h>
 #endif
 
 #ifdef __cplusplus

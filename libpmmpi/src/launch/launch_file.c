@@ -1,6 +1,7 @@
 #include "launch_file.h"
 
 #include "file_io.h"
+#include "hash.h"
 #include "log/log_files.h"
 
 #include <errno.h>
@@ -28,6 +29,35 @@ static bool resize(struct launch_file *file, size_t count)
     if (nodes)
         file->nodes = nodes;
     return descriptions && nodes;
+}
+
+static void lay_out(const struct launch_file *file, struct text *all)
+{
+    const struct launch_header *header = &file->header;
+    text_add(all, header, sizeof *header);
+    text_add(all, file->descriptions, header->node_count * sizeof *file->descriptions);
+    text_add(all, file->nodes, header->node_count * sizeof *file->nodes);
+    text_add(all, file->ranks.bits.data, file->ranks.bits.length);
+    text_add(all, file->job.data, file->job.length);
+}
+
+static void set_checksum(struct launch_file *file)
+{
+    struct text all = {0};
+    uint64_t hash = HASH_START;
+    file->header.checksum = 0;
+    lay_out(file, &all);
+    for (size_t i = 0; i < all.length; i++)
+        hash = hash_byte(hash, (unsigned char)all.data[i]);
+    file->header.checksum = hash;
+    text_free(&all);
+}
+
+static bool is_intact(struct launch_file *file)
+{
+    uint64_t stated = file->header.checksum;
+    set_checksum(file);
+    return file->header.checksum == stated;
 }
 
 static bool read_next(int fd, void *data, size_t size, off_t *offset)
@@ -69,7 +99,7 @@ bool launch_file_read(struct launch_file *file, const char *log)
         open(log_file(&path, log, LAUNCH_SUFFIX), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return false;
-    bool is_read = read_parts(fd, file);
+    bool is_read = read_parts(fd, file) && is_intact(file);
     close(fd);
     if (!is_read)
         launch_file_free(file);
@@ -86,11 +116,8 @@ bool launch_file_write(struct launch_file *file, const char *log, struct reason 
     header->job_size = (uint32_t)file->job.length;
 
     struct text all = {0};
-    text_add(&all, header, sizeof *header);
-    text_add(&all, file->descriptions, header->node_count * sizeof *file->descriptions);
-    text_add(&all, file->nodes, header->node_count * sizeof *file->nodes);
-    text_add(&all, file->ranks.bits.data, file->ranks.bits.length);
-    text_add(&all, file->job.data, file->job.length);
+    set_checksum(file);
+    lay_out(file, &all);
     bool written = log_replace_file(log, LAUNCH_SUFFIX, &all, why_not);
     text_free(&all);
     return written;

@@ -28,6 +28,8 @@ struct launch_header {
     uint32_t format;
     /* Of this header and a node, which another release may have changed. */
     uint32_t layout_size;
+    /* Of the whole file, with 0 here. */
+    uint64_t checksum;
     uint64_t launch;
     /* Tells this run from others of its launch. */
     uint64_t run;

@@ -1,6 +1,7 @@
 #include "shared_run.h"
 
 #include "clock.h"
+#include "hash.h"
 #include "log/log_store.h"
 #include "log/recovery.h"
 
@@ -9,33 +10,55 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Long enough for a thousand nodes to merge a day's journals before this one. */
-#define MUTEX_PATIENCE_NS (600 * NS_PER_SECOND)
+/* Far longer than a merge of a day's journal. A holder that takes this long is stopped, or dead. */
+#define HOLDER_PATIENCE_NS (60 * NS_PER_SECOND)
+#define SHORT_WAIT_NS (100 * NS_PER_MS)
 /* For the command before, in a script that each rank runs. */
 #define EARLIER_RUN_PATIENCE_NS (3 * NS_PER_SECOND)
 
 enum { SHORTEST_PAUSE_US = 500, LONGEST_PAUSE_US = 200000 };
 
+/* A launch of one rank has no other monitor, so it needs neither the mutex nor the launch file. */
+static bool is_alone(const struct shared_run *run)
+{
+    return run->launch.size == 1;
+}
+
+static bool save_launch(struct shared_run *run, struct reason *why_not)
+{
+    return is_alone(run) || launch_file_write(&run->file, run->log, why_not);
+}
+
+/* The reason for a busy mutex names its holder, and so shows whether the queue is moving. */
 static bool take_mutex(struct shared_run *run, struct reason *why_not)
 {
-    uint64_t deadline_ns = monotonic_ns() + MUTEX_PATIENCE_NS;
-    for (uint64_t pause_us = SHORTEST_PAUSE_US;;
-         pause_us += pause_us < LONGEST_PAUSE_US ? pause_us / 4 : 0) {
+    uint64_t started_ns = monotonic_ns(), pause_us = SHORTEST_PAUSE_US;
+    while (!is_alone(run)) {
         run->mutex = (struct log_lock){.mutex_of = run->launch.id};
         enum log_lock_result result = log_lock_take(&run->mutex, run->named_log, why_not);
-        if (result == LOG_LOCK_TAKEN || result == LOG_LOCK_FAILED)
+        if (result == LOG_LOCK_TAKEN || result == LOG_LOCK_FAILED) {
+            run->holder = 0;
             return result == LOG_LOCK_TAKEN;
-        if (monotonic_ns() > deadline_ns)
-            return FAIL(why_not, "another node has been changing %s for ten minutes",
-                        run->named_log);
+        }
+        uint64_t now_ns = monotonic_ns(), holder = hash_text(HASH_START, why_not->text);
+        if (holder != run->holder)
+            run->holder_seen_ns = now_ns;
+        run->holder = holder;
+        if (now_ns - run->holder_seen_ns > HOLDER_PATIENCE_NS)
+            return FAIL(why_not, "another node has been changing %s for a minute", run->named_log);
+        if (now_ns - started_ns > SHORT_WAIT_NS)
+            run->while_waiting(run->context);
         /* At random, so that nodes which start together don't keep colliding. */
         usleep((useconds_t)(unique_id() % pause_us));
+        pause_us += pause_us < LONGEST_PAUSE_US ? pause_us / 4 : 0;
     }
+    return true;
 }
 
 static void release_mutex(struct shared_run *run)
 {
-    log_lock_release(&run->mutex, run->named_log);
+    if (!is_alone(run))
+        log_lock_release(&run->mutex, run->named_log);
 }
 
 static uint64_t records_in(const char *log)
@@ -82,8 +105,7 @@ static bool describe(struct shared_run *run)
 
 static bool publish(struct shared_run *run, struct reason *why_not)
 {
-    return describe(run) ? launch_file_write(&run->file, run->log, why_not)
-                         : FAIL(why_not, "out of memory");
+    return describe(run) ? save_launch(run, why_not) : FAIL(why_not, "out of memory");
 }
 
 bool shared_run_refresh(struct shared_run *run)
@@ -265,7 +287,7 @@ static void close_run(struct shared_run *run)
     /* A launch with no name can't be told from the next one, once its nodes have all ended. */
     bool has_ranks_to_come =
         run->launch.is_named && rank_set_count(&file->ranks) != run->launch.size;
-    if (is_discarded || !has_ranks_to_come || !launch_file_write(file, run->log, &unused))
+    if (is_discarded || !has_ranks_to_come || !save_launch(run, &unused))
         unlink(log_file(&path, run->log, LAUNCH_SUFFIX));
     run->owner.number = file->header.last_owner;
     log_lock_release(&run->owner, run->log);
@@ -275,7 +297,8 @@ bool shared_run_leave(struct shared_run *run, struct node_files *files, struct r
 {
     if (!shared_run_lock(run, why_not))
         return false;
-    bool merged = merge_journal(&files->journal, &run->merged, !run->self.has_withdrawn, why_not);
+    bool merged = merge_journal(&files->journal, &run->merged, run->is_synced, why_not) ||
+                  files->journal.records == 0;
     /* NFS can't remove a file that is open. */
     node_files_close(files);
     descriptor_close(&run->owner.file);
@@ -284,7 +307,7 @@ bool shared_run_leave(struct shared_run *run, struct node_files *files, struct r
     if (describe(run) && !any_is_running(&run->file))
         close_run(run);
     else
-        launch_file_write(&run->file, run->log, &unused);
+        save_launch(run, &unused);
     release_mutex(run);
     return merged;
 }

@@ -24,17 +24,25 @@ struct shared_run {
     /* What the run's line says, if this node has its lowest rank. */
     const char *program;
     const struct text *job;
+    /* Is called now and then during a long wait for the mutex. It may only add to `ranks`. */
+    void (*while_waiting)(void *context);
+    void *context;
     struct launch_node self;
 
     /* The log that was named, whose folder holds the mutex, and the one that is written. */
     char named_log[LOG_PATH_SIZE];
     char log[LOG_PATH_SIZE];
     struct log_lock mutex;
+    /* Who was last found holding the mutex, and since when. */
+    uint64_t holder;
+    uint64_t holder_seen_ns;
     struct log_lock owner;
     /* As it was when this monitor last held the mutex. */
     struct launch_file file;
     /* An earlier monitor of this node has ended. `description` and `self` go on from its own. */
     bool resumes;
+    /* The run has lasted long enough for its end to wait for the disk. */
+    bool is_synced;
     /* How many of this monitor's records are in the log. */
     uint64_t merged;
 };

@@ -65,9 +65,8 @@ static enum log_lock_result take_first_free(struct log_lock *lock, const char *l
         if (result != LOG_LOCK_TAKEN)
             return result;
     }
-    /* An owner that a power cut left empty would keep every later run out. A mutex would not. */
-    bool made =
-        errno == ENOENT && owner_publish(&lock->file, log, path->text, self, !lock->mutex_of);
+    bool sync = !lock->mutex_of && !lock->run;
+    bool made = errno == ENOENT && owner_publish(&lock->file, log, path->text, self, sync);
     return made ? LOG_LOCK_TAKEN : LOG_LOCK_FAILED;
 }
 
@@ -115,6 +114,11 @@ enum log_lock_result log_lock_take(struct log_lock *lock, const char *log, struc
     reason_set(why_not, "can't write %s: %s", path.text, strerror(errno));
     rmdir(log_file(&path, log, ".d"));
     return LOG_LOCK_FAILED;
+}
+
+void log_lock_sync(const struct log_lock *lock)
+{
+    fsync(descriptor_fd(&lock->file));
 }
 
 void log_lock_renew(struct log_lock *lock, const char *log)

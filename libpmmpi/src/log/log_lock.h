@@ -36,6 +36,12 @@ enum log_lock_result {
 /* Makes LOG.d if need be. */
 enum log_lock_result log_lock_take(struct log_lock *lock, const char *log, struct reason *why_not);
 
+/*
+ * An owner file that a power cut left empty would keep every later run out, so it is synced. A
+ * monitor of pmmpi-run does that later, with this call, so that a short command waits for no disk.
+ */
+void log_lock_sync(const struct log_lock *lock);
+
 /* Locks the owner file again, in case the program has closed it. */
 void log_lock_renew(struct log_lock *lock, const char *log);
 

@@ -232,6 +232,12 @@ bool list_journal(const char *log, int old_rank, int rank, struct reason *why_no
     return listed;
 }
 
+/* NFS reports a lost write, and shows a good one to other nodes, only at a sync or a close. */
+static bool flush(const struct open_log *log, bool sync)
+{
+    return sync ? fsync(log->fd) == 0 : close(fcntl(log->fd, F_DUPFD_CLOEXEC, 0)) == 0;
+}
+
 static bool append_journal(const struct open_log *log, struct log_state *state,
                            struct journal *journal, bool sync, struct reason *why_not)
 {
@@ -244,7 +250,7 @@ static bool append_journal(const struct open_log *log, struct log_state *state,
         return write_failed(log, why_not);
     uint64_t *merged = &log_state_find(state, journal->rank)->merged;
     if (copy_unmerged(log, journal, merged, &state->valid, why_not) &&
-        (!sync || fsync(log->fd) == 0 || write_failed(log, why_not)) &&
+        (flush(log, sync) || write_failed(log, why_not)) &&
         log_state_write(state, log->path, why_not))
         return true;
     /* For readers that know nothing of the state. */

@@ -33,10 +33,11 @@ void connections_accept(struct connection **list, int listener, int epoll_fd)
             close(fd);
 }
 
-enum receipt connection_receive(const struct connection *connection, struct message *message)
+enum receipt connection_receive(const struct connection *connection, struct message *message,
+                                int flags)
 {
     *message = (struct message){0};
-    ssize_t size = recv(connection->fd, message, sizeof *message, 0);
+    ssize_t size = recv(connection->fd, message, sizeof *message, flags);
     if (size < 0 && errno == EAGAIN)
         return NOTHING_YET;
     message->name[sizeof message->name - 1] = '\0';

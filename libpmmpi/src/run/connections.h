@@ -16,7 +16,10 @@ struct connection {
 void connections_accept(struct connection **list, int listener, int epoll_fd);
 
 enum receipt { RECEIVED, NOTHING_YET, HUNG_UP };
-enum receipt connection_receive(const struct connection *connection, struct message *message);
+
+/* `flags` are recv's. */
+enum receipt connection_receive(const struct connection *connection, struct message *message,
+                                int flags);
 
 /* Takes it out of the list and frees it. Returns its socket, which the caller closes. */
 int connections_remove(struct connection **list, struct connection *connection, int epoll_fd);

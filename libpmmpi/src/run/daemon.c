@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* By then the node's lowest rank has come, and a program that logs itself has often said so. */
-#define ANNOUNCE_NS NS_PER_SECOND
+#define SETTLE_NS NS_PER_SECOND
 /* The ranks of a launch start within this time of each other, so a short command waits for it. */
 #define START_SPREAD_NS (250 * NS_PER_MS)
 /* How long rank 0's node waits for the others, so that its closing line covers them. */
@@ -22,6 +22,8 @@
 /* A run that is longer than this when a program starts its own log is worth keeping. */
 #define WORTH_KEEPING_NS (60 * NS_PER_SECOND)
 
+/* Phases that change this quickly are taken in batches, so that their sender has nobody to wake. */
+enum { BATCH_US = 200 };
 enum { EVENTS_AT_ONCE = 64, MESSAGES_AT_ONCE = 1024 };
 
 struct daemon {
@@ -34,10 +36,12 @@ struct daemon {
     int waiting_fd;
     struct marks steps;
     struct marks phases;
+    bool phases_are_quick;
     /* The ranks that have started MPI here, and the size of their job. */
     struct rank_set mpi_ranks;
     long mpi_size;
     bool program_logs_itself;
+    bool is_closing;
     uint64_t started_ns;
     uint64_t next_sample_ns;
     struct node_run run;
@@ -75,8 +79,21 @@ static void register_rank(struct daemon *daemon, const struct connection *from,
         may_see_more ? monitor_shared_table(&run->monitor) : -1};
     if (answer.verdict == RANK_IS_ACCEPTED)
         let_waiting_rank_go(daemon);
-    node_run_update(&daemon->run);
     send(from->fd, &answer, sizeof answer, MSG_NOSIGNAL);
+}
+
+/* While the monitor waits for other nodes, ranks may start. All else stays in its socket. */
+static void register_waiting_ranks(void *context)
+{
+    struct daemon *daemon = context;
+    struct message message;
+    if (daemon->is_closing)
+        return;
+    connections_accept(&daemon->connections, daemon->listener, daemon->epoll_fd);
+    for (const struct connection *each = daemon->connections; each; each = each->next)
+        if (connection_receive(each, &message, MSG_PEEK) == RECEIVED &&
+            message.kind == MESSAGE_REGISTER && connection_receive(each, &message, 0) == RECEIVED)
+            register_rank(daemon, each, &message);
 }
 
 static bool offer_mark(struct daemon *daemon, struct marks *marks, const struct message *message)
@@ -113,10 +130,11 @@ static enum sequel obey(struct daemon *daemon, struct connection *from,
     case MESSAGE_STEP:
         return offer_mark(daemon, &daemon->steps, message) ? KEEP_LISTENING : HANG_UP;
     case MESSAGE_PHASE:
+        daemon->phases_are_quick =
+            message->time_ns - daemon->phases.next.time_ns < BATCH_US * UINT64_C(1000);
         return offer_mark(daemon, &daemon->phases, message) ? KEEP_LISTENING : HANG_UP;
     case MESSAGE_PUBLISH:
         from->is_publisher = true;
-        node_run_update(&daemon->run);
         return KEEP_LISTENING;
     default:
         return HANG_UP;
@@ -128,7 +146,7 @@ static void serve_connection(struct daemon *daemon, struct connection *connectio
     struct message message;
     enum sequel sequel = KEEP_LISTENING;
     for (int i = 0; i < MESSAGES_AT_ONCE && sequel == KEEP_LISTENING; i++) {
-        enum receipt receipt = connection_receive(connection, &message);
+        enum receipt receipt = connection_receive(connection, &message, 0);
         if (receipt == NOTHING_YET)
             return;
         sequel = receipt == RECEIVED ? obey(daemon, connection, &message) : HANG_UP;
@@ -164,6 +182,7 @@ static bool serve(struct daemon *daemon, uint64_t until_ns)
     }
     if (rank_has_ended)
         watched_ranks_check(&daemon->ranks);
+    node_run_update(&daemon->run);
     return true;
 }
 
@@ -177,14 +196,14 @@ static void serve_what_has_come(struct daemon *daemon)
 static void sample_while_ranks_run(struct daemon *daemon)
 {
     uint64_t interval_ns = daemon->run.monitor.node.sample_ns;
-    uint64_t announce_ns = daemon->started_ns + ANNOUNCE_NS;
+    uint64_t settle_ns = daemon->started_ns + SETTLE_NS;
     while (daemon->ranks.count > 0 && !daemon->program_logs_itself) {
         uint64_t now_ns = monotonic_ns(), until_ns = daemon->next_sample_ns;
         apply_marks(daemon, now_ns);
-        if (now_ns >= announce_ns)
-            node_run_announce(&daemon->run);
+        if (now_ns >= settle_ns)
+            node_run_settle(&daemon->run);
         else
-            until_ns = earlier(until_ns, announce_ns);
+            until_ns = earlier(until_ns, settle_ns);
         if (now_ns >= daemon->next_sample_ns) {
             node_run_sample(&daemon->run);
             daemon->next_sample_ns +=
@@ -197,6 +216,9 @@ static void sample_while_ranks_run(struct daemon *daemon)
               daemon->ranks.need_checks ? earlier(until_ns, now_ns + CHECK_RANKS_NS) : until_ns);
         if (daemon->ranks.need_checks)
             watched_ranks_check(&daemon->ranks);
+        if (daemon->phases_are_quick)
+            usleep(BATCH_US);
+        daemon->phases_are_quick = false;
     }
 }
 
@@ -240,6 +262,7 @@ static void close_node(struct daemon *daemon)
             "put "
             "pmmpi-run after the launcher.",
             ranks_here, daemon->mpi_size);
+    daemon->is_closing = true;
     node_run_close(&daemon->run, (is_withdrawn && is_short) || rank_set_count(&ranks->seen) == 0);
 }
 
@@ -253,7 +276,7 @@ void run_monitor(int listener, void *plan)
     struct epoll_event event = {EPOLLIN, {&daemon.listener}};
     if (epoll_ctl(daemon.epoll_fd, EPOLL_CTL_ADD, listener, &event) != 0)
         return;
-    node_run_open(&daemon.run, plan, &daemon.ranks);
+    node_run_open(&daemon.run, plan, &daemon.ranks, register_waiting_ranks, &daemon);
     daemon.started_ns = monotonic_ns();
     daemon.next_sample_ns = daemon.started_ns + daemon.run.monitor.node.sample_ns;
     serve_what_has_come(&daemon);

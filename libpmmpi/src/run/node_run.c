@@ -76,8 +76,8 @@ static void start_logging(struct node_run *run)
         monitor_read(monitor, &first[i]);
     run->start_time = first[0].time;
 
-    run->stage = NOT_LOGGING;
     if (!shared_run_join(shared, run->plan->options->log, &why)) {
+        run->stage = NOT_LOGGING;
         SAY("nothing is logged: %s. Name a log in a folder that you can write.", why.text);
         return;
     }
@@ -96,7 +96,8 @@ static void start_logging(struct node_run *run)
 }
 
 void node_run_open(struct node_run *run, const struct monitor_plan *plan,
-                   const struct watched_ranks *ranks)
+                   const struct watched_ranks *ranks, void (*while_waiting)(void *context),
+                   void *context)
 {
     const struct run_options *options = plan->options;
     *run = (struct node_run){.plan = plan, .ranks = ranks};
@@ -112,6 +113,8 @@ void node_run_open(struct node_run *run, const struct monitor_plan *plan,
                                       .ranks = &ranks->seen,
                                       .program = run->program,
                                       .job = &run->job,
+                                      .while_waiting = while_waiting,
+                                      .context = context,
                                       .self.key = plan->node_key};
     if (monitor_has_counters(&run->monitor))
         start_logging(run);
@@ -145,7 +148,8 @@ void node_run_update(struct node_run *run)
         node_run_sample(run);
         republish(run);
     }
-    if (run->stage == LOGGING && !run->keeps_its_rank && run->ranks->count > 0 &&
+    if (run->stage == LOGGING && !run->keeps_its_rank &&
+        rank_set_has(&run->ranks->seen, run->ranks->lowest) &&
         run->ranks->lowest < run->monitor.node.rank)
         take_lowest_rank(run);
 }
@@ -181,7 +185,7 @@ void node_run_name_program(struct node_run *run, const char *name)
         republish(run);
 }
 
-void node_run_announce(struct node_run *run)
+static void announce(struct node_run *run)
 {
     if (run->has_announced)
         return;
@@ -193,6 +197,16 @@ void node_run_announce(struct node_run *run)
     if (run->monitor.meter.was_denied)
         say_counters_denied(1, &run->plan->settings, &run->about_counters);
     monitor_announce(&run->monitor);
+}
+
+void node_run_settle(struct node_run *run)
+{
+    if (run->has_announced)
+        return;
+    announce(run);
+    run->shared.is_synced = run->stage == LOGGING;
+    if (run->shared.is_synced)
+        log_lock_sync(&run->shared.owner);
 }
 
 void node_run_read_last(struct node_run *run)
@@ -245,7 +259,7 @@ void node_run_close(struct node_run *run, bool discard)
     struct reason why;
     struct monitor *monitor = &run->monitor;
     if (!discard)
-        node_run_announce(run);
+        announce(run);
     if (run->stage != LOGGING)
         return;
     monitor_save(monitor, &run->last, monitor->step, EDGE_SUBSTEP);

@@ -36,8 +36,10 @@ struct node_run {
     struct cpu_times last_cpu;
 };
 
+/* `while_waiting` is as for struct shared_run. */
 void node_run_open(struct node_run *run, const struct monitor_plan *plan,
-                   const struct watched_ranks *ranks);
+                   const struct watched_ranks *ranks, void (*while_waiting)(void *context),
+                   void *context);
 
 /* Takes in new accelerators, and a lower rank. It starts to log once the node has counters. */
 void node_run_update(struct node_run *run);
@@ -49,8 +51,9 @@ void node_run_mark(struct node_run *run, const struct message *mark);
 /* The run is named for its first MPI program, in place of a script that starts it. */
 void node_run_name_program(struct node_run *run, const char *name);
 
-/* Says once what the node measures, or why it logs nothing. */
-void node_run_announce(struct node_run *run);
+/* For a run that has lasted a while: says what the node measures, and guards against a power cut.
+ */
+void node_run_settle(struct node_run *run);
 
 /* Takes the reading that will be the last record, unless more ranks come. */
 void node_run_read_last(struct node_run *run);
