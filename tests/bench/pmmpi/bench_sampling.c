@@ -1,37 +1,55 @@
 /*
- * The CPU time that pmmpi-run's samples take at 10 Hz, against waking as often to do nothing.
- * To be run under pmmpi-run. The argument names the source, for the result's line.
+ * The CPU time that a node's monitor takes at 10 Hz, against waking as often to do nothing.
+ * Every rank runs it under pmmpi-run. The argument names the source, for the result's line.
  */
-#include <mpi.h>
+#include "clock.h"
+#include "launcher.h"
+#include "run/protocol.h"
+#include "setting.h"
+
+#include <err.h>
 #include <stdio.h>
-#include <time.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-enum { SECONDS = 10, SAMPLES_A_SECOND = 10, SAMPLES = SECONDS * SAMPLES_A_SECOND };
+enum {
+    SETTLE_SECONDS = 2,
+    SECONDS = 10,
+    SAMPLES_A_SECOND = 10,
+    SAMPLES = SECONDS * SAMPLES_A_SECOND
+};
 
-/* Of all threads. */
-static double cpu_seconds(void)
+static clockid_t monitors_clock(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    clockid_t clock;
+    const char *name = setting_text(MONITOR_VARIABLE);
+    int fd = name ? protocol_connect(name, 1000) : -1;
+    if (fd < 0 || clock_getcpuclockid(protocol_peer(fd), &clock) != 0)
+        errx(EXIT_FAILURE, "run it under pmmpi-run");
+    close(fd);
+    return clock;
+}
+
+static double seconds_on(clockid_t clock)
+{
+    return (double)clock_ns(clock) / NS_PER_SECOND;
 }
 
 int main(int argc, char **argv)
 {
-    MPI_Init(&argc, &argv);
-    double start = cpu_seconds();
-    sleep(SECONDS);
-    double sampling = cpu_seconds() - start;
-    MPI_Finalize();
-
-    start = cpu_seconds();
+    if (launcher_rank() > 0)
+        return (int)sleep(2 * SETTLE_SECONDS + SECONDS);
+    clockid_t monitor = monitors_clock();
+    sleep(SETTLE_SECONDS);
+    double sampling = -seconds_on(monitor), waking = -seconds_on(CLOCK_PROCESS_CPUTIME_ID);
     for (int i = 0; i < SAMPLES; i++)
         usleep(1000000 / SAMPLES_A_SECOND);
-    double waking = cpu_seconds() - start;
-    printf("pmmpi-run: sampling %s at 10 Hz: %.3f%% of a core (goal: 0.1); %.0f us a sample, "
-           "against %.0f us for only waking: %.1f\n",
-           argc > 1 ? argv[1] : "this node", 100 * sampling / SECONDS, 1e6 * sampling / SAMPLES,
-           1e6 * waking / SAMPLES, sampling / waking);
+    sampling += seconds_on(monitor);
+    waking += seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+    printf(
+        "pmmpi-run: sampling %s at 10 Hz, with %ld rank(s): %.3f%% of a core (goal: 0.1); %.0f us "
+        "a sample, against %.0f us for only waking: %.1f\n",
+        argc > 1 ? argv[1] : "this node", labs(launcher_size()), 100 * sampling / SECONDS,
+        1e6 * sampling / SAMPLES, 1e6 * waking / SAMPLES, sampling / waking);
     return 0;
 }

@@ -3,9 +3,15 @@
 MPIR_CVAR_NUM_CLIQUES=2 "$(cmake_setting "$BUILD" MPIEXEC_EXECUTABLE)" -n 2 \
     "$BUILD/bin/pmmpi-simulate-cray" "$BUILD/tests/bin/bench_pmmpi"
 
-sampled=("$BUILD/bin/pmmpi-run" -o sampled.out -- "$BUILD/tests/bin/bench_sampling")
-"$BUILD/bin/pmmpi-simulate-cray" -- "${sampled[@]}" "a simulated Cray"
-PMMPI_SOURCE=model "${sampled[@]}" "the model"
+run=("$BUILD/bin/pmmpi-run" -o sampled.out --quiet --)
+for ranks in 1 64; do
+    sampled=("$(cmake_setting "$BUILD" MPIEXEC_EXECUTABLE)" -n "$ranks" "${run[@]}"
+        "$BUILD/tests/bin/bench_sampling")
+    "$BUILD/bin/pmmpi-simulate-cray" -- "${sampled[@]}" "a simulated Cray"
+    PMMPI_SOURCE=model "${sampled[@]}" "the model"
+done
+"$BUILD/bin/pmmpi-simulate-cray" -- "${run[@]}" "$BUILD/tests/bin/bench_phase"
+"$BUILD/bin/pmmpi-simulate-cray" -- "$BUILD/tests/bin/bench_start" "${run[@]}" true
 
 "$(cmake_setting "$BUILD" HPCPROBES_TEST_PYTHON)" "$ROOT/tests/bench/pmmpi/bench_energy_report.py" \
     "$BUILD/bin/pmmpi-report"
