@@ -6,6 +6,15 @@ if(NOT TARGET pmmpi::pmmpi)
   find_package(pmmpi REQUIRED)
 endif()
 
+add_executable(sieve sieve.c)
+target_link_libraries(sieve PRIVATE pmmpi::pmmpi)
+
+# A package that was built with no MPI has only pm_mpi_phase.
+get_target_property(definitions pmmpi::pmmpi INTERFACE_COMPILE_DEFINITIONS)
+if("PM_MPI_WITHOUT_MPI=" IN_LIST definitions)
+  return()
+endif()
+
 add_executable(heat heat.c)
 target_link_libraries(heat PRIVATE pmmpi::pmmpi)
 
