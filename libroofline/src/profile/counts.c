@@ -78,17 +78,19 @@ static void match_modules(void)
             entries[module->index] = find_entry(module);
 }
 
-void counts_gather(struct json_stream *out)
+bool counts_gather(struct json_stream *out)
 {
+    bool has_counts = !failure.text[0] && flow_graph_build();
     json_stream_start_list(out, "not_counted");
     if (failure.text[0])
         text_add_json_string(json_stream_item(out), failure.text);
-    else if (!flow_graph_build())
+    else if (!has_counts)
         text_add_json_string(json_stream_item(out), "there was no memory to gather the counts");
     if (translator_detach_reason())
         text_add_json_string(json_stream_item(out), translator_detach_reason());
     text_printf(json_stream_text(out), "], \"traffic\": %s", traffic_settings_json());
     match_modules();
+    return has_counts;
 }
 
 void counts_release(void)

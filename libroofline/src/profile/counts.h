@@ -11,8 +11,11 @@ void counts_start(void);
 /* For a thread of our own. */
 void counts_exempt_this_thread(void);
 
-/* Takes a snapshot, which lasts until counts_release(). Writes the members that describe it. */
-void counts_gather(struct json_stream *out);
+/*
+ * Takes a snapshot, which lasts until counts_release(), and writes the members that describe it.
+ * False if there are no counts.
+ */
+bool counts_gather(struct json_stream *out);
 
 /* These add members to `columns`, and to a module. */
 void counts_write_columns(struct json_stream *out);

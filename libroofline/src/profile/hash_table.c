@@ -1,7 +1,8 @@
 #include "hash_table.h"
 
+#include "pages.h"
+
 #include <string.h>
-#include <sys/mman.h>
 
 enum { FIRST_CAPACITY = 4096, SLOTS_PER_ENTRY = 2 };
 
@@ -30,9 +31,8 @@ static bool grow(struct hash_table *table)
 {
     struct hash_table larger = *table;
     larger.capacity = table->capacity ? 2 * table->capacity : FIRST_CAPACITY;
-    larger.entries = mmap(NULL, mapping_size(&larger), PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (larger.entries == MAP_FAILED) {
+    larger.entries = pages_allocate(mapping_size(&larger));
+    if (!larger.entries) {
         table->out_of_memory = true;
         return false;
     }

@@ -9,11 +9,12 @@ void counts_exempt_this_thread(void)
 {
 }
 
-void counts_gather(struct json_stream *out)
+bool counts_gather(struct json_stream *out)
 {
     json_stream_start_list(out, "not_counted");
     text_printf(json_stream_text(out),
                 "\"this build of libroofline has no exact counts, which need x86-64 and Zydis\"]");
+    return false;
 }
 
 void counts_write_columns(struct json_stream *out)

@@ -101,7 +101,7 @@ static void describe_module(struct text *json, const struct loaded_module *modul
     text_printf(json, "\"");
 }
 
-static void write_modules(struct json_stream *out)
+static void write_modules(struct json_stream *out, bool has_counts)
 {
     json_stream_start_list(out, "modules");
     for (size_t i = 0; i < modules_count(); i++) {
@@ -111,7 +111,7 @@ static void write_modules(struct json_stream *out)
         json_stream_start_list(out, "samples");
         samples_write(out, module);
         text_printf(json_stream_text(out), "]");
-        if (file.counts)
+        if (has_counts)
             counts_write_tables(out, module);
         text_printf(json_stream_text(out), "}");
     }
@@ -126,15 +126,14 @@ static void write_contents(struct json_stream *out, const char *cause)
     text_printf(json_stream_text(out), "],\n\"cpuset\": ");
     process_write_binding(json_stream_text(out));
 
-    if (file.counts)
-        counts_gather(out);
+    bool has_counts = file.counts && counts_gather(out);
     text_printf(json_stream_text(out), ",\n\"columns\": {\"samples\": [" SAMPLE_COLUMNS "]");
-    if (file.counts)
+    if (has_counts)
         counts_write_columns(out);
     text_printf(json_stream_text(out), "}");
-    write_modules(out);
+    write_modules(out, has_counts);
     text_printf(json_stream_text(out), "}\n");
-    if (file.counts)
+    if (has_counts)
         counts_release();
 }
 

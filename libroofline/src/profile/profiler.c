@@ -6,12 +6,12 @@
 #include "errors.h"
 #include "host_state.h"
 #include "output/held_signals.h"
+#include "pages.h"
 #include "profile_file.h"
 #include "samples.h"
 
 #include <errno.h>
 #include <semaphore.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
@@ -156,7 +156,7 @@ struct thread_start {
 static void *run_thread(void *allocated)
 {
     struct thread_start start = *(struct thread_start *)allocated;
-    free(allocated);
+    munmap(allocated, sizeof start);
     begin_thread();
     errno = 0;
     return start.routine(start.argument);
@@ -165,7 +165,7 @@ static void *run_thread(void *allocated)
 static int create_thread(pthread_t *thread, const pthread_attr_t *attributes,
                          void *(*routine)(void *), void *argument)
 {
-    struct thread_start *start = malloc(sizeof *start);
+    struct thread_start *start = pages_allocate(sizeof *start);
     if (!start)
         return EAGAIN;
     *start = (struct thread_start){routine, argument};
@@ -173,7 +173,7 @@ static int create_thread(pthread_t *thread, const pthread_attr_t *attributes,
     int error = profiler.create_thread(thread, attributes, run_thread, start);
     if (error) {
         profiler.live_threads--;
-        free(start);
+        munmap(start, sizeof *start);
     }
     return error;
 }

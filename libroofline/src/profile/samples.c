@@ -1,7 +1,7 @@
 /* A hash table can't grow under handlers that use it, so a full one is followed by a larger one. */
 #include "samples.h"
 
-#include <sys/mman.h>
+#include "pages.h"
 
 enum {
     FIRST_TABLE_BITS = 10,
@@ -32,9 +32,8 @@ static struct slot *get_table(int table)
     if (slots)
         return slots;
     size_t size = slot_count(table) * sizeof *slots;
-    struct slot *mapped =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED)
+    struct slot *mapped = pages_allocate(size);
+    if (!mapped)
         return NULL;
     if (!atomic_compare_exchange_strong(&tables[table], &slots, mapped))
         munmap(mapped, size);

@@ -2,6 +2,8 @@
 
 #include "errors.h"
 #include "host_state.h"
+#include "run.h"
+#include "sampler/ticker.h"
 #include "threads_in_process.h"
 
 #include <dlfcn.h>
@@ -142,8 +144,10 @@ void openmp_parallel(void (*task)(void *), void *argument, int size)
 {
     /* Threads that the program never asked for must not take its signals. They inherit this. */
     sigset_t all, hosts;
-    bool hides_signals =
-        runtime_is_ours && sigfillset(&all) == 0 && pthread_sigmask(SIG_SETMASK, &all, &hosts) == 0;
+    sigfillset(&all);
+    if (run_samples_time())
+        sigdelset(&all, TICK_SIGNAL);
+    bool hides_signals = runtime_is_ours && pthread_sigmask(SIG_SETMASK, &all, &hosts) == 0;
     runtime.parallel(task, argument, (unsigned)size, 0);
     if (hides_signals)
         pthread_sigmask(SIG_SETMASK, &hosts, NULL);

@@ -5,11 +5,11 @@
 #include "errors.h"
 #include "forwarded.h"
 #include "load.h"
+#include "pages.h"
 #include "signal_stack.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -247,7 +247,7 @@ static struct sampled_thread *reuse_record(void)
 static struct sampled_thread *add_this_thread(void)
 {
     struct sampled_thread *reused = reuse_record();
-    struct sampled_thread *thread = reused ? reused : malloc(sizeof *thread);
+    struct sampled_thread *thread = reused ? reused : pages_allocate(sizeof *thread);
     if (!thread)
         return NULL;
     struct usage now = read_own_usage();

@@ -23,7 +23,7 @@ def need(*programs):
 
 
 def need_exact_counts():
-    if b"libZydis" not in (build.ROOT / "lib" / "libroofline.so").read_bytes():
+    if b"ZydisDecoder" not in (build.ROOT / "lib" / "libroofline.so").read_bytes():
         pytest.skip("needs exact counts")
 
 
