@@ -53,6 +53,11 @@ def _matrix(records: Records) -> Floats:
     return records.view(np.float64).reshape(-1, len(FIELDS))
 
 
+def columns(records: Records) -> Floats:
+    """A row of sane values for each of FIELDS."""
+    return sane(_matrix(records).T)
+
+
 def taken(records: Records, places: Indices) -> Records:
     return np.asarray(np.take(_matrix(records), places, axis=0).view(RECORD)[:, 0])
 

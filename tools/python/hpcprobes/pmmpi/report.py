@@ -4,7 +4,7 @@ import argparse
 import math
 import os
 import sys
-from typing import Callable, List, Optional, Tuple, Union
+from typing import Callable, List, Tuple, Union
 
 from hpcprobes import cli
 from hpcprobes.pmmpi.analysis.footprint import Factors
@@ -55,8 +55,10 @@ def _arguments() -> argparse.Namespace:
     return arguments
 
 
-def _read(name: str, wanted: Optional[int]) -> Tuple[List[Totals], List[str]]:
+def _read(name: str, arguments: argparse.Namespace) -> Tuple[List[Totals], List[str]]:
     """The totals of a log's runs, or of one, and the warnings about the log as a whole."""
+    wanted = -1 if arguments.follow and arguments.run is None else arguments.run
+    with_timeline = arguments.form == "json" or bool(arguments.outputs)
     log = open_log(name)
     status = status_of_open_run(log.path) if log.unfinished else None
     runs = split_runs(log)
@@ -65,27 +67,27 @@ def _read(name: str, wanted: Optional[int]) -> Tuple[List[Totals], List[str]]:
     if wanted is not None and not 0 < abs(wanted) <= len(runs):
         raise LogError(f"{log.path} has {counted(len(runs), 'run')}, and no run {wanted}")
     chosen = runs if wanted is None else [runs[wanted - 1 if wanted > 0 else wanted]]
-    return [add_up(run, status if run is runs[-1] else None) for run in chosen], log.warnings
+    return [add_up(run, status if run is runs[-1] else None, with_timeline)
+            for run in chosen], log.warnings
 
 
-def _comparison(names: List[str], wanted: Optional[int], factors: Factors) -> ComparisonReport:
+def _comparison(arguments: argparse.Namespace, factors: Factors) -> ComparisonReport:
     runs: List[Tuple[str, Totals]] = []
     warnings: List[str] = []
     # A log that is named twice would pass for its own repeat.
-    for name in {os.path.realpath(name): name for name in names}.values():
-        totals, its_warnings = retried(lambda: _read(name, wanted))
+    for name in {os.path.realpath(name): name for name in arguments.logs}.values():
+        totals, its_warnings = retried(lambda: _read(name, arguments))
         runs += [(name, run) for run in totals]
         warnings += its_warnings
     return ComparisonReport(runs, warnings, factors)
 
 
 def _energy_report(arguments: argparse.Namespace, factors: Factors) -> EnergyReport:
-    (name,), wanted = arguments.logs, arguments.run
+    (name,) = arguments.logs
     if arguments.follow:
-        wanted = -1 if wanted is None else wanted
         for line in progress(resolved(name)):
             print(line, file=sys.stdout if arguments.form == "text" else sys.stderr, flush=True)
-    return EnergyReport(name, *retried(lambda: _read(name, wanted)), factors)
+    return EnergyReport(name, *retried(lambda: _read(name, arguments)), factors)
 
 
 def _report() -> int:
@@ -93,8 +95,7 @@ def _report() -> int:
     outputs.prepare(arguments, arguments.logs)
     factors = Factors(arguments.pue, arguments.co2, arguments.price)
     report: Union[ComparisonReport, EnergyReport] = \
-        _comparison(arguments.logs, arguments.run, factors) if arguments.compare else \
-        _energy_report(arguments, factors)
+        _comparison(arguments, factors) if arguments.compare else _energy_report(arguments, factors)
     for warning in report.warnings(arguments.form):
         cli.say(PROGRAM, f"warning: {warning}")
     outputs.deliver(report, arguments)

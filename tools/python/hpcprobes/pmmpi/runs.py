@@ -4,22 +4,25 @@ from dataclasses import dataclass
 from typing import Dict, Iterator, List, Optional, Tuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hpcprobes.pmmpi.log import LogError, LogFile
 from hpcprobes.pmmpi.metadata import RunMetadata, metadata_by_first_record
-from hpcprobes.pmmpi.records import (BASELINE_STEP, EDGE_SUBSTEP, Indices, Records, blanks, joined,
-                                     sane, taken)
+from hpcprobes.pmmpi.records import (BASELINE_STEP, EDGE_SUBSTEP, Flags, Indices, Records, blanks,
+                                     joined, sane, taken)
 
 MOST_RUNS = 10_000
 # A node counts once for each run that it is in.
 MOST_NODES = 200_000
 # The most records of one node that are worked on at once.
 PIECE_RECORDS = 1 << 15
-# A window of the log has enough records of each node to pay for numpy's calls, up to 144 MB.
-_WINDOW_RECORDS_A_NODE, _LARGEST_WINDOW = 1 << 12, 1_500_000
+# A window of the log has enough records of each node to pay for numpy's calls, up to 240 MB.
+_WINDOW_RECORDS_A_NODE, _LARGEST_WINDOW = 1 << 12, 2_500_000
 _INDEX_WINDOW = 1 << 18
 # The two records of a baseline stand around a barrier that every rank has just come to.
 _LONGEST_BASELINE_SECONDS = 60
+
+Ranks = NDArray[np.uint32]
 
 
 @dataclass
@@ -46,15 +49,31 @@ class Track:
                 and 0 <= time - self.start_time <= _LONGEST_BASELINE_SECONDS)
 
 
-def _by_rank(window: Records) -> Tuple[Indices, Indices]:
+def _by_rank(window: Records) -> Tuple[Indices, Ranks]:
     """The order that groups a window's records by rank, without blanks, and their ranks in it."""
-    ranks = window["rank"].astype(np.intp)
-    blank = blanks(window)
-    ranks[blank] = -1
+    ranks = window["rank"].astype(np.uint32)
     # numpy has a radix sort for 16 bits.
-    is_narrow = not len(blank) and ranks.max() < 2**16
-    order = np.argsort(ranks.astype(np.uint16) if is_narrow else ranks, kind="stable")[len(blank):]
+    order = np.argsort(ranks.astype(np.uint16) if ranks.max() < 2**16 else ranks, kind="stable")
+    blank = blanks(window)
+    order = order[~np.isin(order, blank)] if len(blank) else order
     return order, ranks[order]
+
+
+def _are_new(ranks: Ranks) -> Flags:
+    return np.asarray(np.concatenate([[True], ranks[1:] != ranks[:-1]])[:len(ranks)])
+
+
+def _pieces(tracks: Dict[int, Track], position: int,
+            window: Records) -> Iterator[Tuple[Track, Records]]:
+    order, ranks = _by_rank(window)
+    starts = np.flatnonzero(_are_new(ranks))
+    for rank, places in zip(ranks[starts].tolist(), np.split(order, starts[1:])):
+        if rank not in tracks:
+            continue
+        track = tracks[rank]
+        low, high = places.searchsorted([track.first - position, track.last + 1 - position])
+        for start in range(low, high, PIECE_RECORDS):
+            yield track, taken(window, places[start:min(start + PIECE_RECORDS, high)])
 
 
 @dataclass
@@ -76,16 +95,7 @@ class Run:
         """The records of every node, or of one, in order and PIECE_RECORDS at a time or fewer."""
         tracks = self.tracks if rank is None else {rank: self.tracks[rank]}
         for position, window in self._windows(tracks):
-            order, ranks = _by_rank(window)
-            starts = np.flatnonzero(np.diff(ranks, prepend=-1))
-            for its_rank, places in zip(ranks[starts].tolist(), np.split(order, starts[1:])):
-                if its_rank not in tracks:
-                    continue
-                track = tracks[its_rank]
-                low, high = np.searchsorted(
-                    places, [track.first - position, track.last + 1 - position])
-                for start in range(low, high, PIECE_RECORDS):
-                    yield track, taken(window, places[start:min(start + PIECE_RECORDS, high)])
+            yield from _pieces(tracks, position, window)
 
     def records(self, rank: int) -> Records:
         return joined(*(records for _, records in self.pieces(rank)))
@@ -131,7 +141,7 @@ class _Index:
             return
 
         # A segment is a rank's records from one baseline record up to the next.
-        starts = np.flatnonzero(is_baseline[order] | (np.diff(ranks, prepend=-1) != 0))
+        starts = np.flatnonzero(is_baseline[order] | _are_new(ranks))
         ends = np.append(starts[1:], len(order)) - 1
         times = sane(window["time"])[order]
         advances = np.maximum(np.diff(times, prepend=0), 0)

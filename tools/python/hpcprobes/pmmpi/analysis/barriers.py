@@ -1,12 +1,13 @@
 """The waits at barriers: between exactly two records of one label, as `initial_rec` logs them."""
 
+import math
 from typing import Dict, List, Optional
 
 import numpy as np
 
 from hpcprobes.pmmpi.analysis.intervals import COLUMNS, Intervals
 from hpcprobes.pmmpi.analysis.nodes import Usage, added_usages, usage_of
-from hpcprobes.pmmpi.records import BASELINE_STEP, Floats, Indices
+from hpcprobes.pmmpi.records import BASELINE_STEP, Flags, Floats, Indices
 
 _SAMPLE_SUBSTEP = 0
 
@@ -18,12 +19,19 @@ class BarrierWaits:
         self._sampled_every = sampled_every
         self._waits: List[Usage] = []
         # The latest label, how many records have had it, and the interval after the first of them.
-        self._step = self._substep = float(BASELINE_STEP)
+        self._label = math.nan, math.nan
         self._repeats = 0
         self._first: Optional[Usage] = None
         # For telling samples from barriers in a log without metadata.
-        self._first_step: Optional[float] = None
-        self._are_all_pairs = self._are_all_samples = True
+        self._may_be_sampled = self._are_all_pairs = True
+        self._has_steps = False
+
+    def _look_for_samples(self, steps: Floats, substeps: Floats, are_pairs: Flags) -> None:
+        """Samples start at step 0, all have one sub-step, and don't all come in pairs."""
+        starts_later = not self._has_steps and len(steps) and steps[0] != 0
+        self._may_be_sampled = not starts_later and bool((substeps == _SAMPLE_SUBSTEP).all())
+        self._are_all_pairs &= bool(are_pairs.all())
+        self._has_steps |= bool(len(steps))
 
     def _close_latest(self) -> None:
         if self._first:
@@ -36,25 +44,27 @@ class BarrierWaits:
         if self._sampled_every:
             return
         places = np.arange(len(piece.seconds)) if own is None else own
-        steps, substeps = (piece.records[name][:-1] if own is None else piece.records[name][own]
+        steps, substeps = (piece.fields[name][:-1] if own is None else piece.fields[name][own]
                            for name in ("step", "substep"))
-        starts = np.flatnonzero((steps != np.append(self._step, steps[:-1]))
-                                | (substeps != np.append(self._substep, substeps[:-1])))
+        if not len(places):
+            return
+        are_new = np.concatenate([[(steps[0], substeps[0]) != self._label],
+                                  (steps[1:] != steps[:-1]) | (substeps[1:] != substeps[:-1])])
+        (starts,) = are_new.nonzero()
         self._repeats += int(starts[0]) if len(starts) else len(places)
         if not len(starts):
             return
         self._close_latest()
         in_steps = steps[starts] != BASELINE_STEP
         are_pairs = starts[1:] - starts[:-1] == 2
-        self._are_all_pairs &= bool(are_pairs[in_steps[:-1]].all())
-        self._are_all_samples &= bool((substeps[starts[in_steps]] == _SAMPLE_SUBSTEP).all())
-        if self._first_step is None and in_steps.any():
-            self._first_step = float(steps[starts[in_steps][0]])
+        if self._sampled_every is None and self._may_be_sampled:
+            self._look_for_samples(steps[starts[in_steps]], substeps[starts[in_steps]],
+                                   are_pairs[in_steps[:-1]])
         waits = places[starts[:-1][are_pairs & in_steps[:-1]]]
         if len(waits):
             self._waits = [self._sum([*self._waits, usage_of(piece.seconds, joules, waits)])]
 
-        self._step, self._substep = float(steps[-1]), float(substeps[-1])
+        self._label = float(steps[-1]), float(substeps[-1])
         self._repeats = len(places) - int(starts[-1])
         if in_steps[-1]:
             place = places[starts[-1]]
@@ -67,6 +77,6 @@ class BarrierWaits:
 
     def total(self) -> Optional[Usage]:
         self._close_latest()
-        is_sampled = (self._sampled_every is None and self._first_step == 0
-                      and self._are_all_samples and not self._are_all_pairs)
+        is_sampled = self._sampled_every is None and self._may_be_sampled \
+            and not self._are_all_pairs
         return self._sum(self._waits) if self._waits and not is_sampled else None

@@ -10,6 +10,7 @@ from hpcprobes.pmmpi.records import Flags, Floats, Indices
 
 # It bounds a report's memory. Past it, neighbouring steps are added up in groups.
 MOST_LABELS = 1 << 20
+_ROWS = (*COLUMNS, "seconds", "visits", "nodes")
 
 
 class TooManyLabels(Exception):
@@ -39,19 +40,21 @@ class SlotSet:
     def __init__(self) -> None:
         self._bounds: Indices = np.empty(0, np.intp)
 
-    def add(self, slots: Indices) -> Indices:
-        """Returns those that are new."""
-        new = slots[np.searchsorted(self._bounds, slots, "right") % 2 == 0]
+    def add(self, slots: Indices) -> Flags:
+        """Returns whether each is new."""
+        is_new = self._bounds.searchsorted(slots, "right") & 1 == 0
+        new = slots[is_new]
         if len(new):
             # Where two ranges meet, their bound comes twice.
-            bounds = np.sort(np.concatenate([self._bounds, new, new + 1]), kind="stable")
+            bounds = np.concatenate([self._bounds, new, new + 1])
+            bounds.sort(kind="stable")
             differs = np.concatenate([[True], bounds[1:] != bounds[:-1], [True]])
             self._bounds = bounds[differs[:-1] & differs[1:]]
-        return np.asarray(new)
+        return np.asarray(is_new)
 
 
 class Breakdown:
-    """After `sort`, its arrays go with `labels`. Until then each label has the slot it came to."""
+    """After `sort`, its figures go with `labels`. Until then each label has the slot it came to."""
 
     def __init__(self, name: str, width: int = 1) -> None:
         self._name = name
@@ -59,37 +62,35 @@ class Breakdown:
         self.width = width
         self.labels: Floats = np.empty(0)
         self._slots: Indices = np.empty(0, np.intp)
-        self.joules: Dict[str, Floats] = {column: np.empty(0) for column in COLUMNS}
-        self._counts: Dict[str, Floats] = {key: np.empty(0)
-                                           for key in ("seconds", "nodes", "visits")}
+        # A row for each of _ROWS. A figure is NaN until it gets a value.
+        self._table: Floats = np.empty((len(_ROWS), 0))
 
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def joules(self) -> Dict[str, Floats]:
+        return dict(zip(COLUMNS, self._table))
+
+    def _add_slots(self, labels: Floats, places: Indices) -> None:
+        count = len(self) + len(labels)
+        if count > MOST_LABELS:
+            raise TooManyLabels(self._name)
+        if count > self._table.shape[1]:
+            table = np.full((len(_ROWS), 1 << (count - 1).bit_length()), np.nan)
+            table[:, :len(self)] = self._table[:, :len(self)]
+            self._table = table
+        self._slots = np.insert(self._slots, places, np.arange(len(self), count))
+        self.labels = np.insert(self.labels, places, labels)
+
     def _slots_of(self, labels: Floats) -> Indices:
         """`labels` ascend."""
-        places = np.searchsorted(self.labels, labels)
+        places = self.labels.searchsorted(labels)
         is_new = self.labels.take(places, mode="clip") != labels if len(self) else labels == labels
-        count = int(is_new.sum())
-        if not count:
-            return np.asarray(self._slots[places])
-        if len(self) + count > MOST_LABELS:
-            raise TooManyLabels(self._name)
-        self._slots = np.insert(self._slots, places[is_new], len(self) + np.arange(count))
-        self.labels = np.insert(self.labels, places[is_new], labels[is_new])
-        for arrays, blank in (self.joules, np.nan), (self._counts, 0):
-            for key in arrays:
-                arrays[key] = np.append(arrays[key], np.full(count, blank))
-        return np.asarray(self._slots[np.searchsorted(self.labels, labels)])
-
-    def _add_joules(self, column: str, slots: Indices, groups: Indices, joules: Floats) -> None:
-        sums = np.bincount(groups, joules)
-        if np.isnan(sums).any():
-            known = ~np.isnan(joules)
-            present, groups = np.unique(groups[known], return_inverse=True)
-            slots, sums = slots[present], np.bincount(groups, joules[known])
-        # A total is NaN until it gets a value. None is below 0, and fmax passes over a NaN.
-        self.joules[column][slots] = np.fmax(self.joules[column][slots], 0) + sums
+        if is_new.any():
+            self._add_slots(labels[is_new], places[is_new])
+            places = self.labels.searchsorted(labels)
+        return np.asarray(self._slots[places])
 
     def add(self, spans: Labelled, seen: SlotSet) -> None:
         """`seen` is the node's own."""
@@ -100,25 +101,35 @@ class Breakdown:
             labels = np.where(labels == -1, -1, labels // self.width * self.width)
         distinct, groups = _grouped(labels)
         slots = self._slots_of(distinct)
-        self._counts["nodes"][seen.add(slots)] += 1
-        self._counts["seconds"][slots] += np.bincount(groups, spans.seconds)
-        self._counts["visits"][slots] += np.bincount(groups, spans.visits)
-        for column, joules in spans.joules.items():
-            self._add_joules(column, slots, groups, joules)
+        values = {**spans.joules, "seconds": spans.seconds, "visits": spans.visits}
+        sums = np.array([*(np.bincount(groups, its) for its in values.values()), seen.add(slots)])
+        if np.isnan(sums.sum()):
+            sums[:len(spans.joules)] = [_known_sums(groups, its) for its in spans.joules.values()]
+        rows = np.array([_ROWS.index(name) for name in (*values, "nodes")])
+        cells = rows[:, None] * self._table.shape[1] + slots
+        before = self._table.take(cells)
+        # No figure is below 0, and fmax passes over a NaN.
+        self._table.put(cells, np.fmax(before, np.fmax(before, 0) + sums))
 
     def sort(self) -> None:
-        for arrays in self.joules, self._counts:
-            for key in arrays:
-                arrays[key] = arrays[key][self._slots]
-        self._slots = np.arange(len(self))
+        for row in self._table:
+            row[:len(self)] = row[self._slots]
+        self._table, self._slots = self._table[:, :len(self)], np.arange(len(self))
 
     def seconds_a_visit(self) -> Floats:
-        return np.asarray(self._counts["seconds"] / np.maximum(self._counts["visits"], 1))
+        seconds, visits, _ = self._table[len(COLUMNS):]
+        return np.asarray(seconds / np.maximum(visits, 1))
 
     def usage(self, index: int) -> Usage:
         """Its time is the mean of the nodes that had that label."""
-        return Usage(float(self._counts["seconds"][index] / self._counts["nodes"][index]),
-                     {column: float(self.joules[column][index]) for column in COLUMNS})
+        *joules, seconds, _, nodes = self._table[:, index].tolist()
+        return Usage(seconds / nodes, dict(zip(COLUMNS, joules)))
+
+
+def _known_sums(groups: Indices, values: Floats) -> Floats:
+    known = ~np.isnan(values)
+    sums = np.bincount(groups, np.where(known, values, 0))
+    return np.where(np.bincount(groups, known), sums, np.nan)
 
 
 def _grouped(labels: Floats) -> Tuple[Floats, Indices]:
@@ -129,4 +140,4 @@ def _grouped(labels: Floats) -> Tuple[Floats, Indices]:
         return distinct, groups
     offsets = (labels - lowest).astype(np.intp)
     is_present = np.bincount(offsets) > 0
-    return np.flatnonzero(is_present) + lowest, (np.cumsum(is_present) - 1)[offsets]
+    return is_present.nonzero()[0] + lowest, (is_present.cumsum() - 1)[offsets]

@@ -5,12 +5,12 @@ readings to the same bounds; this is for every log, however old, and it can also
 """
 
 import enum
-from typing import NamedTuple, Optional, Tuple, Union
+from typing import List, NamedTuple, Optional, Set, Tuple, Union
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hpcprobes.pmmpi.records import Flags, Floats, Indices, sane
+from hpcprobes.pmmpi.records import Flags, Floats, Indices
 
 # Over three times the hungriest nodes, and below the 65,535 that some firmware gives for an error.
 MOST_WATTS = 50e3
@@ -46,7 +46,7 @@ class Fault(enum.IntFlag):
 
 
 class Readings(NamedTuple):
-    """A counter and the power beside it, at each of a node's records."""
+    """A counter and the power beside it at each record, or a row for each of several."""
 
     joules: Floats
     watts: Floats
@@ -54,8 +54,6 @@ class Readings(NamedTuple):
     refresh: float
     # The records before which libpmmpi knows that energy went uncounted.
     after_gaps: Indices
-    # The first reading is part of a stall whose earlier part has been accounted for.
-    in_stall: bool = False
 
 
 class Energy(NamedTuple):
@@ -68,15 +66,13 @@ class Energy(NamedTuple):
     fresh: Optional[Flags] = None
 
 
-def plausible_watts(logged: Floats) -> Floats:
-    """NaN for a power that no node draws, and for a spike in a single reading."""
-    watts = sane(logged)
-    if np.fmax.reduce(watts) > _ANY_WATTS or np.fmin.reduce(watts) < 0:
+def drop_implausible_watts(watts: Floats) -> None:
+    """Each row gets NaN for a power that no node draws, and for a spike in a single reading."""
+    if np.fmax.reduce(watts, axis=None) > _ANY_WATTS or np.fmin.reduce(watts, axis=None) < 0:
         watts[(watts < 0) | (watts > MOST_WATTS)] = np.nan
-        padded = np.pad(watts, 1, constant_values=np.nan)
-        around = np.fmax(padded[:-2], padded[2:])
+        padded = np.pad(watts, ((0, 0), (1, 1)), constant_values=np.nan)
+        around = np.fmax(padded[:, :-2], padded[:, 2:])
         watts[watts > np.maximum(_SURGE * around, _ANY_WATTS)] = np.nan
-    return watts
 
 
 def _lag(readings: Readings) -> float:
@@ -96,14 +92,17 @@ def _could_gain(readings: Readings, start: _Places, end: _Places) -> Flags:
     return np.asarray((gain >= 0) & (gain <= watts * (seconds + _lag(readings))))
 
 
-def _is_plainly_sound(readings: Readings, gains: Floats) -> bool:
-    """A quick test that nearly every counter passes."""
-    if len(readings.after_gaps) or readings.in_stall or not readings.joules[0] > 0:
-        return False
+def _are_plainly_sound(readings: Readings, gains: Floats) -> Flags:
+    """A quick test of each row, which nearly every counter passes."""
+    if len(readings.after_gaps) or not gains.size:
+        return np.zeros(len(gains), bool)
     seconds = readings.elapsed[1:] - readings.elapsed[:-1]
-    if not gains.min() >= 0 or (gains > _ANY_WATTS * (seconds + _lag(readings))).any():
-        return False
-    return bool(gains.all()) or seconds.sum(where=gains == 0) <= _stall_seconds(readings)
+    least = gains.min(axis=1)
+    are_sound = (least >= 0) & (readings.joules[:, 0] > 0) \
+        & (gains <= _ANY_WATTS * (seconds + _lag(readings))).all(axis=1)
+    if (least == 0).any():
+        are_sound &= ((gains == 0) * seconds).sum(axis=1) <= _stall_seconds(readings)
+    return np.asarray(are_sound)
 
 
 def _false_zeros(counter: Floats, elapsed: Floats) -> Indices:
@@ -147,8 +146,8 @@ def _detour(readings: Readings, changes: Indices, before: int,
 class _Repair:
     """Takes the readings that can't be used out of `readings.joules`, and notes why."""
 
-    def __init__(self, readings: Readings) -> None:
-        self._readings = readings
+    def __init__(self, readings: Readings, in_stall: bool) -> None:
+        self._readings, self._in_stall = readings, in_stall
         self._counter = readings.joules
         self._faults = np.zeros(len(self._counter) - 1, np.uint8)
         self._lost = np.zeros(len(self._faults), bool)
@@ -207,10 +206,10 @@ class _Repair:
         elapsed = self._readings.elapsed
         ends = np.append(changes[1:], last_seen[-1])
         are_stalls = elapsed[last_seen] - elapsed[changes] > _stall_seconds(self._readings)
-        are_stalls[0] |= self._readings.in_stall
+        are_stalls[0] |= self._in_stall
         for index in np.flatnonzero(are_stalls):
             self._drop_stall(changes[index], last_seen[index], ends[index],
-                             is_resumed=index == 0 and self._readings.in_stall)
+                             is_resumed=index == 0 and self._in_stall)
         fresh = np.zeros(len(self._counter), bool)
         fresh[changes] = True
         return fresh
@@ -253,15 +252,23 @@ class _Repair:
         return Energy(joules, self._faults, fresh)
 
 
-def energy_between(readings: Readings) -> Optional[Energy]:
-    """None if the counter has no readings at all."""
-    counter = sane(readings.joules)
-    readings = readings._replace(joules=counter)
-    gains = counter[1:] - counter[:-1]
-    if len(gains) and _is_plainly_sound(readings, gains):
-        return Energy(gains)
+def _repaired(readings: Readings, in_stall: bool) -> Optional[Energy]:
+    counter = readings.joules
     if np.isnan(counter).all():
         return None
     counter[counter < 0] = np.nan
-    counter[np.setdiff1d(_false_zeros(counter, readings.elapsed), readings.after_gaps)] = np.nan
-    return None if np.isnan(counter).all() else _Repair(readings).energy()
+    zeros = _false_zeros(counter, readings.elapsed)
+    counter[np.setdiff1d(zeros, readings.after_gaps) if len(zeros) else zeros] = np.nan
+    return None if np.isnan(counter).all() else _Repair(readings, in_stall).energy()
+
+
+def energies_between(readings: Readings, in_stall: Set[int]) -> List[Optional[Energy]]:
+    """For each row, or None if it has no readings at all. It overwrites `readings.joules`.
+
+    The rows `in_stall` start within a stall whose earlier part has been accounted for.
+    """
+    gains = readings.joules[:, 1:] - readings.joules[:, :-1]
+    return [Energy(gains[row]) if is_sound and row not in in_stall else
+            _repaired(readings._replace(joules=readings.joules[row], watts=readings.watts[row]),
+                      row in in_stall)
+            for row, is_sound in enumerate(_are_plainly_sound(readings, gains).tolist())]

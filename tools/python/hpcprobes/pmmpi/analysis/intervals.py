@@ -6,10 +6,11 @@ from typing import Dict, List, NamedTuple, Optional, Set, Tuple, Union
 import numpy as np
 
 from hpcprobes.pmmpi.accelerators import AcceleratorLog
-from hpcprobes.pmmpi.analysis.counters import (LOOK_AHEAD, Energy, Fault, Readings, energy_between,
-                                               plausible_watts)
+from hpcprobes.pmmpi.analysis.counters import (LOOK_AHEAD, Energy, Fault, Readings,
+                                               drop_implausible_watts, energies_between)
 from hpcprobes.pmmpi.metadata import Gap, NodeMetadata, RunMetadata
-from hpcprobes.pmmpi.records import RECORD, Floats, Records, joined
+from hpcprobes.pmmpi.records import (FIELDS, RECORD, Floats, Records, columns, is_estimate, joined,
+                                     sane)
 
 NODE, CPU, MEMORY, ACCELERATORS = DOMAINS = ("node", "cpu", "memory", "accelerators")
 # The whole node where it has a sound meter, and otherwise the sum of the parts that do.
@@ -22,6 +23,9 @@ _MOST_HELD = 1024
 
 # NODE, CPU or MEMORY, or an accelerator's place in its node.
 Meter = Union[str, int]
+_FIELD_METERS = (NODE, CPU, MEMORY)
+_WATTS, _JOULES = (slice(FIELDS.index(f"{NODE}_{unit}"), FIELDS.index(f"{MEMORY}_{unit}") + 1)
+                   for unit in "wj")
 
 
 def domain_of(meter: Meter) -> str:
@@ -45,12 +49,14 @@ def added(arrays: List[Floats]) -> Floats:
 
 
 class Intervals(NamedTuple):
-    """A piece of a node's run. `records`, `elapsed` and `watts` have one more value than the rest.
+    """A piece of a node's run. `fields`, `elapsed` and `watts` have one more value than the rest.
 
     Unknown is NaN, and the dictionaries of energy lack what has no reading in this piece.
     """
 
-    records: Records
+    # Its records, by field.
+    fields: Dict[str, Floats]
+    is_estimate: bool
     # Since the node's first record.
     elapsed: Floats
     seconds: Floats
@@ -88,42 +94,48 @@ class IntervalReader:
         self._held: Records = np.empty(0, RECORD)
         # The records and the time before the held ones.
         self._passed, self._elapsed = 0, 0.0
-        self._in_stall: Set[Meter] = set()
+        self._in_stall: Set[int] = set()
 
     def note_gaps(self, gaps: List[Gap]) -> None:
         self._gap_times = np.array([gap.wtime_us for gap in gaps], float)
 
-    def _readings(self, records: Records, times: Floats, elapsed: Floats) -> Dict[Meter, Readings]:
-        gaps = np.flatnonzero(np.isin(np.trunc(times * 1e6), self._gap_times)
-                              if len(self._gap_times) else [])
-        columns: Dict[Meter, Tuple[Floats, Floats]] = {
-            name: (records[f"{name}_j"], records[f"{name}_w"]) for name in (NODE, CPU, MEMORY)}
+    def _readings(self, values: Floats, elapsed: Floats) -> Readings:
+        """With a row for each of _FIELD_METERS, and then for each accelerator."""
+        times, joules, watts = values[FIELDS.index("time")], values[_JOULES], values[_WATTS]
         accelerators = self._accelerators.read(self._passed, times)
-        for place in range(accelerators.shape[1]):
-            columns[place] = accelerators[:, place, 1], accelerators[:, place, 0]
-        return {meter: Readings(joules, plausible_watts(watts), elapsed, self._refresh, gaps,
-                                meter in self._in_stall)
-                for meter, (joules, watts) in columns.items()}
+        if accelerators.size:
+            its_watts, its_joules = sane(accelerators.T)
+            joules, watts = np.vstack([joules, its_joules]), np.vstack([watts, its_watts])
+        drop_implausible_watts(watts)
+        gaps = np.flatnonzero(np.isin(np.trunc(times * 1e6), self._gap_times)) \
+            if len(self._gap_times) else np.empty(0, np.intp)
+        return Readings(joules, watts, elapsed, self._refresh, gaps)
 
-    def _intervals(self, records: Records, is_last: bool) -> Tuple[Intervals, Dict[Meter, Energy]]:
-        times = records["time"].copy()
+    def _intervals(self, records: Records, is_last: bool) -> Tuple[Intervals, Dict[int, Energy]]:
+        """The energies go by row."""
+        values = columns(records)
+        times = values[FIELDS.index("time")]
         advances = times[1:] - times[:-1]
         seconds = np.maximum(advances, 0)
-        elapsed = np.cumsum(np.append(self._elapsed, seconds))
-        readings = self._readings(records, times, elapsed)
-        energies = {meter: energy for meter, energy in zip(readings, map(energy_between,
-                                                                         readings.values()))
-                    if energy}
+        elapsed = np.concatenate([[self._elapsed], seconds]).cumsum()
+        readings = self._readings(values, elapsed)
+        energies = {row: energy for row, energy
+                    in enumerate(energies_between(readings, self._in_stall)) if energy}
         end = len(seconds) if is_last else _settled_record([*energies.values()], len(records))
 
         faults = 0
         for energy in energies.values():
             faults |= 0 if energy.faults is None else int(np.bitwise_or.reduce(energy.faults[:end]))
-        by_meter = {meter: energy.joules[:end] for meter, energy in energies.items()}
-        watts = {meter: its.watts[:end + 1] for meter, its in readings.items()}
-        return Intervals(records[:end + 1], elapsed[:end + 1], seconds[:end], by_meter,
-                         _by_domain(by_meter), _by_domain(watts), len(readings) - 3, Fault(faults),
-                         bool((advances[:end] < 0).any())), energies
+        accelerator_count = len(readings.watts) - len(_FIELD_METERS)
+        meters: List[Meter] = [*_FIELD_METERS, *range(accelerator_count)]
+        by_meter = {meters[row]: energy.joules[:end] for row, energy in energies.items()}
+        return Intervals(
+            fields=dict(zip(FIELDS, values[:, :end + 1])), is_estimate=is_estimate(records),
+            elapsed=elapsed[:end + 1], seconds=seconds[:end], by_meter=by_meter,
+            joules=_by_domain(by_meter),
+            watts=_by_domain(dict(zip(meters, readings.watts[:, :end + 1]))),
+            accelerator_count=accelerator_count, faults=Fault(faults),
+            clock_falls=bool(advances[:end].min(initial=0) < 0)), energies
 
     def take(self, records: Records) -> Optional[Intervals]:
         """The intervals that are settled with these records, if there are any."""
@@ -134,7 +146,7 @@ class IntervalReader:
         if not end:
             return None
         self._passed, self._elapsed = self._passed + end, float(intervals.elapsed[-1])
-        self._in_stall = {meter for meter, energy in energies.items()
+        self._in_stall = {row for row, energy in energies.items()
                           if energy.faults is not None and energy.fresh is not None
                           and energy.faults[end - 1] & Fault.STALLED and not energy.fresh[end]}
         return intervals

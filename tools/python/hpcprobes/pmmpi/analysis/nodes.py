@@ -11,8 +11,7 @@ from hpcprobes.pmmpi.analysis.counters import Fault
 from hpcprobes.pmmpi.analysis.intervals import (COLUMNS, DOMAINS, NODE, TOTAL, Intervals, Meter,
                                                 domain_of, known_sum, refresh_of)
 from hpcprobes.pmmpi.metadata import Gap, NodeMetadata, RunMetadata
-from hpcprobes.pmmpi.records import (BASELINE_STEP, EDGE_SUBSTEP, Floats, Indices, is_estimate,
-                                     sane)
+from hpcprobes.pmmpi.records import BASELINE_STEP, EDGE_SUBSTEP, Floats, Indices
 
 # Sound meters may disagree by this share.
 _METER_TOLERANCE = 0.1
@@ -114,21 +113,21 @@ class NodeSums:
 
     def _is_last_record(self, piece: Intervals) -> bool:
         """True if it ends as finalise ends a run: at sub-step 1 of the last step, or of 0."""
-        if not len(piece.seconds) or piece.records["substep"][-1] != EDGE_SUBSTEP:
+        if not len(piece.seconds) or piece.fields["substep"][-1] != EDGE_SUBSTEP:
             return False
-        before, last = piece.records["step"][-2:]
+        before, last = piece.fields["step"][-2:]
         # pm_mpi_lib, which writes no metadata, adds 1.
         added = (0, 1) if self._metadata.source is None else (0,)
         return last - (0 if before == BASELINE_STEP else before) in added
 
     def add(self, piece: Intervals) -> None:
         self._add_energy(piece)
-        temperatures = sane(np.concatenate([piece.records["cpu0_c"], piece.records["cpu1_c"]]))
+        temperatures = np.fmax(piece.fields["cpu0_c"], piece.fields["cpu1_c"])
         self._hottest = float(np.fmax.reduce(temperatures, initial=self._hottest))
         self._accelerator_count = max(self._accelerator_count, piece.accelerator_count)
         self._faults |= piece.faults
         self._clock_falls |= piece.clock_falls
-        self._is_model |= is_estimate(piece.records)
+        self._is_model |= piece.is_estimate
         self._has_last_record = self._is_last_record(piece)
 
     def _meter_reads_low(self) -> bool:

@@ -1,12 +1,12 @@
 """A run's power through time, and its peak."""
 
 import math
-from typing import Dict, List, NamedTuple, Tuple
+from typing import Dict, List, NamedTuple, Optional, Tuple
 
 import numpy as np
 
 from hpcprobes.pmmpi.analysis.breakdown import Labelled
-from hpcprobes.pmmpi.analysis.intervals import COLUMNS, DOMAINS, TOTAL, Intervals, refresh_of
+from hpcprobes.pmmpi.analysis.intervals import COLUMNS, DOMAINS, Intervals, added, refresh_of
 from hpcprobes.pmmpi.metadata import NodeMetadata
 from hpcprobes.pmmpi.records import Floats
 from hpcprobes.pmmpi.runs import Run
@@ -57,18 +57,31 @@ class Cursor:
         self.carried = np.zeros((2, len(DOMAINS)))
 
 
-def _smoothed(piece: Intervals, domain: str, refresh: float) -> Floats:
-    logged = piece.watts[domain][1:] * piece.seconds
-    counted = piece.joules.get(domain)
-    if counted is None:
-        return np.where(logged > 0, logged, np.nan)
-    return np.where((piece.seconds < _FEWEST_REFRESHES * refresh) & (logged > 0), logged, counted)
+class _Running(NamedTuple):
+    """Up to each record of a piece: a domain's energy, and for how long it is known."""
+
+    joules: Floats
+    # None if it is known throughout.
+    seconds: Optional[Floats]
 
 
 def _running_sum(values: Floats) -> Floats:
     sums = np.zeros(len(values) + 1)
-    np.cumsum(values, out=sums[1:])
+    values.cumsum(out=sums[1:])
     return sums
+
+
+def _running(piece: Intervals, domain: str, refresh: float) -> Optional[_Running]:
+    logged = piece.watts[domain][1:] * piece.seconds
+    takes_logged = logged > 0
+    if domain in piece.joules:
+        takes_logged &= piece.seconds < _FEWEST_REFRESHES * refresh
+    joules = np.where(takes_logged, logged, piece.joules.get(domain, np.nan))
+    known = ~np.isnan(joules)
+    if known.all():
+        return _Running(_running_sum(joules), None)
+    return _Running(_running_sum(np.where(known, joules, 0)), _running_sum(piece.seconds * known)) \
+        if known.any() else None
 
 
 def _offsets(run: Run) -> Dict[int, float]:
@@ -85,13 +98,16 @@ def _offsets(run: Run) -> Dict[int, float]:
 
 
 class TimelineBuilder:
-    def __init__(self, run: Run) -> None:
+    """Without `has_bins` it finds only the peak, which is quicker."""
+
+    def __init__(self, run: Run, has_bins: bool) -> None:
+        self._has_bins, self._has_total = has_bins, False
         self._offsets = _offsets(run)
         self._refreshes = {rank: refresh_of(run.metadata.nodes.get(rank, NodeMetadata()))
                            for rank in run.tracks}
         seconds = max(self._offsets[rank] + track.seconds for rank, track in run.tracks.items())
         records = max(track.length for track in run.tracks.values())
-        bins = min(_MOST_BINS, _BINS_A_RECORD * records)
+        bins = min(_MOST_BINS, _BINS_A_RECORD * records) * has_bins
         self._edges = np.linspace(0, seconds, bins + 1)
         self._sums, self._counts = np.zeros((2, len(COLUMNS), bins))
         self._lowest, self._highest = np.full((2, bins), np.nan)
@@ -106,7 +122,8 @@ class TimelineBuilder:
         return Cursor(self._offsets[rank], self._refreshes[rank], self._edges)
 
     def _add_to_peak(self, times: Floats, so_far: Floats) -> None:
-        low, high = np.searchsorted(self._peak_edges, times[[0, -1]])
+        self._has_total = True
+        low, high = self._peak_edges.searchsorted([times[0], times[-1]]).tolist()
         low = max(low - 1, 0)
         at_edges = np.interp(self._peak_edges[low:high + 1], times, so_far)
         self._peak_joules[low:high] += at_edges[1:] - at_edges[:-1]
@@ -122,39 +139,36 @@ class TimelineBuilder:
         np.fmin(self._lowest[bins], total, out=self._lowest[bins])
         np.fmax(self._highest[bins], total, out=self._highest[bins])
 
-    def add(self, cursor: Cursor, piece: Intervals, parts: Tuple[str, ...], is_last: bool) -> None:
+    def _add_to_bins(self, cursor: Cursor, piece: Intervals, running: Dict[str, _Running],
+                     parts: Tuple[str, ...], is_last: bool) -> None:
         times = piece.elapsed + cursor.offset
-        end = max(int(np.searchsorted(self._edges[:-1], times[-1], "right")), cursor.bin + 1)
+        end = max(int(self._edges[:-1].searchsorted(times[-1], "right")), cursor.bin + 1)
         points = np.concatenate([times[:1], self._edges[cursor.bin + 1:end], times[-1:]])
-        # Joules, and the seconds for which they are known, up to each point.
         so_far = np.zeros((2, len(DOMAINS), len(points)))
-        total = np.zeros(len(times))
-        for row, domain in enumerate(DOMAINS):
-            if domain not in piece.watts:
-                continue
-            joules, known_seconds = _smoothed(piece, domain, cursor.refresh), points
-            unknown = np.isnan(joules)
-            if unknown.all():
-                continue
-            if unknown.any():
-                joules[unknown] = 0
-                known_seconds = np.interp(points, times, _running_sum(piece.seconds * ~unknown))
-            running = _running_sum(joules)
-            so_far[:, row] = np.interp(points, times, running), known_seconds
-            if domain in parts:
-                total += running
-        self._add_to_peak(times, total)
-
+        for domain, (joules, seconds) in running.items():
+            so_far[0, DOMAINS.index(domain)] = np.interp(points, times, joules)
+            so_far[1, DOMAINS.index(domain)] = \
+                points if seconds is None else np.interp(points, times, seconds)
         in_bins = so_far[..., 1:] - so_far[..., :-1]
         in_bins[..., 0] += cursor.carried
-        joules, seconds = in_bins if is_last else in_bins[..., :-1]
-        watts = np.divide(joules, seconds, out=np.full(joules.shape, np.nan),
-                          where=seconds > self._edges[1] / 1000)
+        bin_joules, bin_seconds = in_bins if is_last else in_bins[..., :-1]
+        watts = np.divide(bin_joules, bin_seconds, out=np.full(bin_joules.shape, np.nan),
+                          where=bin_seconds > self._edges[1] / 1000)
         self._add_watts(cursor.bin, watts, parts)
         cursor.bin, cursor.carried = end - 1, in_bins[..., -1].copy()
 
+    def add(self, cursor: Cursor, piece: Intervals, parts: Tuple[str, ...], is_last: bool) -> None:
+        wanted = [name for name in (DOMAINS if self._has_bins else parts) if name in piece.watts]
+        found = ((name, _running(piece, name, cursor.refresh)) for name in wanted)
+        running = {name: its for name, its in found if its}
+        total = [running[name].joules for name in parts if name in running]
+        if total:
+            self._add_to_peak(piece.elapsed + cursor.offset, added(total))
+        if self._has_bins:
+            self._add_to_bins(cursor, piece, running, parts, is_last)
+
     def timeline(self) -> Timeline:
         mean = self._sums / np.where(self._counts, self._counts, np.nan)
-        is_known = len(self._peak_joules) and self._counts[COLUMNS.index(TOTAL)].any()
+        is_known = len(self._peak_joules) and self._has_total
         peak = float(self._peak_joules.max() / self._peak_edges[1]) if is_known else math.nan
         return Timeline(self._edges, dict(zip(COLUMNS, mean)), self._lowest, self._highest, peak)

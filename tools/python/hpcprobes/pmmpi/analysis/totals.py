@@ -81,10 +81,10 @@ class Totals:
 class _RunSums:
     """What the nodes of a run add to."""
 
-    def __init__(self, run: Run, widths: Dict[str, int]) -> None:
+    def __init__(self, run: Run, widths: Dict[str, int], with_timeline: bool) -> None:
         self.run = run
         self.schedules = Schedules(run)
-        self.timeline = TimelineBuilder(run)
+        self.timeline = TimelineBuilder(run, with_timeline)
         self.breakdowns = {name: Breakdown(name, widths[name]) for name in _BREAKDOWNS}
         self.marks = {STEPS: Marks(), PHASES: Marks()}
         self.borrowers: Dict[str, List[int]] = {STEPS: [], PHASES: []}
@@ -119,7 +119,7 @@ class _NodePass:
 
     def _labels(self, piece: Intervals, field: str) -> Tuple[Floats, Flags]:
         """Each interval's, and whether it differs from the one before."""
-        labels = np.append(self._latest[field], piece.records[field][:-1])
+        labels = np.concatenate([[self._latest[field]], piece.fields[field][:-1]])
         self._latest[field] = labels[-1]
         return labels[1:], labels[1:] != labels[:-1]
 
@@ -140,7 +140,7 @@ class _NodePass:
         """Returns the records that were not taken for a change of phase, or None for all."""
         if not self._phases:
             return None
-        microseconds = np.trunc(piece.records["time"][:-1] * 1e6)
+        microseconds = np.trunc(piece.fields["time"][:-1] * 1e6)
         is_own = np.ones(len(microseconds), bool)
         for split in self._phases.splits(piece, joules):
             self._count(PHASES, split.spans, split.starts)
@@ -207,7 +207,7 @@ def _totals(job: _RunSums, nodes: List[Node], open_status: Optional[Status]) -> 
         status=open_status or _status(job.run, nodes, unfinished))
 
 
-def add_up(run: Run, open_status: Optional[Status] = None) -> Totals:
+def add_up(run: Run, open_status: Optional[Status] = None, with_timeline: bool = True) -> Totals:
     """`open_status` is for a run whose journals are still beside the log.
 
     One pass nearly always does. Another follows if a node's first piece misled about what its total
@@ -217,7 +217,7 @@ def add_up(run: Run, open_status: Optional[Status] = None) -> Totals:
     widths = dict.fromkeys(_BREAKDOWNS, 1)
     parts: Dict[int, Optional[Parts]] = {}
     while True:
-        job = _RunSums(run, widths)
+        job = _RunSums(run, widths, with_timeline)
         try:
             nodes = _add_nodes(job, parts)
         except TooManyLabels as error:
