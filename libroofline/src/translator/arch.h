@@ -42,7 +42,7 @@ void head_restore(const struct translation *translation);
 
 /* Both let later branches reach `to` without the dispatcher, unless the cache is full. */
 void lookup_add_edge(struct branch_site *site, struct edge *edge, const struct trace_entry *to);
-void lookup_add_return(const struct trace_entry *to);
+void lookup_add_return(uintptr_t exit_detail, const struct trace_entry *to);
 
 /* Has runtimes return to that mode in the context's thread. It needs no lock. */
 void lookup_choose_mode(struct context *context, enum mode mode);

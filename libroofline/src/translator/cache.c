@@ -168,6 +168,11 @@ void *cache_allocate(size_t size)
     return at_address(cache.data.start + cache.data_used - size);
 }
 
+void *cache_allocate_aligned(size_t size, size_t alignment)
+{
+    return cache_allocate(-cache.data_used % alignment) ? cache_allocate(size) : NULL;
+}
+
 void *cache_keep(const void *data, size_t size)
 {
     void *copy = cache_allocate(size);

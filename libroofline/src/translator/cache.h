@@ -37,6 +37,7 @@ void *cache_writable(uintptr_t address);
 
 /* Zeroed data, and a copy of some. NULL if there is no room. */
 void *cache_allocate(size_t size);
+void *cache_allocate_aligned(size_t size, size_t alignment);
 void *cache_keep(const void *data, size_t size);
 
 /* Counts memory that is kept elsewhere against the cache's size. False if there is no room. */

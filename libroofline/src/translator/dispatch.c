@@ -33,7 +33,7 @@ static void serve(void *argument)
     if (exit->kind == EXIT_UNLINKED)
         link_set(exit->detail, request->entry->entry_pc);
     else if (exit->kind == EXIT_RETURN_MISSED)
-        lookup_add_return(request->entry);
+        lookup_add_return(exit->detail, request->entry);
 }
 
 /* NULL if the thread has detached. */

@@ -33,6 +33,8 @@ struct module {
     struct span span;
     /* An address less this is its offset: the address that the module's file gives it. */
     uintptr_t bias;
+    /* The addresses that its procedure linkage table jumps through. */
+    struct span plt_slots;
     enum role role;
     const struct module *older;
 };

@@ -18,6 +18,8 @@ struct fault_point {
     _Atomic counter_id instead;
     uint8_t first, instruction;
     register_set spilled;
+    /* How far added code has lowered the stack pointer. */
+    uint8_t stack_lowered;
 };
 
 struct translation {

@@ -40,8 +40,7 @@ def test_mpi_calls_back_into_any_library(mpi):
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_a_split_stack_has_room_for_the_translator(level):
     program = compile_program("gcc", "split_stack.c", level, "-fsplit-stack", "-fuse-ld=gold")
-    env = {**EXACT, "ROOFLINE_WAITING": "off"}
-    assert build.run(program, env=env).stdout == f"{20000 * 19999}\n"
+    assert build.run(program, env=EXACT).stdout == f"{20000 * 19999}\n"
     assert flops_by_region() == {"deep": 20000}
 
 

@@ -106,6 +106,17 @@ const char *elf_image_name(const struct elf_image *image, Elf64_Sxword tag, size
     return NULL;
 }
 
+struct span elf_image_plt_slots(const struct elf_image *image)
+{
+    /* The first three words are the dynamic linker's. */
+    const uintptr_t *table = dynamic_table(image, DT_PLTGOT);
+    for (const Elf64_Dyn *entry = image->dynamic; table && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_PLTRELSZ)
+            return (struct span){(uintptr_t)(table + 3),
+                                 (uintptr_t)(table + 3 + entry->d_un.d_val / sizeof(Elf64_Rela))};
+    return (struct span){0};
+}
+
 /* No header says how many symbols there are, but the last one ends the hash table's last chain. */
 static uint32_t symbol_count(const struct elf_image *image)
 {

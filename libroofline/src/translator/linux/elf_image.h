@@ -26,6 +26,8 @@ size_t elf_image_build_id(const struct elf_image *image, uint8_t id[MAX_BUILD_ID
 /* The `index`th name with that tag, DT_SONAME or DT_NEEDED. NULL after the last. */
 const char *elf_image_name(const struct elf_image *image, Elf64_Sxword tag, size_t index);
 
+struct span elf_image_plt_slots(const struct elf_image *image);
+
 enum role elf_image_role(const struct elf_image *image);
 
 #endif

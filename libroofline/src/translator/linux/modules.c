@@ -86,6 +86,7 @@ const struct module *module_learn(const struct elf_image *image, const char *pat
     if (known && is_same(known, &found))
         return known;
     found.index = found.older ? found.older->index + 1 : 0;
+    found.plt_slots = elf_image_plt_slots(image);
     found.role = elf_image_role(image);
     struct entry *entry = cache_keep(&(struct entry){.module = found}, sizeof *entry);
     if (!entry || !keep_names(entry, image, path))

@@ -1,6 +1,8 @@
 #include "blocks.h"
 
 #include "counting.h"
+#include "inline_cache.h"
+#include "returns.h"
 #include "spill.h"
 #include "transfer.h"
 #include "translator/clients.h"
@@ -19,13 +21,25 @@ static void copy_with_far_operand(struct trace_builder *builder,
         emit_constant(code, instruction->operands[0].reg.value, address);
         return;
     }
+    if (address <= INT32_MAX) {
+        builder_note_fault_point(builder, 0, 0);
+        emit_copy_with_base(code, instruction, REG(NONE));
+        return;
+    }
     ZydisRegister base =
         instruction_spare_register(instruction, builder->spare, register_bit(builder->held));
+    bool uses_stack = instruction_registers(instruction) & register_bit(REG(RSP));
+    /* A fault needs the spill to the context in any case. */
     emit_spill(code, base);
+    if (!uses_stack)
+        emit_spill_to_stack(code, base);
     emit_constant(code, base, address);
-    builder_note_fault_point(builder, register_bit(base));
+    builder_note_fault_point(builder, register_bit(base), uses_stack ? 0 : STACKED_BYTES);
     emit_copy_with_base(code, instruction, base);
-    emit_restore(code, base);
+    if (uses_stack)
+        emit_restore(code, base);
+    else
+        emit_restore_from_stack(code, base);
 }
 
 static void copy_plain(struct trace_builder *builder, const struct instruction *instruction)
@@ -36,7 +50,7 @@ static void copy_plain(struct trace_builder *builder, const struct instruction *
     emit_poll(builder);
     emit_elements_before(builder, &elements);
     if (emit_can_copy(&builder->code, instruction)) {
-        builder_note_fault_point(builder, 0);
+        builder_note_fault_point(builder, 0, 0);
         emit_copy(&builder->code, instruction);
     } else {
         copy_with_far_operand(builder, instruction);
@@ -58,12 +72,26 @@ static struct place place_at(const struct trace_builder *builder, uintptr_t addr
     return (struct place){address, builder->trace->place.mode};
 }
 
-/* Loops that hold their counter */
-
+/* A branch whose way out has counting of its own. */
 struct side_exit {
     struct forward_branch branch;
-    size_t instruction;
+    size_t instruction, block_start;
+    counter_id block_counter;
 };
+
+struct side_exits {
+    struct side_exit at[MAX_SUPERBLOCK_BRANCHES];
+    size_t count;
+};
+
+static void copy_as_side_exit(struct trace_builder *builder, struct side_exits *sides)
+{
+    sides->at[sides->count++] = (struct side_exit){
+        copy_branch(&builder->code, &builder->superblock->instructions[builder->next]),
+        builder->next, builder->block_start, builder->block_counter};
+}
+
+/* Loops that hold their counter */
 
 static void emit_side_exit(struct trace_builder *builder, struct side_exit side)
 {
@@ -80,7 +108,7 @@ static void emit_loop_end(struct trace_builder *builder, uintptr_t top)
     struct emitter *code = &builder->code;
     const struct instruction *last = &builder->superblock->instructions[builder->next];
     if (last->flow == FLOW_JUMP) {
-        builder_note_fault_point(builder, 0);
+        builder_note_fault_point(builder, 0, 0);
         emit_jump(code, ZYDIS_MNEMONIC_JMP, top);
         return;
     }
@@ -94,8 +122,8 @@ static void emit_loop_end(struct trace_builder *builder, uintptr_t top)
 static void copy_loop(struct trace_builder *builder)
 {
     const struct superblock *loop = builder->superblock;
-    struct side_exit sides[MAX_SUPERBLOCK_BRANCHES];
-    size_t side_count = 0, last_block = 0;
+    struct side_exits sides = {.count = 0};
+    size_t last_block = 0;
     while (block_end(loop, last_block) < loop->count)
         last_block = block_end(loop, last_block);
 
@@ -108,14 +136,13 @@ static void copy_loop(struct trace_builder *builder)
         if (builder->next == loop->count - 1)
             break;
         if (next->flow == FLOW_BRANCH)
-            sides[side_count++] =
-                (struct side_exit){copy_branch(&builder->code, next), builder->next};
+            copy_as_side_exit(builder, &sides);
         else
             copy_plain(builder, next);
     }
     emit_loop_end(builder, top);
-    for (size_t i = 0; i < side_count; i++)
-        emit_side_exit(builder, sides[i]);
+    for (size_t i = 0; i < sides.count; i++)
+        emit_side_exit(builder, sides.at[i]);
 }
 
 /* Other superblocks */
@@ -147,8 +174,33 @@ static bool is_instrumented(const struct trace_builder *builder)
     return builder->is_counted && builder->trace->place.mode == MODE_INSTRUMENTED;
 }
 
-static void copy_block(struct trace_builder *builder, size_t end)
+/*
+ * A test for NaN is hardly ever taken, and the branch after it leaves no room for counting. So a
+ * block goes on past it, and the way out corrects the count.
+ */
+static size_t counted_block_end(const struct trace_builder *builder)
 {
+    const struct superblock *superblock = builder->superblock;
+    size_t end = block_end(superblock, builder->next);
+    while (builder->is_counted && end < superblock->count &&
+           superblock->instructions[end - 1].decoded.mnemonic == ZYDIS_MNEMONIC_JP)
+        end = block_end(superblock, end);
+    return end;
+}
+
+static void emit_early_exit(struct trace_builder *builder, struct side_exit side)
+{
+    builder->next = side.instruction + 1;
+    builder->block_start = side.block_start;
+    builder->block_counter = side.block_counter;
+    emit_arrival(&builder->code, side.branch);
+    emit_early_exit_count(builder);
+    builder_go_to(builder, place_at(builder, trace_target_of(builder->trace, side.instruction)));
+}
+
+static void copy_block(struct trace_builder *builder, struct side_exits *early)
+{
+    size_t end = counted_block_end(builder);
     const struct instruction *instructions = builder->superblock->instructions;
     const struct instruction *last = &instructions[end - 1];
     bool has_edges =
@@ -161,7 +213,10 @@ static void copy_block(struct trace_builder *builder, size_t end)
             clients_instrument_instruction(builder, &instructions[builder->next]);
         if (builder->next == spot)
             emit_block_count(builder, end, REG(NONE));
-        copy_instruction(builder, &instructions[builder->next]);
+        if (instructions[builder->next].flow == FLOW_BRANCH && builder->next + 1 < end)
+            copy_as_side_exit(builder, early);
+        else
+            copy_instruction(builder, &instructions[builder->next]);
     }
 }
 
@@ -171,17 +226,23 @@ static void copy_straight(struct trace_builder *builder)
     const struct instruction *last = &superblock->instructions[superblock->count - 1];
     if (is_instrumented(builder))
         clients_instrument_trace(builder);
+    struct side_exits early = {.count = 0};
     while (builder->next < superblock->count)
-        copy_block(builder, block_end(superblock, builder->next));
+        copy_block(builder, &early);
     if (last->flow == FLOW_BRANCH && builder->is_counted)
         emit_fall_through_count(builder, REG(NONE));
     if (last->flow == FLOW_BRANCH || last->flow == FLOW_ONWARD || last->flow == FLOW_FAULT)
         builder_go_to(builder, place_at(builder, instruction_end(last)));
+    for (size_t i = 0; i < early.count; i++)
+        emit_early_exit(builder, early.at[i]);
 }
 
 void copy_superblock(struct trace_builder *builder)
 {
-    if (builder->is_counted)
+    /* An entry of a PLT has only its edge to count, and starts with a load that can be its head. */
+    if (builder->is_counted &&
+        (is_instrumented(builder) ||
+         !is_plt_jump(builder->trace->module, builder->superblock->instructions)))
         emit_trace_mark(builder);
     if (builder->is_counted && builder->superblock->is_loop && !is_instrumented(builder) &&
         emit_hold_counter(builder))

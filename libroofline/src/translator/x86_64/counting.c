@@ -1,6 +1,7 @@
 #include "counting.h"
 
 #include "cost.h"
+#include "inline_cache.h"
 #include "spill.h"
 #include "translator/clients.h"
 
@@ -30,35 +31,55 @@ void emit_trace_mark(struct trace_builder *builder)
 
 /* Blocks */
 
-static void emit_count_in(struct emitter *code, counter_id counter, ZydisRegister dead)
+static void emit_change(struct emitter *code, counter_id counter, int amount, ZydisRegister dead)
 {
     emit_load(code, dead, counter_offset(counter));
-    emit_add(code, dead, 1);
+    emit_add(code, dead, amount);
     emit_store(code, counter_offset(counter), dead);
 }
 
 void emit_count_anywhere(struct emitter *code, counter_id counter, ZydisRegister dead)
 {
     emit_store_byte(code, card_offset(counter), 1);
-    emit_count_in(code, counter, dead);
+    if (dead)
+        emit_change(code, counter, 1, dead);
+    else
+        emit_increment(code, counter_offset(counter));
 }
 
 static void emit_count(struct trace_builder *builder, counter_id counter, ZydisRegister dead)
 {
     if (dead) {
-        emit_count_in(&builder->code, counter, dead);
+        emit_change(&builder->code, counter, 1, dead);
         return;
     }
-    emit_spill(&builder->code, builder->spare);
-    emit_count_in(&builder->code, counter, builder->spare);
-    emit_restore(&builder->code, builder->spare);
+    emit_spill_to_stack(&builder->code, builder->spare);
+    emit_change(&builder->code, counter, 1, builder->spare);
+    emit_restore_from_stack(&builder->code, builder->spare);
+}
+
+static bool calls_plt(const struct trace_builder *builder, const struct instruction *call)
+{
+    const uint8_t indirect_opcode = 0xff;
+    uintptr_t target = instruction_target(call);
+    struct span readable = builder->superblock->stable_around;
+    struct instruction first;
+    return call->flow == FLOW_CALL && instruction_is_direct(call) && span_holds(readable, target) &&
+           *(const uint8_t *)at_address(target) == indirect_opcode &&
+           instruction_decode(&first, at_address(target), readable.end - target) &&
+           is_plt_jump(builder->trace->module, &first);
+}
+
+static bool are_flags_dead(const struct trace_builder *builder, const struct instruction *next)
+{
+    return instruction_dead_flags(next) != FLAGS_LIVE || calls_plt(builder, next);
 }
 
 size_t counting_spot(const struct trace_builder *builder, size_t end)
 {
     const struct instruction *instructions = builder->superblock->instructions;
     for (size_t i = builder->block_start; i < end; i++)
-        if (instruction_dead_flags(&instructions[i]) != FLAGS_LIVE)
+        if (are_flags_dead(builder, &instructions[i]))
             return i;
     for (size_t i = builder->block_start; i < end; i++)
         if (instruction_dead_register(&instructions[i]))
@@ -71,10 +92,21 @@ void emit_block_count(struct trace_builder *builder, size_t end, ZydisRegister d
 {
     const struct instruction *next = next_instruction(builder);
     builder->block_counter = add_counter(builder, COUNTER_RUNS, builder->block_start, end);
-    if (!dead && instruction_dead_flags(next) != FLAGS_LIVE)
+    if (!dead && are_flags_dead(builder, next))
         emit_increment(&builder->code, counter_offset(builder->block_counter));
     else
         emit_count(builder, builder->block_counter, dead ? dead : instruction_dead_register(next));
+}
+
+void emit_early_exit_count(struct trace_builder *builder)
+{
+    struct emitter *code = &builder->code;
+    counter_id part = add_counter(builder, COUNTER_RUNS, builder->block_start, builder->next);
+    emit_spill_to_stack(code, builder->spare);
+    emit_change(code, part, 1, builder->spare);
+    if (builder->block_counter != NO_COUNTER)
+        emit_change(code, builder->block_counter, -1, builder->spare);
+    emit_restore_from_stack(code, builder->spare);
 }
 
 void emit_fall_through_count(struct trace_builder *builder, ZydisRegister dead)
@@ -216,7 +248,7 @@ void emit_poll(struct trace_builder *builder)
     EMIT(&builder->code, TEST, count, immediate(RUNS_PER_POLL - 1));
     builder->poll = emit_forward(&builder->code, ZYDIS_MNEMONIC_JZ);
     builder->poll_place = (struct place){next->address, MODE_PROGRAM};
-    builder_note_fault_point(builder, 0);
+    builder_note_fault_point(builder, 0, 0);
 }
 
 void emit_exit_of_poll(struct trace_builder *builder)

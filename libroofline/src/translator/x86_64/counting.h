@@ -14,7 +14,7 @@
 /* Marks the card of the trace's counters, with an instruction that can serve as its head. */
 void emit_trace_mark(struct trace_builder *builder);
 
-/* Adds 1 to a counter and marks its card. It changes `dead`, and not the flags. */
+/* Adds 1 to a counter and marks its card. It changes `dead`, or for NONE the flags. */
 void emit_count_anywhere(struct emitter *code, counter_id counter, ZydisRegister dead);
 
 /* Where the block that ends at `end` is best counted: before that instruction, or `end`. */
@@ -22,6 +22,10 @@ size_t counting_spot(const struct trace_builder *builder, size_t end);
 
 /* Counts the block up to `end`, before the next instruction. `dead` may be NONE. */
 void emit_block_count(struct trace_builder *builder, size_t end, ZydisRegister dead);
+
+/* Before a side exit from the middle of a block: counts only its part up to the next instruction.
+ */
+void emit_early_exit_count(struct trace_builder *builder);
 
 /* Counts that the trace's last branch was not taken. `dead` may be NONE. */
 void emit_fall_through_count(struct trace_builder *builder, ZydisRegister dead);

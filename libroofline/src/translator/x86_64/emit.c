@@ -129,12 +129,48 @@ void emit_constant(struct emitter *code, ZydisRegister to, uint64_t value)
     emit_data(code, &value, sizeof value);
 }
 
-void emit_add(struct emitter *code, ZydisRegister sum, int8_t amount)
+/* The operand is `[base + offset]`, always with the index byte that RSP and R12 need. */
+static void emit_with_base(struct emitter *code, uint8_t opcode, ZydisRegister other,
+                           ZydisRegister base, int32_t offset)
 {
-    uint8_t number = number_of(sum), low = number % 8;
-    /* lea, always with the index byte that RSP and R12 need. */
-    EMIT_BYTES(code, REX | REX_WIDE | (number >= 8 ? REX_REGISTER | REX_BASE : 0), 0x8d,
-               (uint8_t)(0x44 | low << 3), 0x20 | low, (uint8_t)amount);
+    uint8_t field = number_of(other), number = number_of(base);
+    bool is_short = offset == (int8_t)offset;
+    EMIT_BYTES(code,
+               REX | REX_WIDE | (field >= 8 ? REX_REGISTER : 0) | (number >= 8 ? REX_BASE : 0),
+               opcode, (uint8_t)((is_short ? 0x44 : 0x84) | field % 8 << 3), 0x20 | number % 8);
+    emit_data(code, &offset, is_short ? 1 : sizeof offset);
+}
+
+void emit_add(struct emitter *code, ZydisRegister sum, int32_t amount)
+{
+    emit_with_base(code, 0x8d, sum, sum, amount);
+}
+
+void emit_load_from_stack(struct emitter *code, ZydisRegister to, int32_t offset)
+{
+    emit_with_base(code, 0x8b, to, REG(RSP), offset);
+}
+
+void emit_store_to_stack(struct emitter *code, int32_t offset, ZydisRegister from)
+{
+    emit_with_base(code, 0x89, from, REG(RSP), offset);
+}
+
+static void emit_with_register(struct emitter *code, uint8_t opcode, ZydisRegister name)
+{
+    if (number_of(name) >= 8)
+        EMIT_BYTES(code, REX | REX_BASE);
+    EMIT_BYTES(code, opcode + number_of(name) % 8);
+}
+
+void emit_push(struct emitter *code, ZydisRegister from)
+{
+    emit_with_register(code, 0x50, from);
+}
+
+void emit_pop(struct emitter *code, ZydisRegister to)
+{
+    emit_with_register(code, 0x58, to);
 }
 
 /* Instructions from Zydis's encoder */
@@ -195,7 +231,7 @@ struct forward_branch emit_forward(struct emitter *code, ZydisMnemonic mnemonic)
 {
     if (mnemonic != ZYDIS_MNEMONIC_JMP)
         return emit_branch(code, mnemonic, false);
-    EMIT_BYTES(code, 0xe9, 0, 0, 0, 0);
+    EMIT_BYTES(code, NEAR_JUMP_OPCODE, 0, 0, 0, 0);
     return (struct forward_branch){code->length, 4};
 }
 
@@ -235,12 +271,17 @@ struct forward_branch emit_push_of_later_data(struct emitter *code)
     return (struct forward_branch){code->length, 4};
 }
 
+struct forward_branch emit_branch_if_rcx_is_zero(struct emitter *code)
+{
+    EMIT_BYTES(code, 0xe3, 0);
+    return (struct forward_branch){code->length, 1};
+}
+
 struct forward_branch emit_branch_if_r11_is(struct emitter *code, uint64_t value)
 {
     emit_constant(code, REG(RCX), -value);
     EMIT_BYTES(code, 0x4a, 0x8d, 0x0c, 0x19); /* lea rcx, [rcx + r11] */
-    EMIT_BYTES(code, 0xe3, 0);                /* jrcxz */
-    return (struct forward_branch){code->length, 1};
+    return emit_branch_if_rcx_is_zero(code);
 }
 
 void emit_call_through(struct emitter *code, uintptr_t pointer)
@@ -280,7 +321,8 @@ void emit_copy_with_base(struct emitter *code, const struct instruction *instruc
         ZydisEncoderOperand *operand = &request.operands[i];
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
             operand->mem.base = base;
-            operand->mem.displacement = 0;
+            operand->mem.displacement =
+                base ? 0 : (int64_t)instruction_relative_address(instruction);
         }
     }
     encode(code, &request);
@@ -295,16 +337,23 @@ static struct operand same_memory(const ZydisDecodedOperand *original)
     return operand;
 }
 
-struct operand emit_reach_target(struct emitter *code, ZydisRegister spilled,
-                                 const struct instruction *transfer)
+void emit_load_target(struct emitter *code, const struct instruction *transfer, ZydisRegister base,
+                      int32_t stack_lowered)
 {
     const ZydisDecodedOperand *original = &transfer->operands[0];
-    if (original->type == ZYDIS_OPERAND_TYPE_REGISTER)
-        return in_register(original->reg.value);
-    struct operand target = same_memory(original);
-    if (instruction_relative_operand(transfer)) {
-        emit_constant(code, spilled, instruction_relative_address(transfer));
-        target.encoded = in_memory(spilled, 0).encoded;
+    struct operand r11 = in_register(REG(R11));
+    if (original->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+        ZydisRegister name = original->reg.value;
+        emit_with_base(code, 0x8d, REG(R11), name, name == REG(RSP) ? stack_lowered : 0);
+        return;
     }
-    return target;
+    struct operand target = same_memory(original);
+    if (base)
+        target.encoded = in_memory(base, 0).encoded;
+    else if (original->mem.base == REG(RSP))
+        target.encoded.mem.displacement += stack_lowered;
+    EMIT(code, MOV, r11, target);
+    if (!base && instruction_relative_operand(transfer))
+        emit_aim(code, (struct forward_branch){code->length, 4},
+                 instruction_relative_address(transfer));
 }

@@ -56,7 +56,12 @@ void emit_constant(struct emitter *code, ZydisRegister to, uint64_t value);
 /* Changes every arithmetic flag but the carry. */
 void emit_increment(struct emitter *code, size_t gs_offset);
 /* Changes no flag. */
-void emit_add(struct emitter *code, ZydisRegister sum, int8_t amount);
+void emit_add(struct emitter *code, ZydisRegister sum, int32_t amount);
+void emit_push(struct emitter *code, ZydisRegister from);
+void emit_pop(struct emitter *code, ZydisRegister to);
+/* With the stack pointer as its base. */
+void emit_load_from_stack(struct emitter *code, ZydisRegister to, int32_t offset);
+void emit_store_to_stack(struct emitter *code, int32_t offset, ZydisRegister from);
 
 /* As in EMIT_BYTES(code, 0x41, 0x5b), for an instruction that is always the same. */
 #define EMIT_BYTES(code, ...)                                                                      \
@@ -86,6 +91,8 @@ void emit_aim(struct emitter *code, struct forward_branch branch, uintptr_t dest
 /* Pushes the 8 bytes that are to be written after emit_arrival(). */
 struct forward_branch emit_push_of_later_data(struct emitter *code);
 
+struct forward_branch emit_branch_if_rcx_is_zero(struct emitter *code);
+
 /* Changes RCX, and not the flags. The distance has 8 bits. */
 struct forward_branch emit_branch_if_r11_is(struct emitter *code, uint64_t value);
 
@@ -96,12 +103,16 @@ enum { COMPARED_VALUE_OFFSET = 2 };
 bool emit_can_copy(const struct emitter *code, const struct instruction *instruction);
 void emit_copy(struct emitter *code, const struct instruction *instruction);
 
-/* The instruction with `[base]` in place of its relative operand. */
+/* The instruction with `[base]` in place of its relative operand, or for NONE `[its address]`. */
 void emit_copy_with_base(struct emitter *code, const struct instruction *instruction,
                          ZydisRegister base);
 
-/* The operand that says where an indirect jump or call goes. It may be addressed by `spilled`. */
-struct operand emit_reach_target(struct emitter *code, ZydisRegister spilled,
-                                 const struct instruction *transfer);
+/*
+ * Loads R11 with where an indirect jump or call goes, while the stack pointer is so many bytes
+ * lower than the program's. `base` holds the address of a relative operand, or is NONE if that is
+ * in reach.
+ */
+void emit_load_target(struct emitter *code, const struct instruction *transfer, ZydisRegister base,
+                      int32_t stack_lowered);
 
 #endif

@@ -24,10 +24,11 @@ typedef volatile int32_t __attribute__((aligned(1))) whole_distance;
 
 void patch_word(uintptr_t site, uint64_t value)
 {
+    atomic_thread_fence(memory_order_release);
     *(whole_word *)cache_writable(site) = value;
 }
 
-static void patch_instruction(uintptr_t site, const uint8_t bytes[NEAR_JUMP_BYTES])
+void patch_instruction(uintptr_t site, const uint8_t bytes[NEAR_JUMP_BYTES])
 {
     uint64_t word = *(whole_word *)cache_writable(site);
     memcpy(&word, bytes, NEAR_JUMP_BYTES);

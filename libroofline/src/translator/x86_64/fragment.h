@@ -11,10 +11,12 @@ struct emitter fragment_begin(size_t alignment);
 /* False if the emitter has failed or the cache is full. `owner` is as for cache_commit(). */
 bool fragment_commit(const struct emitter *code, const struct translation *owner);
 
-/* Other threads may be running the site of a patch, which emit_patch_site() has placed. */
+/* Other threads may be running the site of a patch, which emit_patch_site() has placed. They
+ * see it after whatever was written before it. */
 void patch_word(uintptr_t site, uint64_t value);
 
-/* Replaces the instruction at `site`, of 5 bytes or more. The site is 8 bytes long. */
+/* These replace the instruction at `site`, of 5 bytes or more. The site is 8 bytes long. */
+void patch_instruction(uintptr_t site, const uint8_t bytes[NEAR_JUMP_BYTES]);
 void patch_jump(uintptr_t site, uintptr_t destination);
 
 #endif

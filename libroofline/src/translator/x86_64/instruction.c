@@ -40,6 +40,9 @@ static enum flow flow_of(const struct instruction *instruction)
     case ZYDIS_CATEGORY_CALL:
         return flow_of_transfer(decoded, FLOW_CALL);
     case ZYDIS_CATEGORY_RET:
+        /* No convention has a callee pop so much. Its copy would spill onto the return address. */
+        if (decoded->raw.imm[0].value.u > RED_ZONE_BYTES / 2)
+            return FLOW_UNSUPPORTED;
         return flow_of_transfer(decoded, FLOW_RETURN);
     case ZYDIS_CATEGORY_SYSCALL:
         return decoded->mnemonic == ZYDIS_MNEMONIC_SYSCALL ? FLOW_SYSCALL : FLOW_UNSUPPORTED;

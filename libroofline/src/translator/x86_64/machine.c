@@ -195,4 +195,5 @@ void signal_restore_registers(void *machine_state, struct context *context,
     for (int i = 0; i < GENERAL_REGISTER_COUNT; i++)
         if (point->spilled >> i & 1)
             registers[by_number[i]] = (greg_t)context->machine.spilled[i];
+    registers[REG_RSP] += point->stack_lowered;
 }

@@ -15,6 +15,7 @@ enum {
     SYSCALL_BYTES = 2,
     GENERAL_REGISTER_COUNT = 16,
     NEAR_JUMP_BYTES = 5,
+    NEAR_JUMP_OPCODE = 0xe9,
     /* Jumps within the cache have 32 bits. */
     MAX_CACHE_MEGABYTES = 1024,
 };
@@ -29,7 +30,7 @@ struct machine_context {
     const struct gate_frame *_Atomic vectors_owner;
     /* Not on the stack, as the program may be using its red zone. */
     uint64_t spilled[GENERAL_REGISTER_COUNT];
-    /* The table through which a runtime returns to the program, as lookup.c addresses it. */
+    /* The table through which a runtime returns to the program, as returns.c addresses it. */
     uintptr_t return_table;
     alignas(64) uint8_t vectors[GATE_MAX_VECTOR_BYTES];
 };
@@ -43,6 +44,8 @@ struct machine_translation {
     uint8_t head_bytes[NEAR_JUMP_BYTES];
     /* The number of the register in which a loop keeps its counter. */
     uint8_t held_register;
+    /* Its code overwrites the flags that `inc` changes before it reads any. */
+    bool ignores_flags;
 };
 
 /* Only for a thread that has just come from the cache. */

@@ -4,6 +4,12 @@
 
 #include <string.h>
 
+static void emit_restore_pair(struct emitter *code)
+{
+    emit_restore(code, REG(RCX));
+    emit_restore(code, REG(R11));
+}
+
 /* The program may have turned on the processor's checks of alignment, as HotSpot does. */
 static size_t aligned_piece(uintptr_t address, size_t most)
 {
@@ -20,7 +26,7 @@ static void emit_comparison(struct trace_builder *builder, size_t offset, size_t
     uint64_t expected = 0;
     memcpy(&expected, builder->superblock->bytes + offset, size);
     emit_constant(code, REG(RCX), builder->trace->place.address + offset);
-    builder_note_fault_point(builder, register_bit(REG(RCX)) | register_bit(REG(R11)));
+    builder_note_fault_point(builder, register_bit(REG(RCX)) | register_bit(REG(R11)), 0);
     EMIT_AS(code, size < sizeof(uint32_t) ? ZYDIS_MNEMONIC_MOVZX : ZYDIS_MNEMONIC_MOV,
             in_register(size < sizeof(uint64_t) ? REG(R11D) : REG(R11)),
             resized(in_memory(REG(RCX), 0), (uint16_t)size));
@@ -43,7 +49,8 @@ void emit_source_check(struct trace_builder *builder, const struct translation *
         emit_exit(code, EXIT_SUSPECT, place, 0);
 
     emit_arrival(code, start);
-    emit_spill_pair(code);
+    emit_spill(code, REG(RCX));
+    emit_spill(code, REG(R11));
     for (size_t offset = 0, size; offset < builder->superblock->length; offset += size) {
         size = aligned_piece(place.address + offset, builder->superblock->length - offset);
         emit_comparison(builder, offset, size, differs);

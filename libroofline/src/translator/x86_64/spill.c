@@ -15,16 +15,16 @@ void emit_restore(struct emitter *code, ZydisRegister name)
     emit_load(code, name, slot_of(name));
 }
 
-void emit_spill_pair(struct emitter *code)
+void emit_spill_to_stack(struct emitter *code, ZydisRegister name)
 {
-    emit_spill(code, REG(RCX));
-    emit_spill(code, REG(R11));
+    emit_add(code, REG(RSP), -RED_ZONE_BYTES);
+    emit_push(code, name);
 }
 
-void emit_restore_pair(struct emitter *code)
+void emit_restore_from_stack(struct emitter *code, ZydisRegister name)
 {
-    emit_restore(code, REG(RCX));
-    emit_restore(code, REG(R11));
+    emit_pop(code, name);
+    emit_add(code, REG(RSP), RED_ZONE_BYTES);
 }
 
 void emit_spill_flags(struct emitter *code)

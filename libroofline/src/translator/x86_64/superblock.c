@@ -24,6 +24,7 @@ bool superblock_decode(struct superblock *superblock, uintptr_t address,
     superblock->count = superblock->length = superblock->registers = 0;
     superblock->is_loop = false;
     superblock->may_change = !range->is_stable;
+    superblock->stable_around = range->is_stable ? range->span : (struct span){0};
 
     size_t branches = 0;
     while (superblock->count < MAX_SUPERBLOCK_INSTRUCTIONS && branches < MAX_SUPERBLOCK_BRANCHES) {
@@ -48,4 +49,17 @@ bool superblock_decode(struct superblock *superblock, uintptr_t address,
             break;
     }
     return superblock->count > 0;
+}
+
+bool superblock_ignores_flags(const struct superblock *superblock)
+{
+    for (size_t i = 0; i < superblock->count && !superblock->may_change; i++) {
+        const struct instruction *instruction = &superblock->instructions[i];
+        const ZydisAccessedFlags *flags = instruction->decoded.cpu_flags;
+        if (instruction_dead_flags(instruction) != FLAGS_LIVE)
+            return true;
+        if (instruction->flow != FLOW_ONWARD || (flags && flags->tested))
+            return false;
+    }
+    return false;
 }

@@ -18,10 +18,15 @@ struct superblock {
     bool is_loop;
     /* It may be rewritten unseen. Then it ends at its first branch, as new code follows one. */
     bool may_change;
+    /* The code around it that is still as its file has it. */
+    struct span stable_around;
 };
 
 /* False if the first instruction can't be copied. */
 bool superblock_decode(struct superblock *superblock, uintptr_t address,
                        const struct code_range *range);
+
+/* True if the flags that `inc` changes make no difference to it, or to what follows it. */
+bool superblock_ignores_flags(const struct superblock *superblock);
 
 #endif

@@ -23,7 +23,8 @@ struct trace_builder *builder_begin(struct translation *translation,
     return &builder;
 }
 
-void builder_note_fault_point(struct trace_builder *builder, register_set spilled)
+void builder_note_fault_point(struct trace_builder *builder, register_set spilled,
+                              int stack_lowered)
 {
     builder->code.failed |= builder->point_count == MAX_FAULT_POINTS;
     if (builder->code.failed)
@@ -35,6 +36,7 @@ void builder_note_fault_point(struct trace_builder *builder, register_set spille
         .first = (uint8_t)(builder->is_counted ? builder->block_start : builder->next),
         .instruction = (uint8_t)builder->next,
         .spilled = spilled | register_bit(builder->held),
+        .stack_lowered = (uint8_t)stack_lowered,
     };
 }
 

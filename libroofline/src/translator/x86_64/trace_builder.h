@@ -43,7 +43,8 @@ struct trace_builder *builder_begin(struct translation *translation,
                                     const struct superblock *superblock);
 
 /* What is emitted next stands for the instruction `next`, and may fault. */
-void builder_note_fault_point(struct trace_builder *builder, register_set spilled);
+void builder_note_fault_point(struct trace_builder *builder, register_set spilled,
+                              int stack_lowered);
 
 /* Makes a branch that has just been emitted lead to the copy of `place`. */
 void builder_link(struct trace_builder *builder, struct forward_branch branch, struct place place);

@@ -1,4 +1,4 @@
-/* Copies of the instructions that end a trace. The stack keeps the program's own addresses. */
+/* Copies of the instructions that go elsewhere. The stack keeps the program's own addresses. */
 #ifndef ROOFLINE_X86_64_TRANSFER_H
 #define ROOFLINE_X86_64_TRANSFER_H
 
@@ -8,10 +8,9 @@
 struct forward_branch copy_branch(struct emitter *code, const struct instruction *branch);
 
 void copy_jump_or_call(struct trace_builder *builder, const struct instruction *transfer);
-void copy_return(struct trace_builder *builder, const struct instruction *transfer);
 void copy_syscall(struct trace_builder *builder, const struct instruction *call);
 
 /* The program calls a runtime. This notes the stack, by which its return will be known. */
-void emit_runtime_entry(struct trace_builder *builder);
+void emit_runtime_entry(struct trace_builder *builder, ZydisRegister stack);
 
 #endif

@@ -2,7 +2,7 @@
 #include "blocks.h"
 #include "cost.h"
 #include "fragment.h"
-#include "lookup.h"
+#include "returns.h"
 #include "source_check.h"
 #include "transfer.h"
 #include "translator/arch.h"
@@ -35,6 +35,7 @@ static bool describe_all(struct translation *translation, const struct superbloc
     translation->trace.instructions = described;
     translation->trace.instruction_count = superblock->count;
     translation->source_length = (uint16_t)superblock->length;
+    translation->machine.ignores_flags = superblock_ignores_flags(superblock);
     translation->checks_itself = superblock->may_change;
     return true;
 }
@@ -75,7 +76,7 @@ static void emit_change_of_mode(struct trace_builder *builder)
         emit_exit(&builder->code, EXIT_CALLBACK, (struct place){place.address, MODE_PROGRAM}, 0);
         return;
     }
-    emit_runtime_entry(builder);
+    emit_runtime_entry(builder, REG(RSP));
     builder_go_to(builder, (struct place){place.address, MODE_RUNTIME});
 }
 
@@ -116,5 +117,5 @@ uintptr_t stub_make(enum exit_kind kind, struct place place)
 
 bool stubs_open(void)
 {
-    return exits_open() && lookup_open();
+    return exits_open() && returns_open();
 }

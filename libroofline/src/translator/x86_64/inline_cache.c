@@ -1,0 +1,172 @@
+#include "inline_cache.h"
+
+#include "counting.h"
+#include "fragment.h"
+#include "lookup.h"
+#include "spill.h"
+#include "transfer.h"
+#include "translator/arch.h"
+
+enum { TABLE_ENTRIES = UINT8_MAX + 1, PLT_HIT_BYTES = 24 };
+
+/* No jump can go there, as its upper bits differ. */
+#define NO_TARGET UINT64_C(0xa5a5a5a5a5a5a5a5)
+
+struct inline_cache {
+    struct branch_site site;
+    /* Of its comparison, of what follows a match, and of the way to the dispatcher. */
+    uintptr_t comparison, hit, miss;
+    /* In a PLT, of the quicker landing that comes first, and of its target. Else 0. */
+    uintptr_t plt_hit, plt_target;
+    struct edge *in_line;
+    _Atomic uintptr_t *table;
+};
+
+/* Emitting */
+
+bool is_plt_jump(const struct module *module, const struct instruction *instruction)
+{
+    return module && instruction->flow == FLOW_JUMP && instruction_relative_operand(instruction) &&
+           span_holds(module->plt_slots, instruction_relative_address(instruction));
+}
+
+static void emit_plt_landing(struct trace_builder *builder, const struct instruction *jump,
+                             struct inline_cache *cache)
+{
+    struct emitter *code = &builder->code;
+    ZydisRegister base = emit_can_copy(code, jump) ? REG(NONE) : REG(R11);
+    if (base)
+        emit_constant(code, base, instruction_relative_address(jump));
+    builder_note_fault_point(builder, 0, 0);
+    emit_load_target(code, jump, base, 0);
+    EMIT_BYTES(code, 0x4c, 0x3b, 0x1d, 0, 0, 0, 0); /* cmp r11, [rip + distance] */
+    struct forward_branch compared = {code->length, sizeof(int32_t)};
+    struct forward_branch differs = emit_short_forward(code, ZYDIS_MNEMONIC_JNZ);
+    cache->plt_hit = emit_here(code);
+    emit_nops(code, PLT_HIT_BYTES);
+    emit_alignment(code, sizeof(uint64_t));
+    emit_arrival(code, compared);
+    cache->plt_target = emit_here(code);
+    emit_data(code, &(uint64_t){NO_TARGET}, sizeof(uint64_t));
+    emit_arrival(code, differs);
+}
+
+static void copy_load_of_target(struct trace_builder *builder, const struct instruction *transfer)
+{
+    struct emitter *code = &builder->code;
+    bool is_call = transfer->flow == FLOW_CALL;
+    int lowered = emit_lookup_frame(builder, is_call ? -(int)sizeof(uintptr_t) : 0);
+    ZydisRegister base = emit_can_copy(code, transfer) ? REG(NONE) : REG(RCX);
+    if (base) {
+        /* For a fault. */
+        emit_spill(code, base);
+        emit_constant(code, base, instruction_relative_address(transfer));
+    }
+    builder_note_fault_point(builder, register_bit(base), lowered);
+    emit_load_target(code, transfer, base, lowered);
+    if (!is_call)
+        return;
+    emit_constant(code, REG(RCX), instruction_end(transfer));
+    emit_store_to_stack(code, LOOKUP_STACKED_BYTES, REG(RCX));
+}
+
+static void emit_landing_in_line(struct emitter *code, struct inline_cache *cache, enum mode mode)
+{
+    emit_patch_site(code, 0, COMPARED_VALUE_OFFSET + sizeof(uint64_t));
+    cache->comparison = emit_here(code);
+    struct forward_branch matches = emit_branch_if_r11_is(code, NO_TARGET);
+    struct forward_branch differs = emit_forward(code, ZYDIS_MNEMONIC_JMP);
+    emit_arrival(code, matches);
+    cache->hit = emit_here(code);
+    emit_nops(code, cache->site.is_counted ? COUNTED_HIT_BYTES : UNCOUNTED_HIT_BYTES);
+    emit_arrival(code, differs);
+    cache->miss = emit_here(code);
+    emit_miss(code, EXIT_JUMP_MISSED, mode, (uintptr_t)cache);
+}
+
+void copy_indirect(struct trace_builder *builder, const struct instruction *transfer)
+{
+    struct emitter *code = &builder->code;
+    struct inline_cache *cache = cache_allocate(sizeof *cache);
+    code->failed |= !cache;
+    if (!cache)
+        return;
+    cache->site =
+        (struct branch_site){.from = builder->translation,
+                             .first = (uint8_t)builder->block_start,
+                             .is_counted = builder->is_counted,
+                             .is_by_name = instruction_relative_operand(transfer) != NULL};
+    /* What the sampler reaches through its offset table is another library, working for it. */
+    bool leaves_sampler = builder->translation->role == ROLE_SAMPLER && cache->site.is_by_name;
+    if (!leaves_sampler && is_plt_jump(builder->trace->module, transfer))
+        emit_plt_landing(builder, transfer, cache);
+    copy_load_of_target(builder, transfer);
+    if (leaves_sampler) {
+        EMIT(code, LEA, in_register(REG(RCX)), in_memory(REG(RSP), LOOKUP_STACKED_BYTES));
+        emit_runtime_entry(builder, REG(RCX));
+    }
+    emit_landing_in_line(code, cache, leaves_sampler ? MODE_RUNTIME : builder->trace->place.mode);
+}
+
+/* Filling */
+
+/* A hit is written while nothing matches, and so before any thread can run it. */
+static void fill_in_line(struct inline_cache *cache, struct edge *edge,
+                         const struct trace_entry *to)
+{
+    struct emitter code = room_at(cache->hit, cache->miss - cache->hit);
+    emit_hit(&code, edge->counter, to);
+    patch_word(cache->comparison + COMPARED_VALUE_OFFSET, -edge->target);
+    cache->in_line = edge;
+    if (!cache->plt_hit)
+        return;
+    code = room_at(cache->plt_hit, PLT_HIT_BYTES);
+    if (edge->counter != NO_COUNTER)
+        emit_count_anywhere(&code, edge->counter, REG(NONE));
+    emit_jump(&code, ZYDIS_MNEMONIC_JMP, to->entry_pc);
+    patch_word(cache->plt_target, edge->target);
+}
+
+/* Functions are aligned, so their lowest bits say little. */
+static uint8_t hash_of(uintptr_t target)
+{
+    return (uint8_t)(target * 9 >> 8);
+}
+
+/* The table is aligned to its size, so that the hash can replace the low bits of its address. */
+static void emit_hashed_jump(struct emitter *code, const _Atomic uintptr_t *table)
+{
+    uintptr_t in_words = (uintptr_t)table / sizeof *table;
+    emit_constant(code, REG(RCX), in_words);
+    EMIT_BYTES(code, 0x66, 0x43, 0x8d, 0x0c, 0xdb);   /* lea cx, [r11 + r11 * 8] */
+    EMIT_BYTES(code, 0x88, 0xe9);                     /* mov cl, ch */
+    EMIT_BYTES(code, 0xb5, (uint8_t)(in_words >> 8)); /* mov ch, its own bits */
+    EMIT_BYTES(code, 0xff, 0x24, 0xcd, 0, 0, 0, 0);   /* jmp [rcx * 8] */
+}
+
+static bool add_table(struct inline_cache *cache)
+{
+    const size_t size = TABLE_ENTRIES * sizeof(uintptr_t);
+    _Atomic uintptr_t *table = cache_allocate_aligned(size, size);
+    if (!table)
+        return false;
+    table_fill(table, TABLE_ENTRIES, cache->miss);
+    struct emitter code = fragment_begin(LANDING_ALIGNMENT);
+    emit_hashed_jump(&code, table);
+    if (!fragment_commit(&code, cache->site.from))
+        return false;
+    cache->table = table;
+    cache->in_line->is_cached = false;
+    patch_jump(cache->comparison, code.address);
+    return true;
+}
+
+void lookup_add_edge(struct branch_site *site, struct edge *edge, const struct trace_entry *to)
+{
+    struct inline_cache *cache = (struct inline_cache *)site;
+    if (!cache->in_line)
+        fill_in_line(cache, edge, to);
+    else if (cache->table || add_table(cache))
+        table_add_landing(&cache->table[hash_of(edge->target)], edge->counter, to);
+    edge->is_cached = true;
+}
