@@ -17,4 +17,8 @@ if(MPI_C_FOUND)
   target_link_libraries(halo PRIVATE MPI::MPI_C)
   # So that gdb can show its variables.
   target_compile_options(halo PRIVATE -g -O0)
+  add_executable(solver solver.c)
+  target_link_libraries(solver PRIVATE MPI::MPI_C)
+  # So that `mpidbg why` can give its lines.
+  target_compile_options(solver PRIVATE -g)
 endif()

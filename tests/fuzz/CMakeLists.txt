@@ -22,9 +22,8 @@ endif()
 
 find_package(Jansson QUIET)
 if(TARGET mpidbg AND Jansson_FOUND)
-  set(tool "${HPCPROBES_ROOT}/tools/mpidbg")
-  add_fuzz_target(saved SOURCES questions.c scratch.c "${tool}/json_file.c" "${tool}/saved.c"
-    LINK mpidbg_answers Jansson::Jansson)
+  add_fuzz_target(saved SOURCES questions.c scratch.c LINK mpidbg_analysis)
+  add_fuzz_target(snapshot LINK mpidbg_analysis)
 endif()
 
 if(TARGET pmmpi)

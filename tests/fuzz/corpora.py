@@ -36,6 +36,11 @@ def saved():
             for name in types}
 
 
+def snapshot():
+    """Each line of the seed is a rank."""
+    return {"hang": (HERE / "seeds/snapshots.json").read_bytes()}
+
+
 def counters():
     """Each tree, a reading, and the tree again with larger energies."""
     def twice(tree):
@@ -55,7 +60,8 @@ def recovery():
     return {name: b"\n----\n".join(parts) for name, parts in inputs.items()}
 
 
-SEEDS = {"core": core, "counters": counters, "memory": memory, "recovery": recovery, "saved": saved}
+SEEDS = {"core": core, "counters": counters, "memory": memory, "recovery": recovery, "saved": saved,
+         "snapshot": snapshot}
 
 
 def findings(target):

@@ -7,14 +7,15 @@ import pytest
 import build
 import corpora
 
-RUNS = {"core": 10000, "counters": 10000, "memory": 20000, "recovery": 10000, "saved": 10000}
+RUNS = {"core": 10000, "counters": 10000, "memory": 20000, "recovery": 10000, "saved": 10000,
+        "snapshot": 10000}
 # A damaged file gets its answer within these.
 LIMITS = ["-timeout=5", "-rss_limit_mb=2048"]
 
 # What a target prints once it has read a seed to the end.
 SIGNS = {"core": ["map of ", "members sum"], "memory": ["map of ", "members sum"],
          "counters": [" reads with status 0"], "recovery": ["the log has "],
-         "saved": ["map of "]}
+         "saved": ["map of "], "snapshot": ["Deadlock: "]}
 
 
 def told(target, path):

@@ -39,15 +39,23 @@ static char *read_text(const char *path, size_t *size, char problem[JSON_PROBLEM
     return NULL;
 }
 
+bool json_read_whole(const json_t *value, int64_t *whole)
+{
+    double real = json_real_value(value);
+    bool is_exact = json_is_real(value) && real > -0x1p53 && real < 0x1p53;
+    *whole = is_exact ? (int64_t)real : json_integer_value(value);
+    return json_is_integer(value) || (is_exact && (double)*whole == real);
+}
+
 json_t *json_file_read(const char *path, bool (*is_wanted)(const json_t *value),
-                       char problem[JSON_PROBLEM_SIZE])
+                       const char *subject, char problem[JSON_PROBLEM_SIZE])
 {
     static const char bom[] = {'\xef', '\xbb', '\xbf'};
     size_t size;
     char *text = read_text(path, &size, problem);
     if (!text)
         return NULL;
-    snprintf(problem, JSON_PROBLEM_SIZE, "it holds no JSON of one target's types");
+    snprintf(problem, JSON_PROBLEM_SIZE, "it holds no JSON of %s", subject);
     json_t *value = NULL;
     int longest = 0;
     const char *at = text, *end = text + size;

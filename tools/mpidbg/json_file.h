@@ -4,11 +4,18 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 enum { JSON_PROBLEM_SIZE = 256 };
 
-/* The first value that starts a line and that `is_wanted`; or NULL, and `problem` says why. */
+/*
+ * Returns the first value that starts a line and that `is_wanted`; or NULL, and `problem` says why.
+ * `subject` is what such a value describes.
+ */
 json_t *json_file_read(const char *path, bool (*is_wanted)(const json_t *value),
-                       char problem[JSON_PROBLEM_SIZE]);
+                       const char *subject, char problem[JSON_PROBLEM_SIZE]);
+
+/* Some programs that rewrite JSON turn 8 into 8.0, which is exact below 2^53. */
+bool json_read_whole(const json_t *value, int64_t *whole);
 
 #endif

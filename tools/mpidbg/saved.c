@@ -26,15 +26,6 @@ static const char *text_of(const json_t *object, const char *key)
     return text ? text : "";
 }
 
-/* Some programs that rewrite JSON turn 8 into 8.0, which is exact below 2^53. */
-static bool read_whole(const json_t *value, int64_t *whole)
-{
-    double real = json_real_value(value);
-    bool is_exact = json_is_real(value) && real > -0x1p53 && real < 0x1p53;
-    *whole = is_exact ? (int64_t)real : json_integer_value(value);
-    return json_is_integer(value) || (is_exact && (double)*whole == real);
-}
-
 /* A part on a line of its own has no format, so the rest of a broken file doesn't pass. */
 static bool is_types(const json_t *value)
 {
@@ -115,7 +106,7 @@ static int64_t read_value(struct saved *saved, mpid_attr attr, json_t *value)
             return constants[i];
     }
     int64_t whole;
-    if (!read_whole(value, &whole))
+    if (!json_read_whole(value, &whole))
         saved->problem = "an argument is neither a whole number nor a constant";
     return whole;
 }
@@ -158,8 +149,8 @@ static mpid_type_description_t describe(struct saved *saved, const json_t *objec
     while (mpid_combiner_name(type.combiner) &&
            strcmp(mpid_combiner_name(type.combiner), text_of(object, "combiner")) != 0)
         type.combiner++;
-    if (!read_whole(json_object_get(object, "size"), &type.size) ||
-        !read_whole(json_object_get(object, "extent"), &type.extent))
+    if (!json_read_whole(json_object_get(object, "size"), &type.size) ||
+        !json_read_whole(json_object_get(object, "extent"), &type.extent))
         saved->problem = "a type has no size or extent that is a whole number";
     type.arguments = read_arguments(saved, json_object_get(object, "arguments"));
     return type;
@@ -220,7 +211,7 @@ void side_read_saved(struct side *side, const char *path, const char *type, stru
     struct saved saved = {.objects = checked(json_object()),
                           .met = checked(json_object()),
                           .queue = checked(json_array())};
-    json_t *document = json_file_read(path, is_types, file_problem);
+    json_t *document = json_file_read(path, is_types, "one target's types", file_problem);
     const char *problem = file_problem;
     if (json_integer_value(json_object_get(document, "format")) > JSON_FORMAT) {
         problem = "a later mpidbg wrote it, in a format that this one doesn't know";

@@ -1,3 +1,10 @@
+find_package(Jansson QUIET)
+if(Jansson_FOUND)
+  add_pytest(tools.mpidbg_snapshots test_why_snapshots.py)
+else()
+  add_skipped_test(tools.mpidbg_snapshots "needs Jansson")
+endif()
+
 if(NOT MPI_C_FOUND)
   add_skipped_test(tools.mpidbg "needs an MPI")
   return()
@@ -11,12 +18,16 @@ else()
   add_skipped_test(tools.mpidbg "needs a build with MPICH")
 endif()
 
-add_pytest_for_each_mpi(comms_program test_comms.py)
+add_pytest_for_each_mpi(comms_program test_comms.py PROCESSORS 2)
+add_pytest_for_each_mpi(finalize test_finalize.py QUICK)
 add_pytest_for_each_mpi(match_program test_match.py)
 add_pytest_for_each_mpi(gdb test_gdb.py)
 add_pytest_for_each_mpi(gdb_fortran test_gdb_fortran.py)
-add_pytest_for_each_mpi(guide test_guide.py)
+add_pytest_for_each_mpi(guide test_guide.py PROCESSORS 2)
+add_pytest_for_each_mpi(why test_why.py PROCESSORS 2)
+add_pytest_for_each_mpi(watch test_watch.py PROCESSORS 2)
 
 # The tests compile these themselves, with each MPI. This is for the linters.
-add_library(mpidbg_debugged OBJECT EXCLUDE_FROM_ALL debugged/calls.c debugged/debug_mpi.c)
+add_library(mpidbg_debugged OBJECT EXCLUDE_FROM_ALL
+  debugged/calls.c debugged/debug_mpi.c debugged/scripted.c)
 target_link_libraries(mpidbg_debugged PRIVATE MPI::MPI_C)

@@ -1,4 +1,4 @@
-"""The guide's hunt for the bug in halo.c: each command that it shows prints what it shows."""
+"""The guide's hunts for bugs in solver.c and halo.c: each command prints what it shows."""
 
 import glob
 import re
@@ -7,9 +7,11 @@ import shlex
 import pytest
 
 import build
+from hangs import needs_queues, reach
 from programs import HALO, MPIEXEC, compiled, job, mpidbg, take_core, with_extension
 
 GUIDE = (build.SOURCE / "docs/mpidbg.md").read_text(encoding="utf-8")
+HANG = GUIDE[GUIDE.index("## My job hangs"):GUIDE.index("## Look at a type")]
 HUNT = GUIDE[GUIDE.index("## A bug"):GUIDE.index("## Getting a core")]
 
 
@@ -18,15 +20,29 @@ def halo(tmp_path_factory):
     return compiled(tmp_path_factory.mktemp("halo"), HALO, "-g")
 
 
-def steps(prompt):
+def steps(prompt, part=HUNT):
     """Each command after that prompt, with its output."""
     start = re.escape(prompt)
-    return re.findall(rf"^{start}([^\n]*)\n(.*?)(?=^{start}|^```)", HUNT, re.M | re.S)
+    return re.findall(rf"^{start}([^\n]*)\n(.*?)(?=^{start}|^```)", part, re.M | re.S)
 
 
 def lines_of(text):
     """Without what differs between builds: addresses, handles and folders."""
     return re.sub(r"0x[0-9a-f]+|\S*/", "", text).splitlines()
+
+
+@needs_queues
+def test_my_job_hangs(tmp_path):
+    solver = compiled(tmp_path, HALO.with_name("solver.c"), "-g")
+    assert len(steps("$ mpidbg ", HANG)) == 3
+    with build.started(MPIEXEC, "-n", 4, solver) as launcher:
+        launcher.stdout.readline()
+        reach(["--job", launcher.pid], ["MPI_Recv"] + ["MPI_Barrier"] * 3)
+        for command, expected in steps("$ mpidbg ", HANG):
+            printed = mpidbg(*command.replace("4711", str(launcher.pid)).split()).stdout
+            # A busy machine draws the interval out.
+            assert re.sub(r"in [\d.]+ s", "in 1 s", printed) == expected
+    assert "done" in mpidbg("watch", "--kill", "--", MPIEXEC, "-n", 2, solver, "--fixed").stdout
 
 
 def test_the_symptom_and_the_fix(halo):
