@@ -19,6 +19,16 @@ EXPORT void mpidbg_gdb_match(mpid_process_handle_t *process, int64_t send_count,
                              const char *send_type, int64_t receive_count, const char *receive_type,
                              reply_taker *take);
 
+/* The pending requests and the unexpected messages. */
+EXPORT void mpidbg_gdb_requests(mpid_process_handle_t *process, bool internal, reply_taker *take);
+
+/* One request, as a line without its end. Returns an error code, and then gives no reply. */
+EXPORT int mpidbg_gdb_request(mpid_process_handle_t *process, langHandle request, int language,
+                              reply_taker *take);
+
+/* The MPI call that a thread is in, with the requests that it waits for. */
+EXPORT void mpidbg_gdb_call(mpid_process_handle_t *process, int64_t thread, reply_taker *take);
+
 /*
  * A breakpoint asks this at every call, so it isn't in Python. A predefined type always has its
  * standard name too, in any letter case. Returns an error code.

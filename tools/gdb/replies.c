@@ -1,30 +1,33 @@
 /* The `mpidbg` program's answers, for gdb. */
 #include "bridge.h"
 
+#include "answers/escape.h"
 #include "answers/match.h"
 #include "answers/print_answer.h"
+#include "answers/string_stream.h"
+#include "state/frames.h"
+#include "state/print_call.h"
+#include "state/print_requests.h"
+#include "state/read_rank.h"
 
 struct reply {
     struct answer answer;
+    struct string_stream stream;
     FILE *out;
-    char *text;
-    size_t size;
 };
 
 static void reply_start(struct reply *reply)
 {
     answer_start(&reply->answer);
-    reply->out = checked(open_memstream(&reply->text, &reply->size));
+    reply->out = string_stream_open(&reply->stream);
 }
 
 static void reply_send(struct reply *reply, reply_taker *take)
 {
     answer_finish(&reply->answer);
-    if (fclose(reply->out) != 0)
-        checked(NULL);
-    take(reply->text, reply->answer.note_text, reply->answer.has_failed);
+    take(string_stream_close(&reply->stream), reply->answer.note_text, reply->answer.has_failed);
     answer_free(&reply->answer);
-    free(reply->text);
+    free(reply->stream.text);
 }
 
 void mpidbg_gdb_ask(mpid_process_handle_t *process, const char *command, const char *subject,
@@ -57,4 +60,82 @@ void mpidbg_gdb_match(mpid_process_handle_t *process, int64_t send_count, const 
     reply_send(&reply, take);
     side_free(&sides[SEND]);
     side_free(&sides[RECEIVE]);
+}
+
+static void note(struct answer *answer, const char *problem)
+{
+    print_for_terminal(answer->notes, problem);
+    fputc('\n', answer->notes);
+}
+
+void mpidbg_gdb_requests(mpid_process_handle_t *process, bool internal, reply_taker *take)
+{
+    struct job job = {0};
+    struct reader reader = reader_start(&job, process);
+    read_queues(&reader);
+    struct rank *rank = reader_finish(&reader);
+    struct reply reply;
+    reply_start(&reply);
+    size_t lines =
+        print_requests(reply.out, &rank, 1, (struct request_listing){.internal = internal});
+    if (rank->requests_error || rank->messages_error)
+        note(&reply.answer, rank->requests_error ? rank->requests_error : rank->messages_error);
+    else if (lines == 0)
+        note(&reply.answer, "there are no pending requests or unexpected messages");
+    reply.answer.has_failed = rank->requests_error != NULL;
+    reply_send(&reply, take);
+    rank_free(rank);
+    job_free(&job);
+}
+
+int mpidbg_gdb_request(mpid_process_handle_t *process, langHandle request, int language,
+                       reply_taker *take)
+{
+    struct job job = {0};
+    struct reader reader = reader_start(&job, process);
+    struct request found;
+    int error = read_request(&reader, request, language, &found);
+    if (!error) {
+        struct reply reply;
+        reply_start(&reply);
+        print_request(reply.out, &found, false);
+        reply_send(&reply, take);
+    }
+    rank_free(reader_finish(&reader));
+    job_free(&job);
+    return error;
+}
+
+static void print_call_and_requests(FILE *out, const struct thread *thread)
+{
+    const struct call *call = &thread->call;
+    struct site site = site_of(thread);
+    print_call(out, call);
+    fputs(site.frame ? "  " : "", out);
+    print_site(out, site);
+    fputc('\n', out);
+    if (call->kind != MPID_CALL_WAIT_ALL && call->kind != MPID_CALL_WAIT_ANY)
+        return;
+    for (size_t i = 0; i < call->requests.count; i++) {
+        fputs("  ", out);
+        print_request(out, &call->requests.items[i], false);
+        fputc('\n', out);
+    }
+}
+
+void mpidbg_gdb_call(mpid_process_handle_t *process, int64_t thread, reply_taker *take)
+{
+    struct job job = {0};
+    struct reader reader = reader_start(&job, process);
+    struct reply reply;
+    reply_start(&reply);
+    if (!answer_fails(&reply.answer, read_one_thread(&reader, thread))) {
+        if (reader.rank->threads.items->call.name)
+            print_call_and_requests(reply.out, reader.rank->threads.items);
+        else
+            fputs("this thread is in no MPI call\n", reply.out);
+    }
+    reply_send(&reply, take);
+    rank_free(reader_finish(&reader));
+    job_free(&job);
 }

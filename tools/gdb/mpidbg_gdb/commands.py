@@ -7,7 +7,7 @@ import gdb
 
 from .breakpoints import CallBreakpoint, Filter
 from .calls import CALLS, calls_matching
-from .handles import handle_in
+from .handles import handle_in, request_label
 from .language import Condition, language_set_to
 from .library import MpidError, Process, Reply
 
@@ -80,7 +80,7 @@ class _Command(gdb.Command):
 
 
 class _Mpi(gdb.Command):
-    """Explain MPI datatypes and communicators, and stop at the calls that use them."""
+    """Explain MPI calls, requests, datatypes and communicators, and stop at calls."""
 
 
 class _Type(_Command):
@@ -128,6 +128,42 @@ Usage: mpi comms [-internal]
         self.require(not text)
         self.process.refresh()
         _show(self.process.ask("comms", internal=internal is not None))
+
+
+class _Call(_Command):
+    """Show the MPI call that the selected thread is in, and what it waits for.
+Usage: mpi call
+Ranks are those of MPI_COMM_WORLD."""
+
+    def run(self, text: str) -> None:
+        self.require(not text)
+        self.process.refresh(with_heap=True)
+        _show(self.process.call())
+
+
+class _Request(_Command):
+    """Show an MPI request: its peer in MPI_COMM_WORLD, tag, communicator and size.
+Usage: mpi request EXPRESSION"""
+
+    def run(self, text: str) -> None:
+        self.require(text)
+        handle = handle_in(gdb.parse_and_eval(text))
+        if not handle:
+            raise gdb.GdbError(f"{text} is no MPI request")
+        self.process.refresh(with_heap=True)
+        _write(request_label(self.process, handle) + "\n")
+
+
+class _Requests(_Command):
+    """List the pending MPI requests and the unexpected messages, counting like ones together.
+Usage: mpi requests [-internal]
+-internal lists those of the MPI's collectives too."""
+
+    def run(self, text: str) -> None:
+        internal, text = _take_flag(text, "internal")
+        self.require(not text)
+        self.process.refresh(with_heap=True)
+        _show(self.process.requests(internal is not None))
 
 
 class _Match(_Command):
@@ -183,5 +219,8 @@ def register(process: Process) -> None:
     _Types("mpi types", process)
     _Comm("mpi comm", process)
     _Comms("mpi comms", process)
+    _Call("mpi call", process)
+    _Request("mpi request", process)
+    _Requests("mpi requests", process)
     _Match("mpi match", process)
     _Break("mpi break", process, gdb.COMMAND_BREAKPOINTS)

@@ -65,3 +65,11 @@ def comm_label(process: Process, handle: Handle) -> str:
     except MpidError as error:
         return _null_or_raise(error, "MPI_COMM_NULL")
     return printable(name) or f"rank {rank} of {size}"
+
+
+def request_label(process: Process, handle: Handle) -> str:
+    """As in "receive from rank 1, tag 7, halo, 40 bytes"."""
+    try:
+        return process.request_summary(*handle)
+    except MpidError as error:
+        return _null_or_raise(error, "MPI_REQUEST_NULL")

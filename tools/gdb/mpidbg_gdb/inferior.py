@@ -1,16 +1,22 @@
 """libmpidbg's callbacks, served from whatever gdb is looking at: a process, or a core."""
 
 import re
-from typing import Iterator, List, Optional, Tuple
+from typing import Dict, Iterator, List, Optional, Tuple
 
 import gdb
 
-from .library import Range
+from .library import Range, Thread
 
 _HEX = r"(0x[0-9a-f]+)"
 _SECTION = re.compile(rf"^\s*{_HEX} - {_HEX} is \.(?:data|bss)(?: in (.*))?$", re.M)
 _MAPPING = re.compile(rf"^\s*{_HEX} +{_HEX} +\S+ +\S+(?: +([-r][-w][-x][ps]))? *(.*?) *$", re.M)
 _CORE_SEGMENT = re.compile(rf"{_HEX}->{_HEX} at \S+ load\d+[ab]? (.*)$", re.M)
+
+# The general registers, in the order of their DWARF numbers.
+_REGISTERS = {
+    "i386:x86-64": "rax rdx rcx rbx rsi rdi rbp rsp".split() + [f"r{i}" for i in range(8, 16)],
+    "aarch64": [f"x{i}" for i in range(31)] + ["sp"],
+}
 
 
 def _output_of(command: str) -> str:
@@ -64,3 +70,19 @@ class GdbTarget:
         except gdb.error:
             pass  # Some remote targets can't tell. The library says so if it needs the heap.
         return ranges
+
+    def modules(self) -> List[Range]:
+        spans: Dict[str, Tuple[int, int]] = {}
+        for start, end, _, path in _MAPPING.findall(_output_of("info proc mappings")):
+            if path.startswith("/") or path == "[vdso]":
+                spans[path] = spans.get(path, (int(start, 16), 0))[0], int(end, 16)
+        return [(path, start, end) for path, (start, end) in spans.items()]
+
+    def selected_thread(self) -> Thread:
+        frame = gdb.newest_frame()
+        architecture = frame.architecture().name()
+        if architecture not in _REGISTERS:
+            raise gdb.error(f"stacks can't be read on {architecture}")
+        registers = [int(frame.read_register(name)) % (1 << 64)
+                     for name in _REGISTERS[architecture]]
+        return Thread(gdb.selected_thread().global_num, int(frame.pc()), registers)

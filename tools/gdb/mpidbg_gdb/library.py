@@ -11,8 +11,15 @@ Range = Tuple[Optional[str], int, int]
 
 LANG_C, LANG_FORTRAN = 0x100, 0x200
 NOT_FOUND = 11
-_CALLBACKS_VERSION = 1
+_CALLBACKS_VERSION = 2
 _SYNONYMS = {"MPI_LONG_LONG": "MPI_LONG_LONG_INT", "MPI_C_FLOAT_COMPLEX": "MPI_C_COMPLEX"}
+
+
+class Thread(NamedTuple):
+    number: int
+    pc: int
+    # In the order of their DWARF numbers.
+    registers: List[int]
 
 
 class Target(Protocol):
@@ -24,6 +31,10 @@ class Target(Protocol):
     def find_symbol(self, name: str) -> Optional[int]: ...
 
     def writable_ranges(self, with_heap: bool) -> List[Range]: ...
+
+    def modules(self) -> List[Range]: ...
+
+    def selected_thread(self) -> Thread: ...
 
 
 class MpidError(Exception):
@@ -43,16 +54,23 @@ class TypeNames(NamedTuple):
     standard_name: Optional[str]
 
 
+class _Registers(ctypes.Structure):
+    _fields_ = [("pc", c_uint64), ("general", c_uint64 * 32)]
+
+
 _READ = CFUNCTYPE(c_int, c_void_p, c_uint64, c_void_p, c_size_t)
 _FIND = CFUNCTYPE(c_int, c_void_p, c_char_p, c_char_p, POINTER(c_uint64))
 _VISIT = CFUNCTYPE(None, c_void_p, c_char_p, c_uint64, c_uint64)
 _LIST = CFUNCTYPE(c_int, c_void_p, _VISIT, c_void_p)
+_VISIT_THREAD = CFUNCTYPE(None, c_void_p, c_int64, POINTER(_Registers))
+_LIST_THREADS = CFUNCTYPE(c_int, c_void_p, _VISIT_THREAD, c_void_p)
 _TAKE_REPLY = CFUNCTYPE(None, c_char_p, c_char_p, c_bool)
 
 
 class _Callbacks(ctypes.Structure):
     _fields_ = [("version", c_int), ("read_memory", _READ), ("find_symbol", _FIND),
-                ("list_writable_ranges", _LIST)]
+                ("list_writable_ranges", _LIST), ("list_threads", _LIST_THREADS),
+                ("list_modules", _LIST)]
 
 
 class _NameMapEntry(ctypes.Structure):
@@ -87,7 +105,9 @@ class Process:
         self._interruption: Optional[BaseException] = None
         self._callbacks = _Callbacks(_CALLBACKS_VERSION, _READ(self._guarded(self._read)),
                                      _FIND(self._guarded(self._find_symbol)),
-                                     _LIST(self._guarded(self._list_ranges)))
+                                     _LIST(self._guarded(self._list_ranges)),
+                                     _LIST_THREADS(self._guarded(self._list_threads)),
+                                     _LIST(self._guarded(self._list_modules)))
 
     def _guarded(self, callback: Callable[..., bool]) -> Callable[..., int]:
         """An exception, such as that of Ctrl-C, can't pass through C. It is kept for afterwards."""
@@ -114,6 +134,18 @@ class Process:
             visit(data, _raw(module) if module else None, start, end)
         return True
 
+    def _list_threads(self, visit: Any, data: int) -> bool:
+        """Commands ask only about the selected thread, and switching to others disturbs gdb."""
+        thread = self._target.selected_thread()
+        registers = _Registers(thread.pc, (c_uint64 * 32)(*thread.registers))
+        visit(data, thread.number, byref(registers))
+        return True
+
+    def _list_modules(self, visit: Any, data: int) -> bool:
+        for module, start, end in self._target.modules():
+            visit(data, _raw(module or ""), start, end)
+        return True
+
     def _check(self, code: int) -> None:
         interruption, self._interruption = self._interruption, None
         if interruption:
@@ -124,7 +156,7 @@ class Process:
     def refresh(self, with_heap: bool = False) -> None:
         """Forgets what was read, since the target may have run, or been written to or replaced.
 
-        Only listing Open MPI's types, or finding a derived one by name, needs the heap.
+        Requests need the heap, and so does listing Open MPI's types or finding one by name.
         """
         self._with_heap = with_heap
         identity = self._target.identity()
@@ -230,11 +262,22 @@ class Process:
         return degrees
 
     def _reply(self, function: Any, *arguments: Any) -> Reply:
+        """A function that gives no reply returns an error code."""
         replies = []
-        function(self._handle, *arguments, _TAKE_REPLY(
+        code = function(self._handle, *arguments, _TAKE_REPLY(
             lambda text, notes, failed: replies.append(Reply(_text(text), _text(notes), failed))))
-        self._check(0)
+        self._check(0 if replies else code)
         return replies[0]
+
+    def requests(self, internal: bool) -> Reply:
+        return self._reply(self._c.mpidbg_gdb_requests, c_bool(internal))
+
+    def request_summary(self, handle: int, language: int) -> str:
+        return self._reply(self._c.mpidbg_gdb_request, c_uint64(handle), language).text
+
+    def call(self) -> Reply:
+        """The MPI call that the selected thread is in."""
+        return self._reply(self._c.mpidbg_gdb_call, c_int64(self._target.selected_thread().number))
 
     def ask(self, command: str, subject: str = "", internal: bool = False,
             map_count: Optional[int] = None) -> Reply:

@@ -1,18 +1,19 @@
-"""Shows MPI_Datatype and MPI_Comm values by name, in `print` and in backtraces."""
+"""Shows what MPI_Datatype, MPI_Comm and MPI_Request values are, in `print` and in backtraces."""
 
 from typing import Callable, Optional
 
 import gdb
 import gdb.printing
 
-from .handles import Handle, comm_label, handle_in, type_label
+from .handles import Handle, comm_label, handle_in, request_label, type_label
 from .library import NOT_FOUND, MpidError, Process
 
 _Labeller = Callable[[Process, Handle], str]
 
 # By the names of C's typedefs, and of mpi_f08's derived types.
 _LABELLERS = {"MPI_Datatype": type_label, "mpi_datatype": type_label,
-              "MPI_Comm": comm_label, "mpi_comm": comm_label}
+              "MPI_Comm": comm_label, "mpi_comm": comm_label,
+              "MPI_Request": request_label, "mpi_request": request_label}
 
 
 def _labeller_for(type_: gdb.Type) -> Optional[_Labeller]:
@@ -46,7 +47,7 @@ class _HandlePrinter(gdb.printing.PrettyPrinter):
         if not labeller or not handle:
             return None
         try:
-            self._process.refresh()
+            self._process.refresh(with_heap=labeller is request_label)
             return _Label(f"{handle.number:#x} <{labeller(self._process, handle)}>")
         except MpidError as error:
             return _Label(f"{handle.number:#x} <invalid>") if error.code == NOT_FOUND else None
