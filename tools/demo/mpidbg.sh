@@ -1,6 +1,25 @@
 # shellcheck shell=bash
 # libmpidbg's part of the demo. Sourced by ../demo.sh, in the folder for its output.
 
+explain_a_hang() {
+    heading "libmpidbg: why a job hangs, from the process id of its launcher alone"
+    local line answer
+    # The launcher's report of being ended is not what is being shown.
+    coproc hung_job { exec "$MPIEXEC" -n 2 "$EXAMPLES/mpidbg/solver" 2>/dev/null; }
+    local launcher=$!
+    read -r -t 60 line <&"${hung_job[0]}"
+    echo "$line"
+    echo "\$ mpidbg why --job $launcher"
+    # On a busy machine the ranks may still be on their way into the deadlock.
+    for _ in 1 2 3 4 5; do
+        answer=$("$PREFIX/bin/mpidbg" why --job "$launcher") || true
+        [[ $answer != *eadlock:* ]] || break
+    done
+    echo "$answer"
+    kill "$launcher"
+    wait "$launcher" || true
+}
+
 show_types() {
     heading "libmpidbg: the datatypes of a running MPI program"
     local line
@@ -33,5 +52,6 @@ find_the_halo_bug() {
     wait "$launcher" || true
 }
 
+explain_a_hang
 show_types
 find_the_halo_bug
