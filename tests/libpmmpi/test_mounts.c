@@ -1,7 +1,7 @@
 /* Which mounts let a free lock prove that a job on another node is dead. */
 #include "harness.h"
 
-#include "log/file_locks.h"
+#include "log/lock/file_locks.h"
 
 #define MOUNT "36 25 0:44 / /scratch rw,relatime shared:1 - "
 

@@ -128,7 +128,8 @@ bool shared_run_has_node(const struct shared_run *run, int rank)
 
 static bool open_run(struct shared_run *run, struct reason *why_not)
 {
-    struct log_store store = {.lock = {.run = unique_id(), .command = run->command}};
+    struct log_store store = {.lock = {.run = unique_id(), .command = run->command},
+                              .held_mutex = run->launch.id};
     if (!log_store_open(&store, run->named_log, run->description, 1, why_not))
         return false;
     memcpy(run->log, store.log, sizeof run->log);

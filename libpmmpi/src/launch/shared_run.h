@@ -10,8 +10,8 @@
 
 #include "launch.h"
 #include "launch_file.h"
-#include "log/log_lock.h"
-#include "log/node_files.h"
+#include "log/lock/log_lock.h"
+#include "log/node_files/node_files.h"
 
 /* Starts as {0}, and the caller sets the members down to `self.key`. */
 struct shared_run {

@@ -114,15 +114,16 @@ void journal_remove(const char *log, int rank)
 
 bool journal_any_exists(const char *log)
 {
-    return log_folder_each(log, "*" EXTENSION, NULL) > 0;
+    return log_folder_each(log, "*" EXTENSION, NULL, NULL) > 0;
 }
 
-static void remove_file(const char *path)
+static void remove_file(const char *path, void *unused)
 {
+    (void)unused;
     unlink(path);
 }
 
 void journal_remove_all(const char *log)
 {
-    log_folder_each(log, "*" EXTENSION, remove_file);
+    log_folder_each(log, "*" EXTENSION, remove_file, NULL);
 }

@@ -52,7 +52,8 @@ bool log_replace_file(const char *log, const char *suffix, const struct text *co
     return false;
 }
 
-int log_folder_each(const char *log, const char *pattern, void (*visit)(const char *path))
+int log_folder_each(const char *log, const char *pattern,
+                    void (*visit)(const char *path, void *context), void *context)
 {
     struct path path;
     DIR *folder = opendir(log_file(&path, log, ".d"));
@@ -64,7 +65,7 @@ int log_folder_each(const char *log, const char *pattern, void (*visit)(const ch
             continue;
         count++;
         if (visit)
-            visit(log_file(&path, log, ".d/%s", entry->d_name));
+            visit(log_file(&path, log, ".d/%s", entry->d_name), context);
     }
     closedir(folder);
     return count;

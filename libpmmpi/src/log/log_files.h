@@ -41,7 +41,8 @@ bool log_replace_file(const char *log, const char *suffix, const struct text *co
                       struct reason *why_not);
 
 /* Counts the files of LOG.d that match the shell pattern, and calls `visit`, if given, for each. */
-int log_folder_each(const char *log, const char *pattern, void (*visit)(const char *path));
+int log_folder_each(const char *log, const char *pattern,
+                    void (*visit)(const char *path, void *context), void *context);
 
 /* Makes the log's folder, and gives a path that outlasts a chdir and is the same through links. */
 bool log_resolve(const char *name, char log[LOG_PATH_SIZE], struct reason *why_not);

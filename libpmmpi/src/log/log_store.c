@@ -2,7 +2,7 @@
 
 #include "clock.h"
 #include "file_io.h"
-#include "file_locks.h"
+#include "log/lock/file_locks.h"
 #include "message.h"
 #include "record.h"
 #include "recovery.h"
@@ -66,7 +66,8 @@ static bool begin_run(struct log_store *store, const struct node_description *no
     /* The launch before has had its last node. */
     struct path path;
     unlink(log_file(&path, store->log, LAUNCH_SUFFIX));
-    log_lock_sweep(store->log);
+    unlink(log_file(&path, store->log, LAUNCH_SUFFIX ".new"));
+    log_lock_sweep(store->log, store->held_mutex);
     return log_state_write(state, store->log, why_not);
 }
 

@@ -2,14 +2,16 @@
 #ifndef PMMPI_LOG_STORE_H
 #define PMMPI_LOG_STORE_H
 
+#include "log/lock/log_lock.h"
 #include "log_files.h"
-#include "log_lock.h"
 #include "log_state.h"
 #include "metadata.h"
 
 struct log_store {
     char log[LOG_PATH_SIZE];
     struct log_lock lock;
+    /* The launch whose mutex a monitor of pmmpi-run holds meanwhile, or 0. */
+    uint64_t held_mutex;
     struct log_state state;
     /* No file had the log's name before this run. */
     bool is_new;
@@ -19,7 +21,7 @@ enum { MAX_LOGS_BESIDE = 10000 };
 
 /*
  * Readies the named log for a run of these nodes, or a log beside it if that one can't be had. The
- * store starts as {0}, but for what a monitor of pmmpi-run sets in its lock.
+ * store starts as {0}, but for the lock and `held_mutex` of a monitor of pmmpi-run.
  */
 bool log_store_open(struct log_store *store, const char *name, const struct node_description *nodes,
                     int node_count, struct reason *why_not);

@@ -2,7 +2,7 @@
 
 #include "agreement.h"
 #include "clock.h"
-#include "log/file_locks.h"
+#include "log/lock/file_locks.h"
 #include "log/recovery.h"
 #include "log_writer.h"
 #include "message.h"

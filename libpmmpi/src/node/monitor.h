@@ -4,7 +4,7 @@
 
 #include "energy_total.h"
 #include "log/metadata.h"
-#include "log/node_files.h"
+#include "log/node_files/node_files.h"
 #include "shared_accelerators.h"
 #include "ticker.h"
 
@@ -55,6 +55,7 @@ struct monitor {
     /* Of a sampled run. */
     struct energy_total total;
     int gaps_noted;
+    bool logs_no_accelerators;
     bool said_read_failed;
     bool said_write_failed;
 };

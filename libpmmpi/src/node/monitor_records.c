@@ -82,6 +82,22 @@ struct measurement monitor_with_offsets(const struct monitor *monitor, const str
     return logged;
 }
 
+/* A node that can't make its accelerators' file goes on without it. */
+static bool save_row(struct monitor *monitor, const struct sample *sample,
+                     const struct accelerator_reading readings[], struct reason *why_not)
+{
+    struct node_files *files = &monitor->files;
+    if (monitor->logs_no_accelerators || !files->journal.file.is_held ||
+        accelerator_log_write(&files->accelerators, &files->journal, sample->time, readings,
+                              sample->accelerator_count, why_not))
+        return true;
+    if (files->accelerators.file.is_held)
+        return false;
+    SAY("node %s logs no accelerators: %s.", monitor->node.name, why_not->text);
+    monitor->logs_no_accelerators = true;
+    return true;
+}
+
 static enum record_result save_locked(struct monitor *monitor, const struct sample *sample,
                                       int step, int substep)
 {
@@ -98,8 +114,9 @@ static enum record_result save_locked(struct monitor *monitor, const struct samp
     /* A label that is used again must not pass for the baseline of another run. */
     monitor->step = step == BASELINE_STEP ? 0 : step;
     monitor->substep = step == BASELINE_STEP ? 0 : substep;
-    if (node_files_add(&monitor->files, &record, logged.accelerators, sample->accelerator_count,
-                       &why))
+    /* The row goes first, so that a kill leaves no record without one. */
+    bool has_row = save_row(monitor, sample, logged.accelerators, &why);
+    if (node_files_add(&monitor->files, &record, &why) && has_row)
         return results[sample->status];
     if (!monitor->said_write_failed)
         SAY("node %s is losing records: %s. Make room in the log's folder.", monitor->node.name,

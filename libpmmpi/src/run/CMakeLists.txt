@@ -1,3 +1,3 @@
 target_sources(pmmpi_core PRIVATE
-  attach.c closing_line.c connections.c daemon.c detach.c marks.c node_run.c protocol.c
-  watched_ranks.c)
+  attach.c detach.c protocol.c daemon/closing_line.c daemon/connections.c daemon/daemon.c
+  daemon/marks.c daemon/node_run.c daemon/watched_ranks.c)

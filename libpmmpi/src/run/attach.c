@@ -1,12 +1,12 @@
 #include "attach.h"
 
-#include "daemon.h"
 #include "detach.h"
 #include "file_io.h"
 #include "hash.h"
 #include "message.h"
 #include "node/cpu_time.h"
 #include "node/node_key.h"
+#include "run/daemon/daemon.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,5 +1,6 @@
 #include "detach.h"
 
+#include "descriptor.h"
 #include "file_io.h"
 
 #include <dirent.h>
@@ -48,6 +49,7 @@ static int keep_only(int fd)
 
 static void leave_the_rank(const char *name)
 {
+    descriptors_skip_checks();
     setsid();
     prctl(PR_SET_NAME, name);
     /* A time limit warns with a signal, and the job may run on for long after it. */

@@ -6,7 +6,7 @@
 #ifndef PMMPI_PROTOCOL_H
 #define PMMPI_PROTOCOL_H
 
-#include "log/phase_log.h"
+#include "log/node_files/phase_log.h"
 
 /* How pmmpi-run tells the preload library of the socket's name, of its own id, and of --ipm. */
 #define MONITOR_VARIABLE "PMMPI_RUN_MONITOR"

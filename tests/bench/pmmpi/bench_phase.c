@@ -1,6 +1,6 @@
 /*
  * What pm_mpi_phase costs its caller under pmmpi-run, against a write to /dev/null. Calls that are
- * apart must wake the monitor, and calls back to back must wait for it.
+ * far apart wake the monitor, and quicker ones are taken in batches.
  */
 #include "timing.h"
 
@@ -11,8 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { CALLS_APART = 500, CALLS_BACK_TO_BACK = 20000 };
-#define SECONDS_APART 2e-3
+enum { CALLS_APART = 101, CALLS_BACK_TO_BACK = 20000 };
 
 static int null;
 
@@ -36,14 +35,14 @@ static int ascending(const void *first, const void *second)
     return (difference > 0) - (difference < 0);
 }
 
-static double median_apart(task *call)
+static double median_apart(task *call, int ms)
 {
     double seconds[CALLS_APART];
     for (int i = 0; i < CALLS_APART; i++) {
         double start = seconds_now();
         call(1);
         seconds[i] = seconds_now() - start;
-        while (seconds_now() < start + SECONDS_APART)
+        while (seconds_now() < start + ms * 1e-3)
             continue;
     }
     qsort(seconds, CALLS_APART, sizeof *seconds, ascending);
@@ -53,10 +52,13 @@ static double median_apart(task *call)
 int main(void)
 {
     null = open("/dev/null", O_WRONLY);
-    struct comparison apart = {median_apart(name_phases), median_apart(write_nothing)};
-    print_comparison("pm_mpi_phase, 2 ms apart (goal: 10 us), against a write to /dev/null", apart,
-                     0);
-    print_comparison("pm_mpi_phase, back to back (goal: 10 us), against a write to /dev/null",
+    print_comparison("pm_mpi_phase back to back, against a write",
                      compare(name_phases, write_nothing, CALLS_BACK_TO_BACK), 0);
+    for (int ms = 2; ms <= 20; ms *= 10) {
+        char what[64];
+        snprintf(what, sizeof what, "pm_mpi_phase every %d ms, against a write", ms);
+        struct comparison apart = {median_apart(name_phases, ms), median_apart(write_nothing, ms)};
+        print_comparison(what, apart, 0);
+    }
     return 0;
 }

@@ -4,10 +4,12 @@
  */
 #include "clock.h"
 #include "launcher.h"
-#include "run/protocol.h"
+#include "log/lock/owner.h"
+#include "log/log_files.h"
 #include "setting.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,10 +23,13 @@ enum {
 
 static clockid_t monitors_clock(void)
 {
+    struct path path;
+    struct owner monitor;
     clockid_t clock;
-    const char *name = setting_text(MONITOR_VARIABLE);
-    int fd = name ? protocol_connect(name, 1000) : -1;
-    if (fd < 0 || clock_getcpuclockid(protocol_peer(fd), &clock) != 0)
+    const char *log = setting_text("PMMPI_RUN_LOG");
+    int fd = log ? open(log_file(&path, log, ".d/owner.0"), O_RDONLY) : -1;
+    if (fd < 0 || !owner_read(fd, &monitor) ||
+        clock_getcpuclockid((pid_t)strtol(monitor.pid, NULL, 10), &clock) != 0)
         errx(EXIT_FAILURE, "run it under pmmpi-run");
     close(fd);
     return clock;
@@ -39,8 +44,8 @@ int main(int argc, char **argv)
 {
     if (launcher_rank() > 0)
         return (int)sleep(2 * SETTLE_SECONDS + SECONDS);
-    clockid_t monitor = monitors_clock();
     sleep(SETTLE_SECONDS);
+    clockid_t monitor = monitors_clock();
     double sampling = -seconds_on(monitor), waking = -seconds_on(CLOCK_PROCESS_CPUTIME_ID);
     for (int i = 0; i < SAMPLES; i++)
         usleep(1000000 / SAMPLES_A_SECOND);

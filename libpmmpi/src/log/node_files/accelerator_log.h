@@ -2,8 +2,8 @@
 #ifndef PMMPI_ACCELERATOR_LOG_H
 #define PMMPI_ACCELERATOR_LOG_H
 
-#include "journal.h"
-#include "log_files.h"
+#include "log/journal.h"
+#include "log/log_files.h"
 
 /* Starts as {0}, but for its path. The file is made for the first row. */
 struct accelerator_log {

@@ -2,7 +2,7 @@
 
 #include "file_io.h"
 #include "file_locks.h"
-#include "log_files.h"
+#include "log/log_files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef PMMPI_CONNECTIONS_H
 #define PMMPI_CONNECTIONS_H
 
-#include "protocol.h"
+#include "run/protocol.h"
 
 struct connection {
     int fd;

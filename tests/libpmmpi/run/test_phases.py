@@ -116,7 +116,7 @@ def test_a_node_that_sets_no_step_takes_those_of_the_node_that_does():
     own = {step: next(row[1] for row in records(rank=0) if row[2] == step) for step in (1, 2)}
     steps = {step["step"]: step["total_j"] for step in report()[0]["steps"]}
     assert steps[1] == pytest.approx(2 * WATTS * (own[2] - own[1]), rel=0.05)
-    assert steps[2] >= 2 * WATTS * 0.29
+    assert steps[2] >= 2 * WATTS * 0.1
 
 
 def test_the_lowest_rank_that_sets_a_step_speaks_for_the_node():

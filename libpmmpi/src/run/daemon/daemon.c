@@ -22,8 +22,6 @@
 /* A run that is longer than this when a program starts its own log is worth keeping. */
 #define WORTH_KEEPING_NS (60 * NS_PER_SECOND)
 
-/* Phases that change this quickly are taken in batches, so that their sender has nobody to wake. */
-enum { BATCH_US = 200 };
 enum { EVENTS_AT_ONCE = 64, MESSAGES_AT_ONCE = 1024 };
 
 struct daemon {
@@ -36,7 +34,8 @@ struct daemon {
     int waiting_fd;
     struct marks steps;
     struct marks phases;
-    bool phases_are_quick;
+    /* How long to leave the sockets alone, once what is in them has been read. */
+    uint64_t pause_ns;
     /* The ranks that have started MPI here, and the size of their job. */
     struct rank_set mpi_ranks;
     long mpi_size;
@@ -130,8 +129,7 @@ static enum sequel obey(struct daemon *daemon, struct connection *from,
     case MESSAGE_STEP:
         return offer_mark(daemon, &daemon->steps, message) ? KEEP_LISTENING : HANG_UP;
     case MESSAGE_PHASE:
-        daemon->phases_are_quick =
-            message->time_ns - daemon->phases.next.time_ns < BATCH_US * UINT64_C(1000);
+        daemon->pause_ns = marks_pause_ns(&daemon->phases, message);
         return offer_mark(daemon, &daemon->phases, message) ? KEEP_LISTENING : HANG_UP;
     case MESSAGE_PUBLISH:
         from->is_publisher = true;
@@ -193,6 +191,20 @@ static void serve_what_has_come(struct daemon *daemon)
         continue;
 }
 
+/* Phases that are shorter than the pause get no readings of their own, and reports must know. */
+static void pause_for_batch(struct daemon *daemon)
+{
+    uint64_t now_ns = monotonic_ns(),
+             until_ns = earlier(now_ns + daemon->pause_ns, daemon->next_sample_ns);
+    daemon->pause_ns = 0;
+    if (until_ns <= now_ns || daemon->ranks.count == 0)
+        return;
+    int *refresh_ms = &daemon->run.monitor.node.refresh_ms,
+        ms = (int)((until_ns - now_ns) / NS_PER_MS);
+    *refresh_ms = ms > *refresh_ms ? ms : *refresh_ms;
+    usleep((useconds_t)((until_ns - now_ns) / 1000));
+}
+
 static void sample_while_ranks_run(struct daemon *daemon)
 {
     uint64_t interval_ns = daemon->run.monitor.node.sample_ns;
@@ -216,9 +228,7 @@ static void sample_while_ranks_run(struct daemon *daemon)
               daemon->ranks.need_checks ? earlier(until_ns, now_ns + CHECK_RANKS_NS) : until_ns);
         if (daemon->ranks.need_checks)
             watched_ranks_check(&daemon->ranks);
-        if (daemon->phases_are_quick)
-            usleep(BATCH_US);
-        daemon->phases_are_quick = false;
+        pause_for_batch(daemon);
     }
 }
 

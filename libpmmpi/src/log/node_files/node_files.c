@@ -1,6 +1,6 @@
 #include "node_files.h"
 
-#include "recovery.h"
+#include "log/recovery.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -54,17 +54,13 @@ bool node_files_open(struct node_files *files, const char *log, uint64_t run_sta
     return true;
 }
 
-bool node_files_add(struct node_files *files, const struct record *record,
-                    const struct accelerator_reading accelerators[], int accelerator_count,
-                    struct reason *why_not)
+bool node_files_add(struct node_files *files, const struct record *record, struct reason *why_not)
 {
     if (!files->journal.file.is_held)
         return FAIL(why_not, "it has no journal");
-    /* The record goes last, so that a kill leaves none without its row and its phase. */
-    bool has_row = accelerator_log_write(&files->accelerators, &files->journal, record->time,
-                                         accelerators, accelerator_count, why_not);
+    /* The record goes last, so that a kill leaves none without its phase. */
     bool has_phase = phase_log_flush(&files->phases, files->journal.log, why_not);
-    return journal_append(&files->journal, record, why_not) && has_row && has_phase;
+    return journal_append(&files->journal, record, why_not) && has_phase;
 }
 
 bool node_files_rename(struct node_files *files, int rank, struct reason *why_not)

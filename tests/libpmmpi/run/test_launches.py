@@ -1,5 +1,6 @@
 """The nodes of one launch make one run, and two launches make two, under each launcher."""
 
+import os
 import shutil
 import struct
 from contextlib import ExitStack
@@ -9,7 +10,7 @@ import pytest
 
 import build
 from commands import (AWAIT, WATTS, as_rank, assert_closed, closing_line, draw_constant_power,
-                      joules, on_nodes, report, runner)
+                      joules, monitors, on_nodes, report, runner)
 from jobs import await_true, labels, metadata, phases, records
 from unchanged import need_program
 
@@ -33,6 +34,10 @@ def start_rank(stack, rank, size, node, step=None, until="go"):
         build.started(*runner(), *AWAIT, until, tag, env=as_rank(rank, size, node, step)))
     await_true(Path(f"started.{rank}{tag}").exists)
     return process
+
+
+def launch_id():
+    return struct.unpack_from("Q", Path("log.launch").read_bytes(), 24)[0]
 
 
 def finish(file, *processes):
@@ -125,8 +130,7 @@ def test_a_rank_that_starts_after_its_node_has_ended(others_run):
 def test_ranks_start_while_another_node_holds_the_mutex():
     with ExitStack() as stack:
         ranks = [start_rank(stack, 2, 3, "a", 0)]
-        (launch,) = struct.unpack_from("Q", Path("log.launch").read_bytes(), 24)
-        mutex = Path(shutil.copy("log.d/owner.0", f"log.d/mutex.{launch:016x}.0"))
+        mutex = Path(shutil.copy("log.d/owner.0", f"log.d/mutex.{launch_id():016x}.0"))
         ranks += [start_rank(stack, rank, 3, "b", 0) for rank in (1, 0)]
         assert nodes_of_runs() == [[(2, "a")]]
         mutex.unlink()
@@ -142,6 +146,24 @@ def test_a_damaged_launch_file_only_splits_the_run(damage):
     Path("log.launch").write_bytes(damage(Path("log.launch").read_bytes()))
     build.run(*runner(), "true", env=as_rank(1, 2, "b", 0))
     assert nodes_of_runs() == [[(0, "a")], [(1, "b")]]
+
+
+def test_the_closing_line_owns_up_to_a_gap():
+    for rank in 1, 0:
+        result = build.run(*runner(), "true", env=as_rank(rank, 2, "a", 0))
+    assert closing_line(result).startswith("at least ")
+
+
+def test_a_mutex_whose_holder_was_killed_is_passed_and_removed():
+    with ExitStack() as stack:
+        rank = start_rank(stack, 1, 2, "a", 0)
+        shutil.copy("log.d/owner.0", "dead")
+        finish("go", rank)
+    await_true(lambda: not monitors())
+    for launch in launch_id(), 1:
+        os.renames(shutil.copy("dead", "copy"), f"log.d/mutex.{launch:016x}.0")
+    build.run(*runner(), "true", env=as_rank(1, 2, "a", 0))
+    assert len(metadata()) == 2 and not Path("log.d").exists()
 
 
 def test_rank_0_does_not_wait_for_a_node_that_runs_on():

@@ -2,12 +2,13 @@
 
 #include "file_io.h"
 #include "file_locks.h"
-#include "log_files.h"
+#include "log/log_files.h"
 #include "owner.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -162,8 +163,9 @@ bool log_owner_is_gone(const char *log, int number)
 }
 
 /* A draft may be empty, so it is judged by its name: draft.HOST.PID. */
-static void remove_dead_draft(const char *path)
+static void remove_dead_draft(const char *path, void *unused)
 {
+    (void)unused;
     struct owner self;
     struct path ours;
     owner_describe_self(&self, 0, 0);
@@ -174,14 +176,16 @@ static void remove_dead_draft(const char *path)
         unlink(path);
 }
 
-static void remove_dead_mutex(const char *path)
+static void remove_dead_mutex(const char *path, void *spared)
 {
-    if (access(path, F_OK) == 0 && is_gone(path))
+    if (!strstr(strrchr(path, '/'), spared) && access(path, F_OK) == 0 && is_gone(path))
         unlink(path);
 }
 
-void log_lock_sweep(const char *log)
+void log_lock_sweep(const char *log, uint64_t held_mutex)
 {
-    log_folder_each(log, "draft.*.[1-9]*", remove_dead_draft);
-    log_folder_each(log, "mutex.*", remove_dead_mutex);
+    char spared[32];
+    snprintf(spared, sizeof spared, "%016" PRIx64, held_mutex);
+    log_folder_each(log, "draft.*.[1-9]*", remove_dead_draft, NULL);
+    log_folder_each(log, "mutex.*", remove_dead_mutex, spared);
 }

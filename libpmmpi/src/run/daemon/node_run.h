@@ -4,7 +4,7 @@
 
 #include "launch/shared_run.h"
 #include "node/monitor.h"
-#include "run_options.h"
+#include "run/run_options.h"
 #include "watched_ranks.h"
 
 /* What the rank that starts a monitor hands to it. */

@@ -51,7 +51,10 @@ void log_lock_release(struct log_lock *lock, const char *log);
 /* Whether LOG.d/owner.NUMBER, which must be another process's, is gone or provably dead. */
 bool log_owner_is_gone(const char *log, int number);
 
-/* Removes the mutexes and unfinished owner files of processes that were killed. */
-void log_lock_sweep(const char *log);
+/*
+ * Removes the mutexes and unfinished owner files of processes that were killed. Those of the mutex
+ * that the caller holds stay, or a newcomer could take a lower number beside it.
+ */
+void log_lock_sweep(const char *log, uint64_t held_mutex);
 
 #endif

@@ -3,7 +3,7 @@
 #define PMMPI_WATCHED_RANKS_H
 
 #include "launch/rank_set.h"
-#include "protocol.h"
+#include "run/protocol.h"
 
 struct watched_rank {
     pid_t pid;

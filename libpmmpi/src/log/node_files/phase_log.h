@@ -3,7 +3,7 @@
 #define PMMPI_PHASE_LOG_H
 
 #include "descriptor.h"
-#include "log_files.h"
+#include "log/log_files.h"
 #include "text.h"
 
 #include <stdint.h>

@@ -20,10 +20,8 @@ struct node_files {
 bool node_files_open(struct node_files *files, const char *log, uint64_t run_start, int rank,
                      bool resume, struct reason *why_not);
 
-/* False if any part of it was lost. */
-bool node_files_add(struct node_files *files, const struct record *record,
-                    const struct accelerator_reading accelerators[], int accelerator_count,
-                    struct reason *why_not);
+/* Also writes the changes of phase so far. False if anything was lost. */
+bool node_files_add(struct node_files *files, const struct record *record, struct reason *why_not);
 
 /*
  * Puts the files, and the log's state, under another rank. None of the records may be in the log
