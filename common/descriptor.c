@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 /* Well above a program's first files, and below the usual limit of 1,024. */
@@ -39,11 +40,23 @@ bool descriptor_adopt(struct descriptor *descriptor, int fd)
     return descriptor_track(descriptor, moved);
 }
 
+static bool is_own_process;
+
+void descriptors_skip_checks(void)
+{
+    is_own_process = true;
+}
+
 int descriptor_fd(const struct descriptor *descriptor)
 {
-    struct stat status;
-    if (descriptor->is_held && fstat(descriptor->fd, &status) == 0 &&
-        status.st_dev == descriptor->device && status.st_ino == descriptor->inode)
+    if (descriptor->is_held && is_own_process)
+        return descriptor->fd;
+    struct statx status;
+    /* Not fstat: asking for a file's times slows its next write, and makes NFS flush it. */
+    if (descriptor->is_held &&
+        statx(descriptor->fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) == 0 &&
+        makedev(status.stx_dev_major, status.stx_dev_minor) == descriptor->device &&
+        status.stx_ino == descriptor->inode)
         return descriptor->fd;
     errno = EBADF;
     return -1;

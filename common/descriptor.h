@@ -26,6 +26,9 @@ bool descriptor_adopt(struct descriptor *descriptor, int fd);
 /* Like descriptor_adopt, but `fd` keeps its number. */
 bool descriptor_track(struct descriptor *descriptor, int fd);
 
+/* For a process that runs only our code. */
+void descriptors_skip_checks(void);
+
 /* The number to use, or -1 with errno set to EBADF if it is no longer ours. */
 int descriptor_fd(const struct descriptor *descriptor);
 
