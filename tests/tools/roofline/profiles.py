@@ -69,6 +69,19 @@ def nest(path="p/0.profile", rows=10, columns=100, ms=100, **keys):
         **{"timed": [samples(0x125, 3 * ms), samples(0x200, ms)], **keys})
 
 
+def named(folder, path, function, first_line, lines, source=""):
+    """Names the module of build id "1", as an earlier report would have. It is one function, and
+    `lines` has a line for the offset of each block."""
+    addresses = [[at, 0, 0, line, 1, "/src/solve.c"] for start, line in lines.items()
+                 for at in (start, start + 15)]
+    module = {"functions": [[min(lines), function, False, None]], "addresses": addresses,
+              "frames": [[-1, function, None, "/src/solve.c", first_line, None, 0, "/src"]],
+              "sources": [["/src/solve.c", line, source] for line in lines.values() if source]}
+    Path(folder, "symbols.json").write_text(json.dumps(
+        {"kind": "roofline-symbols", "format": 1, "modules": {f"1 {path}": module}}))
+    return folder
+
+
 def answer(*paths, **options):
     """What --json prints."""
     printed = RooflineReport(analyse(paths, **options), []).json()

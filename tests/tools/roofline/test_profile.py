@@ -10,6 +10,7 @@ from pytest import approx
 
 from hpcprobes.roofline.inputs import TableError
 from hpcprobes.roofline.profile import names
+from hpcprobes.roofline.profile.statements import find_statements
 from profiles import CALL, MS, answer, block, by_offset, edge, nest, profile, samples
 from tables import G, four_cores, report
 
@@ -205,3 +206,13 @@ def test_random_damage_gives_an_answer_or_an_error_that_names_the_file():
      "f(int)::{lambda(int)#1}::operator()")])
 def test_names(symbol, is_fortran, name):
     assert names.without_signature(names.source_name(symbol, is_fortran)) == name
+
+
+@pytest.mark.parametrize("source, statements", [
+    ("#pragma omp for\nfor (;;)\n{\n  while (a)\n    b;\n\n// for (x)\n  c;\n}\nd;",
+     [(1, 2, 9), (4, 4, 5)]),
+    ('do {\n  puts("for (");\n} while (a);\ndouble b;', [(1, 1, 3)]),
+    ("!$OMP DO\nrows: DO i = 1, n\n  done = 1\nEND DO rows\n!$OMP END DO\ndo j = 1, n\nend do",
+     [(1, 2, 4), (6, 6, 7)])])
+def test_loop_statements(source, statements):
+    assert find_statements(source.split("\n")) == statements

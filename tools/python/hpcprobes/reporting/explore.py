@@ -8,6 +8,8 @@ svg .extra { visibility: hidden; pointer-events: none; }
 svg .extra.lit, figure input:checked ~ svg .extra { visibility: visible; }
 svg .extra.lit > path { stroke: #616e7c !important; stroke-width: 1px !important; }
 svg [data-key], summary { cursor: pointer; }
+summary { list-style-position: outside; margin-left: 1em; }
+td.long:has(summary) { min-width: 20rem; }
 figure label { font-size: 14px; }
 th button { all: unset; cursor: pointer; }
 th button:focus-visible { outline: 2px solid #0072b2; }

@@ -83,8 +83,8 @@ def _forks(flow: Flow, functions: Functions) -> Iterator[_Call]:
         functions.of_block[edges.source] != callees)
     sites: DefaultDict[Tuple[int, str], List[Tuple[int, int, int]]] = defaultdict(list)
     for block, times in zip(edges.source[chosen].tolist(), edges.times[chosen].tolist()):
-        site = functions.site_of_call(block)
-        module = functions.all[functions.of_block[block]].module
+        site = functions.site(block)
+        module = functions.of(block).module
         sites[module, site.function].append((site.line or 0, block, times))
     for index, function in enumerate(functions.all):
         near = sites[function.module, function.site.function] if function.is_outlined else []

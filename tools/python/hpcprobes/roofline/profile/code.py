@@ -15,6 +15,7 @@ from hpcprobes.roofline.profile.calls import Costs, share_out
 from hpcprobes.roofline.profile.files import Integers
 from hpcprobes.roofline.profile.flow import NONE, Flow
 from hpcprobes.roofline.profile.functions import Functions, Site, module_name
+from hpcprobes.roofline.profile.loop_sites import loop_sites
 from hpcprobes.roofline.profile.loops import Loop, find_loops
 from hpcprobes.roofline.profile.merge import OFFSET_MASK
 from hpcprobes.roofline.profile.sums import BlockFigures, Sums
@@ -42,6 +43,8 @@ class Code(NamedTuple):
     added: Tuple[float, ...] = (0.0, 0.0, 0.0)
     # The id of the loop around it.
     parent: Optional[int] = None
+    # The id of the function whose machine code holds the loop.
+    owner: Optional[int] = None
     iterations: Optional[int] = None
     entries: Optional[int] = None
     # The kind and id of the code whose calls cost it most.
@@ -102,24 +105,13 @@ def _loop_keys(loops: Sequence[Loop], sites: Sequence[Site], modules: Sequence[i
     return keys
 
 
-def _excerpt(lines: List[str], site: Site) -> List[str]:
-    """As far as the loop's last branch, and on while the lines are indented under its first."""
-    indents = [len(line) - len(line.lstrip()) if line else 1000 for line in lines]
-    end = max(site.last_line - (site.line or 0), 0) + 1
-    while end < len(lines) and (indents[end] > indents[0] or lines[end].strip() == "{"):
-        end += 1
-    closes = end < len(lines) and indents[end] == indents[0] and lines[end].strip().lower(
-        ).startswith(("}", "end"))
-    return "\n".join(lines[:end + closes]).rstrip().split("\n") if lines else []
-
-
 class _Builder:
     def __init__(self, flow: Flow, functions: Functions, figures: BlockFigures) -> None:
         self._flow, self._functions, self._figures = flow, functions, figures
         self._costs = figures.costs()
         self._calls = share_out(flow, functions, self._costs)
         self._loops, self._innermost = find_loops(flow, functions.of_block)
-        self._sites = list(map(functions.site_of_loop, self._loops))
+        self._sites = loop_sites(functions, self._loops)
         self._used = np.unique(functions.of_block).tolist()
         numbers, self._function_members = _numbered(
             [(each.module, each.site.function, each.site.file)
@@ -128,7 +120,7 @@ class _Builder:
         self._function_ids[self._used] = numbers[:-1]
         self._loop_ids, self._loop_members = _numbered(_loop_keys(
             self._loops, self._sites,
-            [functions.all[functions.of_block[loop.header]].module for loop in self._loops]))
+            [functions.of(loop.header).module for loop in self._loops]))
         self._function_of_block = self._function_ids[functions.of_block]
         self._loop_of_block = self._loop_ids[self._innermost]
         full_names = {each.site.function for each in functions.all} | {
@@ -155,7 +147,7 @@ class _Builder:
                 heaviest[callee] = block
         callers = {}
         for callee, block in heaviest.items():
-            if self._functions.all[self._functions.of_block[block]].leads_to is not None:
+            if self._functions.of(block).leads_to is not None:
                 block = heaviest.get(self._function_of_block[block], block)
             loop = int(self._loop_of_block[block])
             callers[callee] = (LOOP, loop) if loop != NONE else (
@@ -213,13 +205,17 @@ class _Builder:
         members = self._loop_members[number]
         busiest = max(members, key=lambda index: self._loops[index].iterations)
         header, site = self._loops[busiest].header, self._sites[busiest]
-        module = self._functions.all[self._functions.of_block[header]].module
-        source = self._functions.source(module, site, _MOST_SOURCE_LINES) if has_source else []
+        module = self._functions.of(header).module
+        source = []
+        if has_source and site.file and site.line:
+            last = min(max(site.last_line, site.line), site.line + _MOST_SOURCE_LINES - 1)
+            source = self._functions.symbols[module].source(site.file, site.line, last)
         return self._code(
             LOOP, number, module, int(self._flow.starts[header]) & OFFSET_MASK, site, own)._replace(
             parent=next((outer for outer in self._outer_loops(busiest) if outer < number), None),
+            owner=int(self._function_of_block[header]),
             iterations=sum(self._loops[index].iterations for index in members),
-            entries=self._loops[busiest].entries, source=_excerpt(source, site))
+            entries=self._loops[busiest].entries, source=source)
 
     def loops(self) -> List[Code]:
         sums = self._figures.by_group(self._loop_of_block, len(self._loop_members))

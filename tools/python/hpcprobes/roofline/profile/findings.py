@@ -133,13 +133,16 @@ def _assessment(code: Code, figures: Figures, machine: Optional[Machine]) -> Ass
 
 
 def judge_code(found: ProfiledCode, machine: Optional[Machine]) -> ProfileFindings:
-    sampled = sum(code.ns for code in found.structure.functions)
+    functions, loops, outside_loops = found.structure
+    sampled = sum(code.ns for code in functions)
     whole = max(sampled + found.overview.time.get("unsampled_ns", 0), 1)
+    mean_period = max(sampled / max(sum(code.own.samples for code in functions), 1), 1)
     judged: Dict[Tuple[str, int], CodeFinding] = {}
 
     def finding(code: Code) -> CodeFinding:
         own = code.own
-        has_rate = own.samples >= FEWEST_SAMPLES
+        # Samples are closer together at a thread's start, and many of those are worth few others.
+        has_rate = min(own.samples, code.ns / mean_period) >= FEWEST_SAMPLES
         figures = Figures(
             code.seconds * has_rate, code.counted("flops") or 0, code.counted("bytes") or 0,
             found.teams(code), own.counts, own.traffic, found.caches,
@@ -153,7 +156,6 @@ def judge_code(found: ProfiledCode, machine: Optional[Machine]) -> ProfileFindin
         return sorted((judged.get((code.kind, code.id)) or finding(code) for code in codes),
                       key=lambda each: (-each.share, -each.figures.flops, -each.figures.bytes))
 
-    functions, loops, outside_loops = found.structure
     hot_spots = sorted(by_time(loops + outside_loops), key=lambda each: -each.working_share)
     return ProfileFindings(found.overview, found.counted, found.slowed, by_time(functions),
                            by_time(loops), hot_spots)

@@ -8,12 +8,8 @@ import numpy as np
 from hpcprobes.roofline.profile import names
 from hpcprobes.roofline.profile.files import Module
 from hpcprobes.roofline.profile.flow import CALL, JUMP, NONE, Flow
-from hpcprobes.roofline.profile.loops import Loop
 from hpcprobes.roofline.profile.merge import OFFSET_BITS, OFFSET_MASK
 from hpcprobes.roofline.profile.symbols import Frame, Location, Symbols, SymbolStore
-
-# A loop that is inlined from here is shown where the program calls for it.
-_SYSTEM_HEADERS = ("/usr/include/", "/include/c++/", "/lib/gcc/", "/lib/clang/")
 
 
 class Site(NamedTuple):
@@ -23,7 +19,7 @@ class Site(NamedTuple):
     file: Optional[str] = None
     line: Optional[int] = None
     column: int = 0
-    # For a loop: the last line of its branches.
+    # For a loop: the last line of its statement, if the source was at hand.
     last_line: int = 0
 
 
@@ -44,7 +40,7 @@ def module_name(module: Module) -> str:
     return os.path.basename(module.path) if module.path else "[generated code]"
 
 
-def _path(file: Optional[str], frame: Optional[Frame]) -> Optional[str]:
+def source_path(file: Optional[str], frame: Optional[Frame]) -> Optional[str]:
     folder = frame and frame.build_folder
     if file and folder and not file.startswith(folder + "/"):
         file = os.path.join(folder, file)
@@ -89,7 +85,7 @@ class Functions:
         name = names.source_name(parent or symbol, symbols.is_fortran, frame and frame.name)
         file, line = (frame.file, frame.line) if frame and frame.line else (
             location.file, location.line)
-        return Function(module, start, Site(name, _path(file, frame), line or None), True,
+        return Function(module, start, Site(name, source_path(file, frame), line or None), True,
                         names.is_outlined(symbol), names.is_cold(symbol))
 
     def _add_module(self, module: int, blocks: range) -> None:
@@ -129,53 +125,22 @@ class Functions:
                 owner[source] = target
         self.of_block = owner[self.of_block]
 
-    def _last_instruction(self, block: int) -> Tuple[Symbols, Location]:
-        address = int(self._flow.ends[block]) - 1
-        symbols = self.symbols[self.all[self.of_block[block]].module]
-        return symbols, symbols.at(address & OFFSET_MASK)
+    def of(self, block: int) -> Function:
+        return self.all[int(self.of_block[block])]
 
-    def _site(self, block: int, frames: Tuple[int, ...]) -> Site:
-        """Where the block ends, as seen from the last of `frames`, which hold it."""
-        symbols, location = self._last_instruction(block)
-        name = self.all[self.of_block[block]].site.function
+    def last_instruction(self, block: int) -> Location:
+        return self.symbols[self.of(block).module].at(int(self._flow.ends[block]) - 1 & OFFSET_MASK)
+
+    def site(self, block: int, frames: Optional[Tuple[int, ...]] = None) -> Site:
+        """Where the block ends, as seen from the last of `frames`: by default, from its own."""
+        function, location = self.of(block), self.last_instruction(block)
+        symbols, name = self.symbols[function.module], function.site.function
+        chain = symbols.chain(location.frame)
+        frames = chain if frames is None else frames
         frame = symbols.frames[frames[-1]] if frames else None
-        if frame and frame.parent != NONE and (frame.name or ".")[0] != ".":
-            name = names.source_name(frame.symbol or frame.name or "", symbols.is_fortran,
-                                     frame.name)
-        deeper = [symbols.frames[index] for index in symbols.chain(location.frame)[len(frames):]]
-        if deeper and frames:
-            return Site(name, _path(deeper[0].call_file, frame), deeper[0].call_line or None)
-        return Site(name, _path(location.file, frame), location.line or None, location.column)
-
-    def site_of_call(self, block: int) -> Site:
-        symbols, location = self._last_instruction(block)
-        return self._site(block, symbols.chain(location.frame))
-
-    def site_of_loop(self, loop: Loop) -> Site:
-        """In the deepest inline frame that holds all its branches. Other instructions say less,
-        as compilers move them in from around the loop. Its statement is the first line among the
-        branches that repeat or end it."""
-        function = self.all[self.of_block[loop.header]]
-        symbols = self.symbols[function.module]
-        if not symbols.frames:
-            return Site(function.site.function)
-        chains = {symbols.chain(self._last_instruction(block)[1].frame) for block in loop.branches}
-        frames = tuple(level[0] for level in zip(*filter(None, chains)) if len(set(level)) == 1)
-        own = [depth for depth, index in enumerate(frames, 1)
-               if not any(part in (symbols.frames[index].file or "") for part in _SYSTEM_HEADERS)]
-        frames = frames[:own[-1]] if own else frames
-        sites = {block: self._site(block, frames) for block in loop.branches}
-        tests = [sites[block] for block in loop.tests if sites[block].line and sites[block].file]
-        if not tests:
-            return Site(sites[loop.tests[0]].function)
-        frame = symbols.frames[frames[-1]] if frames else None
-        home = frame and _path(frame.file, frame)
-        first = min(tests, key=lambda site: (site.file != home, site.line, site.column))
-        return first._replace(last_line=max(
-            site.line or 0 for site in sites.values() if site.file == first.file))
-
-    def source(self, module: int, site: Site, count: int) -> List[str]:
-        """Up to `count` lines, from the site's own."""
-        if not site.file or not site.line:
-            return []
-        return self.symbols[module].source(site.file, site.line, site.line + count - 1)
+        if frame and frame.parent != NONE and frame.name and frame.name[0] != ".":
+            name = names.source_name(frame.symbol or frame.name, symbols.is_fortran, frame.name)
+        if frames and len(chain) > len(frames):
+            inlined = symbols.frames[chain[len(frames)]]
+            return Site(name, source_path(inlined.call_file, frame), inlined.call_line or None)
+        return Site(name, source_path(location.file, frame), location.line or None, location.column)

@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 from contextlib import suppress
-from itertools import islice
+from pathlib import Path
 from typing import Any, Dict, List, NamedTuple, Optional, Sequence, Tuple
 
 from hpcprobes import cli
@@ -13,6 +13,7 @@ from hpcprobes.roofline import fields
 from hpcprobes.roofline.fields import Object
 from hpcprobes.roofline.profile.files import Module
 from hpcprobes.roofline.profile.flow import NONE
+from hpcprobes.roofline.profile.statements import Statement, find_statements
 
 HELPER = "roofline-symbols"
 FILE_NAME = "symbols.json"
@@ -85,6 +86,10 @@ class Symbols:
             raise ValueError("a frame comes before its parent")
         self._sources: Dict[Tuple[str, int], str] = {
             (file, first): text for file, first, text in _rows(answer, "sources", str, int, str)}
+        self._statements: Dict[str, List[Statement]] = {}
+        for file, *lines in _rows(answer, "statements", str, int, int, int):
+            self._statements.setdefault(file or "", []).append(Statement(*lines))
+        self._read: Dict[str, List[str]] = {}
 
     def at(self, offset: int) -> Location:
         return self.locations.get(offset) or Location()
@@ -97,23 +102,32 @@ class Symbols:
             frame = self.frames[frame].parent
         return tuple(reversed(frames))
 
-    def _read_source(self, file: str, first: int, last: int) -> Optional[str]:
-        """A file that is newer than the module may have other lines by now."""
-        with suppress(OSError, ValueError):
-            status = os.stat(file)
-            if (self._built_ns is None or status.st_mtime_ns > self._built_ns
-                    or not os.path.isfile(file) or status.st_size > _LARGEST_SOURCE):
-                return None
-            with open(file, encoding="utf-8-sig", errors="replace", newline="\n") as source:
-                return "\n".join(line.rstrip().expandtabs()[:_LONGEST_SOURCE_LINE]
-                                 for line in islice(source, first - 1, last))
-        return None
+    def _lines(self, file: str) -> List[str]:
+        """None of a file that is newer than the module, as it may have other lines by now."""
+        if file not in self._read:
+            self._read[file] = []
+            with suppress(OSError, ValueError):
+                status = os.stat(file)
+                if (self._built_ns is not None and status.st_mtime_ns <= self._built_ns
+                        and os.path.isfile(file) and status.st_size <= _LARGEST_SOURCE):
+                    text = Path(file).read_text(encoding="utf-8-sig", errors="replace")
+                    self._read[file] = [line.rstrip().expandtabs()[:_LONGEST_SOURCE_LINE]
+                                        for line in text.split("\n")]
+        return self._read[file]
+
+    def statements(self, file: str) -> List[Statement]:
+        """The loops of a source file. They are kept with the names."""
+        if file not in self._statements:
+            self._statements[file] = find_statements(self._lines(file))
+            self.answer.setdefault("statements", []).extend(
+                [file, *statement] for statement in self._statements[file])
+        return self._statements[file]
 
     def source(self, file: str, first: int, last: int) -> List[str]:
         """These lines as they were compiled, or none. They are kept with the names."""
-        if (file, first) not in self._sources and (text := self._read_source(file, first, last)):
-            self._sources[file, first] = text
-            self.answer.setdefault("sources", []).append([file, first, text])
+        if (file, first) not in self._sources and (lines := self._lines(file)[first - 1:last]):
+            self._sources[file, first] = "\n".join(lines)
+            self.answer.setdefault("sources", []).append([file, first, "\n".join(lines)])
         return self._sources[file, first].split("\n") if (file, first) in self._sources else []
 
 

@@ -6,10 +6,11 @@ from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
 from hpcprobes.reporting import charts
 from hpcprobes.reporting.page import Page
-from hpcprobes.reporting.units import counted, percent, si
+from hpcprobes.reporting.units import percent, si
 from hpcprobes.roofline.analysis import Analysis
 from hpcprobes.roofline.limits.advice import title_of
 from hpcprobes.roofline.limits.ceilings import DRAM, Ceilings
+from hpcprobes.roofline.limits.nearest_roof import SINGLE
 from hpcprobes.roofline.limits.nearest_roof_messages import rate_of
 from hpcprobes.roofline.limits.verdict import COMPUTE, MEMORY, Roof, roofs_of
 from hpcprobes.roofline.regions.findings import Finding
@@ -21,7 +22,7 @@ MOST_PANELS = 6
 MOST_IN_A_PANEL = 40
 # More than these get numbers and a key.
 _MOST_NAMED = 10
-_LONGEST_NAME = 36
+_LONGEST_NAME = 40
 _WIDTH, _PANEL_HEIGHT, _KEY_WIDTH, _KEY_LINE = 9.0, 4.8, 3.1, 0.158
 _CAPTION_WIDTH = 150
 # The widths of dots in points. Their area follows their time.
@@ -37,7 +38,11 @@ class _Panel(NamedTuple):
 
     @property
     def roofs(self) -> Sequence[Roof]:
-        return roofs_of(self.ceilings) if self.ceilings else ()
+        """Without those of single precision, if all the code is known to use double."""
+        is_double = all(((messages.mix_of(dot.finding.figures) or {}).get("double") or 0) > 0.9
+                        for dot in self.dots)
+        return [roof for roof in (roofs_of(self.ceilings) if self.ceilings else ())
+                if not (is_double and roof.only_for == SINGLE)]
 
     @property
     def has_key(self) -> bool:
@@ -207,7 +212,7 @@ def _draw_contents(axes: charts.Axes, panel: _Panel, longest: float, has_extras:
                               size=8 if panel.has_key else 9, gid=f"{charts.LINKED}:{dot.key}")
 
 
-def _captions(shown: List[Dot], left_out: int, analyses: Sequence[Analysis]) -> Iterator[str]:
+def _captions(shown: List[Dot], left_out: bool, analyses: Sequence[Analysis]) -> Iterator[str]:
     used = dict(source for analysis in analyses for source in messages.sources(analysis))
     models = [run.cpu_model for analysis in analyses for _, run in analysis.runs if run.cpu_model]
     about = {charts.label(messages.listed(models), 60): models, f"Counts: {', '.join(used)}": used,
@@ -224,8 +229,7 @@ def _captions(shown: List[Dot], left_out: int, analyses: Sequence[Analysis]) -> 
                 if note.startswith(messages.SLOWED_MARK))
     yield from dict.fromkeys(messages.as_sentence(busy) for each in analyses for busy in each.busy)
     if left_out:
-        yield (f"Not shown: {counted(left_out, 'row')} of the table, with no flops, no bytes or "
-               "too little time.")
+        yield "Code with no flops, no bytes or little time is only in the tables."
 
 
 def _tip(dot: Dot) -> str:
@@ -240,7 +244,7 @@ def roofline_chart(dots: Sequence[Dot], analyses: Sequence[Analysis],
     """The extras are the dots of the other levels, which a page shows on demand."""
     panels = _panels(dots) or [_Panel(None, [])]
     shown = [dot for panel in panels for dot in panel.dots]
-    captions = [line for caption in _captions(shown, len(dots) - len(shown), analyses)
+    captions = [line for caption in _captions(shown, len(shown) < len(dots), analyses)
                 for line in textwrap.wrap(caption, _CAPTION_WIDTH)]
     heights = [panel.height for panel in panels]
     has_key = any(panel.has_key for panel in panels)

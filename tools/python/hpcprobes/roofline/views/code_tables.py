@@ -1,5 +1,7 @@
 """A profile's functions and loops as tables, for the terminal and the page."""
 
+import re
+import textwrap
 from typing import Dict, Iterator, List, Optional, Sequence, Tuple
 
 from hpcprobes.reporting.page import Link, Page, Section
@@ -14,6 +16,7 @@ LONGEST_TITLE = 64
 _MOST_IN_TEXT, _MOST_ON_A_PAGE = 15, 100
 _LEAST_IN_TEXT, _LEAST_ON_A_PAGE = 0.005, 0.001
 _DULL = dict.fromkeys(("GFlop/s", "GB/s", "flops/byte", "vector", "flops", "limited by"), MISSING)
+_NAMESPACE = re.compile(r"(?:\w+|\(anonymous namespace\))::(?=.*::)")
 
 _Index = Dict[Tuple[str, int], CodeFinding]
 
@@ -23,9 +26,12 @@ def key_of(code: Code) -> str:
 
 
 def short_title(code: Code, limit: int = LONGEST_TITLE) -> str:
-    """Only the function's name is shortened, so that the file and line stay."""
-    rest = len(code.title) - len(code.function)
-    return code._replace(function=shortened(code.function, max(limit - rest, 16))).title
+    """Only the function's name is shortened, so that the file and line stay. Its outer namespaces
+    go first."""
+    name, room = code.function, max(limit - len(code.title) + len(code.function), 16)
+    while len(name) > room and (outer := _NAMESPACE.match(name)):
+        name = name[outer.end():]
+    return code._replace(function=shortened(name, room)).title
 
 
 def _leading(findings: Sequence[CodeFinding], most: int, least: float) -> List[CodeFinding]:
@@ -74,9 +80,13 @@ def notes(profile: ProfileFindings) -> Iterator[str]:
 def _facts(finding: CodeFinding, index: _Index) -> Iterator[Tuple[str, str]]:
     code, figures = finding.code, finding.figures
     line = f"{code.file}:{code.line}, in " if code.file else f"Offset {code.offset:#x} of "
+    if len(code.title) > LONGEST_TITLE:
+        yield "Function", code.function
     yield "Where", line + (code.module_path or code.module)
     if code.parent is not None:
         yield "Inside", index[LOOP, code.parent].code.title
+    if code.owner is not None and index[FUNCTION, code.owner].code.function != code.function:
+        yield "Inlined into", index[FUNCTION, code.owner].code.function
     if code.caller:
         yield "Main caller", index[code.caller].code.title
     yield "Sampled time", (f"{si(code.seconds, 's')} on {counted(code.own.threads, 'thread')}, "
@@ -90,19 +100,23 @@ def _facts(finding: CodeFinding, index: _Index) -> Iterator[Tuple[str, str]]:
             f"{percent(finding.total_share)} of the time, {si(flops, 'Flop')} and {si(size, 'B')}")
 
 
+def add_source(section: Section, code: Code) -> None:
+    if code.source:
+        section.listing(textwrap.dedent("\n".join(code.source)).split("\n"), code.line or 1)
+
+
 def _link(finding: CodeFinding, index: _Index) -> Link:
     section = Section()
     section.paragraph(messages.sentences(finding))
     section.facts(_facts(finding, index))
-    if finding.code.source:
-        section.listing(finding.code.source, finding.code.line or 1)
+    add_source(section, finding.code)
     return Link(key_of(finding.code), section)
 
 
 def _page_table(heading: str, findings: Sequence[CodeFinding], is_own_work: bool) -> Table:
     headings = (heading, "module", "time", "total", "flops", "GFlop/s", "GB/s", "vector",
                 "limited by")
-    rows = [[short_title(each.code, 2 * LONGEST_TITLE), shortened(each.code.module, 24),
+    rows = [[short_title(each.code), shortened(each.code.module, 24),
              percent(each.working_share if is_own_work else each.share),
              percent(each.total_share if each.code.own.counts else None),
              si(each.code.counted("flops"), "Flop"), _rate(each, each.figures.gflops),

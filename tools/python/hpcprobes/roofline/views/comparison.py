@@ -18,6 +18,7 @@ from hpcprobes.roofline.views.forms import paragraphs
 
 _MOST_IN_TEXT, _MOST_ON_A_PAGE = 10, 100
 _LEAST_SHARE = 0.01
+_ENOUGH_SAMPLES = 50
 # Counts are exact, but simulated traffic is not.
 _NOTABLE_COUNT, _NOTABLE_TRAFFIC, _NOTABLE_MIX = 0.02, 0.2, 0.1
 _CSV_KEYS = ("seconds", "flops", "bytes", "gflops", "bound")
@@ -54,9 +55,10 @@ def _time(finding: Optional[AnyFinding]) -> str:
 
 def _speedup(change: Change) -> str:
     """A side with too few samples gives only a rough one."""
-    if not change.speedup or not change.before or not change.after:
+    if not change.speedup:
         return MISSING
-    is_rough = not change.before.figures.seconds or not change.after.figures.seconds
+    is_rough = any(isinstance(side, CodeFinding) and side.code.own.samples < _ENOUGH_SAMPLES
+                   for side in (change.before, change.after))
     return f"{'about ' * is_rough}{number(change.speedup, 1 if is_rough else 3)}\u00d7"
 
 
@@ -79,8 +81,8 @@ def _opened(change: Change) -> Section:
         if finding:
             section.paragraph(f"{side}: {messages.sentences(finding)}")
             section.facts(messages.facts_of(finding))
-        if isinstance(finding, CodeFinding) and finding.code.source:
-            section.listing(finding.code.source, finding.code.line or 1)
+        if isinstance(finding, CodeFinding):
+            code_tables.add_source(section, finding.code)
     return section
 
 
@@ -108,9 +110,9 @@ class ComparisonReport:
         return before / after if before and after else None
 
     def _headlines(self) -> Iterator[str]:
-        for side, name, analysis in zip(("Before", "After"), self._names, self._analyses):
+        for name, analysis in zip(self._names, self._analyses):
             if analysis.profile:
-                yield f"{side} ({name}): {messages.headline(analysis.profile)}"
+                yield f"{name}: {messages.headline(analysis.profile)}"
         if self._speedup():
             yield f"The whole run's speed-up is {number(self._speedup())}\u00d7."
 
@@ -154,13 +156,11 @@ class ComparisonReport:
         dots = {kind: [Dot(_key(kind, index), change.after, change.before) for index, change
                        in enumerate(self._leading(kind, MOST_OF_A_PROFILE)) if change.after]
                 for kind in (REGION, LOOP, FUNCTION)}
-
-        def function(dot: Dot) -> str:
-            return dot.finding.code.function if isinstance(dot.finding, CodeFinding) else ""
-
-        covered = {function(dot) for dot in dots[LOOP] if dot.origin}
+        covered = {dot.finding.code.owner for dot in dots[LOOP]
+                   if dot.origin and isinstance(dot.finding, CodeFinding)}
         return [*dots[REGION], *dots[LOOP],
-                *(dot for dot in dots[FUNCTION] if dot.origin and function(dot) not in covered)]
+                *(dot for dot in dots[FUNCTION] if dot.origin
+                  and isinstance(dot.finding, CodeFinding) and dot.finding.code.id not in covered)]
 
     def chart(self) -> charts.Chart:
         return roofline_chart(self._dots(), self._analyses)

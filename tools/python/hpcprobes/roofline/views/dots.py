@@ -13,7 +13,7 @@ from hpcprobes.roofline.views.labels import Point
 
 MOST_OF_A_PROFILE = 20
 _LEAST_SHARE = 0.01
-_LONGEST_TITLE = 42
+_LONGEST_TITLE = 48
 
 
 class Dot(NamedTuple):

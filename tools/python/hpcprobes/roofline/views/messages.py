@@ -56,9 +56,10 @@ def mix_of(figures: Figures) -> Optional[Mapping[str, Optional[float]]]:
     return mix if any(value is not None for value in mix.values()) else None
 
 
-def time_in_words(time: Mapping[str, float]) -> str:
-    return ", ".join(f"{percent(time[kind])} {words}" for kind, words in _TIMES.items()
-                     if time[kind] >= _NOTABLE_SHARE)
+def time_in_words(time: Mapping[str, float], page_faults: Optional[int]) -> str:
+    faults = f" ({counted(page_faults, 'page fault')})" if page_faults else ""
+    return ", ".join(f"{percent(time[kind])} {words}" + faults * (kind == "kernel")
+                     for kind, words in _TIMES.items() if time[kind] >= _NOTABLE_SHARE)
 
 
 def headline(profile: ProfileFindings) -> str:
@@ -66,10 +67,8 @@ def headline(profile: ProfileFindings) -> str:
     team = counted(run.threads, "thread") if run.ranks == 1 else counted(run.ranks, "rank") + (
         f" with {run.threads:,} threads" if run.threads > run.ranks else "")
     time = waiting.fractions(run.time)
-    faults = run.time.get("page_faults", 0)
     return (f"{SLOWED_MARK * profile.slowed}{si(run.seconds, 's')} on {team}"
-            + (f": {time_in_words(time)}" if time else "")
-            + (f" ({counted(faults, 'page fault')})" if time and time["kernel"] >= 0.05 else ""))
+            + (f": {time_in_words(time, run.time.get('page_faults'))}" if time else ""))
 
 
 def facts_of(finding: AnyFinding) -> Iterator[Tuple[str, str]]:
@@ -81,8 +80,7 @@ def facts_of(finding: AnyFinding) -> Iterator[Tuple[str, str]]:
         shares = ", ".join(f"{percent(mix[key])} {words}" for key, words in _MIX.items())
         yield "Mix", f"Of the flops, {shares}. On average {number(mix['lanes'], 2)} lanes."
     if figures.time and figures.time["compute"] < 1 - _NOTABLE_SHARE:
-        faults = f"; {counted(figures.page_faults, 'page fault')}" if figures.page_faults else ""
-        yield "Time", time_in_words(figures.time) + faults
+        yield "Time", time_in_words(figures.time, figures.page_faults)
     if traffic := assessment.traffic:
         served = ", ".join(f"{level} {si(traffic[level], 'B')}" for level in SERVES
                            if traffic[level] is not None)
