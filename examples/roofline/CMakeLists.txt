@@ -15,6 +15,14 @@ check_c_compiler_flag(-mprefer-vector-width=512 HAVE_VECTOR_WIDTH)
 target_compile_options(kernels PRIVATE -O3 $<$<BOOL:${HAVE_MARCH_NATIVE}>:-march=native>
   $<$<BOOL:${HAVE_VECTOR_WIDTH}>:-mprefer-vector-width=512>)
 
+# Neither links libroofline. At -O3, gcc might swap the loops that the example is about.
+foreach(program IN ITEMS heat heat_by_rows)
+  add_executable(${program} heat.c)
+  target_compile_options(${program} PRIVATE -O2 -g)
+  target_link_libraries(${program} PRIVATE m)
+endforeach()
+target_compile_definitions(heat_by_rows PRIVATE BY_ROWS)
+
 if(TARGET roofline::fortran)
   enable_language(Fortran)
   add_executable(triad_fortran triad.f90)

@@ -1,11 +1,23 @@
 # shellcheck shell=bash
 # libroofline's part of the demo. Sourced by ../demo.sh, in the folder for its output.
 
-chart_kernels() {
-    heading "libroofline: five kernels against this machine's roofs"
-    # The roofs go under the demo's folder, which leaves the user's cache as it was.
-    XDG_CACHE_HOME=$PWD/cache OMP_PROC_BIND=true "$PREFIX/bin/roofline-run" --two-pass \
-        -o roofline.html -o roofline.png -- "$EXAMPLES/roofline/kernels"
+# The roofs go under the demo's folder, which leaves the user's cache as it was.
+roofline_run() {
+    XDG_CACHE_HOME=$PWD/cache OMP_PROC_BIND=true "$PREFIX/bin/roofline-run" --two-pass "$@"
 }
 
+profile_unchanged_program() {
+    heading "libroofline: the loops of a program that has no regions in it"
+    roofline_run --keep before -o loops.html -- "$EXAMPLES/roofline/heat"
+    heading "libroofline: the same program with the slowest loop's order swapped"
+    quietly roofline_run --keep after -- "$EXAMPLES/roofline/heat_by_rows"
+    "$PREFIX/bin/roofline-report" --compare before after -o comparison.html
+}
+
+chart_kernels() {
+    heading "libroofline: five marked kernels against this machine's roofs"
+    roofline_run -o roofline.html -o roofline.png -- "$EXAMPLES/roofline/kernels"
+}
+
+profile_unchanged_program
 chart_kernels
