@@ -103,6 +103,10 @@ static uintptr_t jump_to(struct context *context, struct place place,
         return place.address;
     }
     counter_change(context, edge->counter, 1);
+    if (edge->enters_runtime) {
+        context->runtime.stack = frame_stack(frame);
+        place.mode = MODE_RUNTIME;
+    }
     return edge->is_callback ? call_back(context, place.address, frame)
                              : go_to(context, place, NULL);
 }

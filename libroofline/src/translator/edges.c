@@ -22,13 +22,25 @@ static bool is_callback(const struct branch_site *site, const struct trace_entry
            !module_serves_runtime(module);
 }
 
+static bool enters_runtime(const struct branch_site *site, const struct trace_entry *to)
+{
+    const struct module *module = to->latest->trace.module;
+    return to->place.mode != MODE_RUNTIME && site->from->role == ROLE_SAMPLER &&
+           to->latest->role == ROLE_LIBRARY && module_serves_runtime(module) &&
+           !module_is_toolchains(module);
+}
+
 static struct edge *add_edge(struct branch_site *site, const struct trace_entry *to)
 {
     const struct trace *trace = &site->from->trace;
     struct edge *edge = cache_allocate(sizeof *edge);
     if (!edge)
         return NULL;
-    *edge = (struct edge){to->place.address, NO_COUNTER, false, is_callback(site, to), site->edges};
+    *edge = (struct edge){.target = to->place.address,
+                          .counter = NO_COUNTER,
+                          .is_callback = is_callback(site, to),
+                          .enters_runtime = enters_runtime(site, to),
+                          .next = site->edges};
     if (site->is_counted)
         edge->counter = counter_add((struct counter){
             trace, edge->target, site->first, (uint16_t)trace->instruction_count, COUNTER_EDGE});
@@ -56,7 +68,7 @@ static void serve(void *argument)
     bool may_be_unbound = site->is_by_name && !site->edges;
     struct edge *edge = find_edge(site, to->place.address);
     request->edge = edge = edge ? edge : add_edge(site, to);
-    if (edge && !edge->is_cached && !edge->is_callback && !may_be_unbound)
+    if (edge && !edge->is_cached && !edge->is_callback && !edge->enters_runtime && !may_be_unbound)
         lookup_add_edge(site, edge, to);
     request->why_not = cache_shortage(DETACH_CACHE_FULL);
 }

@@ -7,10 +7,11 @@
 
 #include <string.h>
 
-enum { BUCKET_BITS = 16 };
+enum { BUCKET_BITS = 17, AREA_COUNT = 4096, AREA_BYTES = 64 * 1024, MAX_TRACES_AHEAD = 8 };
 
 static struct trace_entry *_Atomic *buckets;
-static struct trace_entry *newest;
+/* Entries by where their code lies, so that unloading a library need not go through them all. */
+static struct trace_entry *areas[AREA_COUNT];
 /* Left over from a translation that failed before anything could refer to it. */
 static struct translation *unused;
 static atomic_ulong generation;
@@ -19,7 +20,7 @@ static const struct span everywhere = {0, UINTPTR_MAX};
 
 bool traces_open(void)
 {
-    newest = NULL;
+    memset(areas, 0, sizeof areas);
     unused = NULL;
     code_map_forget(everywhere);
     buckets = kernel_allocate(sizeof *buckets << BUCKET_BITS);
@@ -28,10 +29,14 @@ bool traces_open(void)
 
 /* Finding */
 
+/* Neighbouring code has neighbouring buckets, which are then likely to be in the processor's cache.
+ */
 static struct trace_entry *_Atomic *bucket_of(struct place place)
 {
     const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
-    return &buckets[(place.address * MODE_COUNT + place.mode) * golden_ratio >> (64 - BUCKET_BITS)];
+    uintptr_t word = place.address / 4;
+    uint64_t start = ((word >> BUCKET_BITS) * MODE_COUNT + place.mode) * golden_ratio;
+    return &buckets[(word + (start >> (64 - BUCKET_BITS))) % (1 << BUCKET_BITS)];
 }
 
 static struct trace_entry *find_entry(struct place place)
@@ -48,27 +53,37 @@ const struct trace_entry *traces_find(struct place place)
     return entry && !entry->is_suspect ? entry : NULL;
 }
 
+static struct trace_entry **area_of(uintptr_t address)
+{
+    return &areas[address / AREA_BYTES % AREA_COUNT];
+}
+
+/* Visits the entries in `span` that aren't suspect. True if any visit returns true. */
+static bool visit_all_in(struct span span, bool (*visit)(struct trace_entry *))
+{
+    bool result = false;
+    size_t count = span.end == 0 ? 0 : (span.end - 1) / AREA_BYTES - span.start / AREA_BYTES + 1;
+    for (size_t i = 0; i < count && i < AREA_COUNT; i++)
+        for (struct trace_entry *entry = *area_of(span.start + i * AREA_BYTES); entry;
+             entry = entry->next_in_area)
+            if (span_holds(span, entry->place.address) && !entry->is_suspect)
+                result |= visit(entry);
+    return result;
+}
+
 /* Suspecting */
 
-static void suspect(struct trace_entry *entry)
+static bool suspect(struct trace_entry *entry)
 {
     const struct translation *latest = entry->latest;
     entry->is_suspect = true;
     head_divert(latest->head, latest->head + latest->suspect_exit);
-}
-
-static void suspect_all_in(struct span span)
-{
-    if (span.end == 0)
-        return;
-    for (struct trace_entry *entry = newest; entry; entry = entry->older)
-        if (span_holds(span, entry->place.address) && !entry->is_suspect)
-            suspect(entry);
+    return true;
 }
 
 void traces_suspect(struct span span)
 {
-    suspect_all_in(code_map_forget(span));
+    visit_all_in(code_map_forget(span), suspect);
 }
 
 /* Making and restoring */
@@ -83,8 +98,8 @@ static struct trace_entry *add_entry(const struct translation *translation)
                                   .entry_pc = translation->head,
                                   .latest = translation,
                                   .next_in_bucket = *bucket_of(place),
-                                  .older = newest};
-    newest = entry;
+                                  .next_in_area = *area_of(place.address)};
+    *area_of(place.address) = entry;
     atomic_store_explicit(bucket_of(place), entry, memory_order_release);
     return entry;
 }
@@ -139,6 +154,26 @@ static const struct translation *make_translation(struct place place,
     return is_made ? translation : NULL;
 }
 
+/* What is sure to run next is translated at once, which spares it a visit to the dispatcher. */
+static void translate_ahead(const struct translation *from, const struct code_range *range)
+{
+    for (int i = 0; i < MAX_TRACES_AHEAD && range->is_stable && from->only_link != 0; i++) {
+        const struct trace *trace = &from->trace;
+        struct place place = {trace_target_of(trace, trace->instruction_count - 1),
+                              trace->place.mode};
+        if (!span_holds(range->span, place.address))
+            return;
+        const struct trace_entry *entry = find_entry(place);
+        const struct translation *next = entry ? NULL : make_translation(place, range, NULL);
+        entry = next ? add_entry(next) : entry;
+        if (entry)
+            link_set(from->head + from->only_link, entry->entry_pc);
+        if (!entry || !next)
+            return;
+        from = next;
+    }
+}
+
 const struct trace_entry *traces_obtain(struct place place, enum detach_cause *why_not)
 {
     if (code_map_is_full())
@@ -161,6 +196,8 @@ const struct trace_entry *traces_obtain(struct place place, enum detach_cause *w
     else
         entry = translation ? add_entry(translation) : NULL;
     *why_not = cache_shortage(DETACH_INSTRUCTION);
+    if (translation && entry)
+        translate_ahead(translation, &range);
     return entry;
 }
 
@@ -171,37 +208,31 @@ void traces_next_generation(void)
     generation++;
 }
 
+static bool has_other_module(struct trace_entry *entry)
+{
+    const struct module *module = entry->latest->trace.module;
+    return module && module_is_replaced(module) && module_at(entry->place.address) != module;
+}
+
 bool traces_suspect_unloaded(void)
 {
-    bool was_stale = false;
-    const struct module *present = NULL;
-    for (const struct trace_entry *entry = newest; entry; entry = entry->older) {
-        const struct module *module = entry->latest->trace.module;
-        if (entry->is_suspect || !module || module == present)
-            continue;
-        if (module_at(entry->place.address) == module)
-            present = module;
-        else
-            was_stale = true;
-    }
+    bool was_stale = visit_all_in(everywhere, has_other_module);
     traces_suspect(everywhere);
     return was_stale;
 }
 
-static bool is_stale(const struct trace_entry *entry)
+static bool has_other_source(struct trace_entry *entry)
 {
     struct code_range range;
-    return !entry->is_suspect && !entry->latest->checks_itself && !code_map_is_full() &&
+    return !entry->latest->checks_itself && !code_map_is_full() &&
            code_map_find(entry->place.address, generation, &range) &&
            !has_same_source(entry->latest, &range);
 }
 
 bool traces_suspect_rewritten(void)
 {
-    bool was_stale = false;
     struct span span = code_map_forget_rewritten();
-    for (const struct trace_entry *entry = newest; entry && span.end != 0; entry = entry->older)
-        was_stale |= span_holds(span, entry->place.address) && is_stale(entry);
-    suspect_all_in(span);
+    bool was_stale = visit_all_in(span, has_other_source);
+    visit_all_in(span, suspect);
     return was_stale;
 }

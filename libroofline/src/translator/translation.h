@@ -29,6 +29,8 @@ struct translation {
     uint32_t length;
     /* The offset of its EXIT_SUSPECT. */
     uint32_t suspect_exit;
+    /* The offset of the link of its last instruction, if that is its one way out. Else 0. */
+    uint32_t only_link;
     /* In the order of their offsets. */
     struct fault_point *points;
     /* The program's bytes that it was made from. */
@@ -51,7 +53,7 @@ struct trace_entry {
     uintptr_t entry_pc;
     const struct translation *_Atomic latest;
     atomic_bool is_suspect;
-    struct trace_entry *next_in_bucket, *older;
+    struct trace_entry *next_in_bucket, *next_in_area;
 };
 
 /* One target of an indirect jump or call. */
@@ -62,6 +64,8 @@ struct edge {
     bool is_cached;
     /* A runtime calls the program back. */
     bool is_callback;
+    /* This library starts a thread for a runtime, in code that serves the runtime. */
+    bool enters_runtime;
     struct edge *next;
 };
 

@@ -14,7 +14,7 @@ struct entry {
     const char *name;
     const char **needed;
     size_t needed_count;
-    bool is_used_by_program;
+    bool is_replaced, is_used_by_program;
     /* What sort_modules() works out. */
     bool is_linked_by_program;
     atomic_bool serves_runtime;
@@ -83,7 +83,7 @@ const struct module *module_learn(const struct elf_image *image, const char *pat
         .path = path, .span = image->file, .bias = image->bias, .older = module_newest()};
     found.build_id_length = elf_image_build_id(image, found.build_id);
     const struct module *known = module_at(found.span.start);
-    if (known && is_same(known, &found))
+    if (known && !module_is_replaced(known) && is_same(known, &found))
         return known;
     found.index = found.older ? found.older->index + 1 : 0;
     found.plt_slots = elf_image_plt_slots(image);
@@ -91,9 +91,17 @@ const struct module *module_learn(const struct elf_image *image, const char *pat
     struct entry *entry = cache_keep(&(struct entry){.module = found}, sizeof *entry);
     if (!entry || !keep_names(entry, image, path))
         return NULL;
+    for (struct entry *older = newest; older; older = older_than(older))
+        older->is_replaced |=
+            older->module.span.start < found.span.end && older->module.span.end > found.span.start;
     newest = entry;
     is_sorted = false;
     return &entry->module;
+}
+
+bool module_is_replaced(const struct module *module)
+{
+    return ((const struct entry *)module)->is_replaced;
 }
 
 /* Who serves whom */
@@ -129,9 +137,9 @@ static void mark_linked_by_program(struct entry *entry)
         mark_linked_by_program(entry_named(entry->needed[i]));
 }
 
-/* Compilers link these into anything, so needing one says nothing of whom a library serves. */
-static bool is_toolchains(const char *name)
+bool module_is_toolchains(const struct module *module)
 {
+    const char *name = ((const struct entry *)module)->name;
     static const char *const prefixes[] = {"libc.",  "libm.",      "libmvec.",    "libdl.",
                                            "librt.", "libpthread", "libgcc_s.",   "libstdc++",
                                            "libc++", "libatomic.", "libgfortran", "libquadmath"};
@@ -148,7 +156,8 @@ static bool is_plugin_of_serving(const struct entry *entry)
         return false;
     for (size_t i = 0; i < entry->needed_count; i++) {
         const struct entry *needed = entry_named(entry->needed[i]);
-        if (needed && needed->serves_runtime && !is_runtime(needed) && !is_toolchains(needed->name))
+        if (needed && needed->serves_runtime && !is_runtime(needed) &&
+            !module_is_toolchains(&needed->module))
             return true;
     }
     return false;

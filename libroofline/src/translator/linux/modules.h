@@ -7,6 +7,9 @@
 /* With the cache locked. Finds the module in the table, or adds it. NULL if there is no room. */
 const struct module *module_learn(const struct elf_image *image, const char *path);
 
+/* With the cache locked. Another has been loaded over some of it. */
+bool module_is_replaced(const struct module *module);
+
 /* With the cache locked. Code of the module has run for the program. */
 void module_note_use_by_program(const struct module *module);
 
@@ -18,6 +21,9 @@ bool module_serves_runtime(const struct module *module);
 
 /* The same without the lock, and so without regard to modules that came after the last call. */
 bool module_is_known_to_serve(const struct module *module);
+
+/* Compilers link these into anything, so to need one says nothing of whom a library serves. */
+bool module_is_toolchains(const struct module *module);
 
 /* The rest are for code that is out of the cache, where libc may be called. */
 

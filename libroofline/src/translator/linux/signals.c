@@ -26,7 +26,9 @@ static struct wrapping {
     struct kernel_sigaction programs;
 } wrappings[LAST_SIGNAL + 1];
 
-static unsigned wrap_counts[SIGNAL_SCOPE_COUNT];
+static atomic_uint wrap_counts[SIGNAL_SCOPE_COUNT];
+/* Until a handler has been seen there is nothing to wrap or unwrap, and no need for the lock. */
+static atomic_bool has_seen_handler;
 
 static bool runs_in_cache(int number)
 {
@@ -111,7 +113,7 @@ static void wrap(int number)
     action.handler = handle_signal;
     action.flags |= SA_SIGINFO;
     exchange(number, &action, NULL);
-    wrapping->is_wrapped = true;
+    wrapping->is_wrapped = has_seen_handler = true;
 }
 
 static void unwrap(int number)
@@ -134,44 +136,51 @@ static bool is_in_scope(int number)
            (wrap_counts[SIGNALS_FAULTS] > 0 && runs_in_cache(number));
 }
 
-static void wrap_for_one_more(void *argument)
+static void wrap_in_scope(void *unused)
 {
-    enum signal_scope scope = *(const enum signal_scope *)argument;
-    if (wrap_counts[scope]++ > 0)
-        return;
+    (void)unused;
     for (int number = 1; number <= LAST_SIGNAL; number++)
-        if ((scope == SIGNALS_ALL || runs_in_cache(number)) && !wrappings[number].is_wrapped)
+        if (is_in_scope(number) && !wrappings[number].is_wrapped)
             wrap(number);
 }
 
-static void unwrap_out_of_scope(void)
+static void unwrap_out_of_scope(void *unused)
 {
+    (void)unused;
     for (int number = 1; number <= LAST_SIGNAL; number++)
         if (wrappings[number].is_wrapped && !is_in_scope(number))
             unwrap(number);
 }
 
-static void wrap_for_one_less(void *argument)
+static bool has_fault_handler(void)
 {
-    unsigned *count = &wrap_counts[*(const enum signal_scope *)argument];
-    if (*count > 0 && --*count == 0)
-        unwrap_out_of_scope();
+    struct kernel_sigaction action = {0};
+    for (int number = 1; number <= SIGNAL_OF_CANCELLATION && !is_function(action.handler); number++)
+        if (runs_in_cache(number))
+            exchange(number, NULL, &action);
+    return is_function(action.handler);
 }
 
 void signals_wrap(enum signal_scope scope)
 {
-    cache_locked(wrap_for_one_more, &scope);
+    wrap_counts[scope]++;
+    if (scope == SIGNALS_FAULTS && wrap_counts[SIGNALS_ALL] > 0)
+        return;
+    if (scope == SIGNALS_ALL || has_seen_handler || has_fault_handler())
+        cache_locked(wrap_in_scope, NULL);
 }
 
 void signals_unwrap(enum signal_scope scope)
 {
-    cache_locked(wrap_for_one_less, &scope);
+    if (wrap_counts[scope] > 0 && --wrap_counts[scope] == 0 && wrap_counts[SIGNALS_ALL] == 0 &&
+        has_seen_handler)
+        cache_locked(unwrap_out_of_scope, NULL);
 }
 
 void signals_abandon(void)
 {
     wrap_counts[SIGNALS_FAULTS] = wrap_counts[SIGNALS_ALL] = 0;
-    unwrap_out_of_scope();
+    unwrap_out_of_scope(NULL);
 }
 
 /* The program's own calls */

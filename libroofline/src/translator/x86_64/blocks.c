@@ -1,5 +1,6 @@
 #include "blocks.h"
 
+#include "cost.h"
 #include "counting.h"
 #include "inline_cache.h"
 #include "returns.h"
@@ -169,6 +170,11 @@ static void copy_instruction(struct trace_builder *builder, const struct instruc
     }
 }
 
+static bool has_edges(const struct instruction *last)
+{
+    return (last->flow == FLOW_JUMP || last->flow == FLOW_CALL) && !instruction_is_direct(last);
+}
+
 static bool is_instrumented(const struct trace_builder *builder)
 {
     return builder->is_counted && builder->trace->place.mode == MODE_INSTRUMENTED;
@@ -202,12 +208,11 @@ static void copy_block(struct trace_builder *builder, struct side_exits *early)
 {
     size_t end = counted_block_end(builder);
     const struct instruction *instructions = builder->superblock->instructions;
-    const struct instruction *last = &instructions[end - 1];
-    bool has_edges =
-        (last->flow == FLOW_JUMP || last->flow == FLOW_CALL) && !instruction_is_direct(last);
     builder->block_start = builder->next;
     builder->block_counter = NO_COUNTER;
-    size_t spot = builder->is_counted && !has_edges ? counting_spot(builder, end) : end;
+    size_t spot = builder->is_counted && !has_edges(&instructions[end - 1])
+                      ? counting_spot(builder, end)
+                      : end;
     for (; builder->next < end; builder->next++) {
         if (is_instrumented(builder))
             clients_instrument_instruction(builder, &instructions[builder->next]);
@@ -237,13 +242,31 @@ static void copy_straight(struct trace_builder *builder)
         emit_early_exit(builder, early.at[i]);
 }
 
+/* Then the trace has no card of its own to mark. */
+static bool is_counted_by_edges(const struct trace_builder *builder)
+{
+    const struct superblock *superblock = builder->superblock;
+    return block_end(superblock, 0) == superblock->count &&
+           has_edges(&superblock->instructions[superblock->count - 1]);
+}
+
+/* True if the copy of the first instruction starts with one that a jump can replace. */
+static bool can_be_head(const struct trace_builder *builder)
+{
+    const struct instruction *first = builder->superblock->instructions;
+    if (is_instrumented(builder) || instruction_elements(first).source != ELEMENTS_NONE)
+        return false;
+    return is_plt_jump(builder->trace->module, first) ||
+           (first->flow == FLOW_ONWARD && first->decoded.length >= NEAR_JUMP_BYTES &&
+            first->decoded.mnemonic != ZYDIS_MNEMONIC_NOP && !instruction_relative_operand(first));
+}
+
 void copy_superblock(struct trace_builder *builder)
 {
-    /* An entry of a PLT has only its edge to count, and starts with a load that can be its head. */
-    if (builder->is_counted &&
-        (is_instrumented(builder) ||
-         !is_plt_jump(builder->trace->module, builder->superblock->instructions)))
+    if (builder->is_counted && !is_counted_by_edges(builder))
         emit_trace_mark(builder);
+    else if (!builder->translation->checks_itself && !can_be_head(builder))
+        emit_nops(&builder->code, NEAR_JUMP_BYTES);
     if (builder->is_counted && builder->superblock->is_loop && !is_instrumented(builder) &&
         emit_hold_counter(builder))
         copy_loop(builder);

@@ -4,6 +4,7 @@
 
 #include "trace_builder.h"
 
+/* Unless the translation checks itself, the first instruction that this emits is its head. */
 void copy_superblock(struct trace_builder *builder);
 
 #endif

@@ -22,6 +22,31 @@ struct inline_cache {
     _Atomic uintptr_t *table;
 };
 
+/* Hash tables */
+
+/* Functions are aligned, so their lowest bits say little. */
+static uint8_t hash_of(uintptr_t target)
+{
+    return (uint8_t)(target * 9 >> 8);
+}
+
+/* The table is aligned to its size, so that the hash can replace the low bits of its address. */
+static void emit_hashed_jump(struct emitter *code, const _Atomic uintptr_t *table)
+{
+    uintptr_t in_words = (uintptr_t)table / sizeof *table;
+    emit_constant(code, REG(RCX), in_words);
+    EMIT_BYTES(code, 0x66, 0x43, 0x8d, 0x0c, 0xdb);   /* lea cx, [r11 + r11 * 8] */
+    EMIT_BYTES(code, 0x88, 0xe9);                     /* mov cl, ch */
+    EMIT_BYTES(code, 0xb5, (uint8_t)(in_words >> 8)); /* mov ch, its own bits */
+    EMIT_BYTES(code, 0xff, 0x24, 0xcd, 0, 0, 0, 0);   /* jmp [rcx * 8] */
+}
+
+static _Atomic uintptr_t *allocate_table(void)
+{
+    const size_t size = TABLE_ENTRIES * sizeof(uintptr_t);
+    return cache_allocate_aligned(size, size);
+}
+
 /* Emitting */
 
 bool is_plt_jump(const struct module *module, const struct instruction *instruction)
@@ -84,6 +109,17 @@ static void emit_landing_in_line(struct emitter *code, struct inline_cache *cach
     emit_miss(code, EXIT_JUMP_MISSED, mode, (uintptr_t)cache);
 }
 
+static void emit_table_in_line(struct emitter *code, struct inline_cache *cache, enum mode mode)
+{
+    cache->table = allocate_table();
+    code->failed |= !cache->table;
+    if (code->failed)
+        return;
+    emit_hashed_jump(code, cache->table);
+    table_fill(cache->table, TABLE_ENTRIES, emit_here(code));
+    emit_miss(code, EXIT_JUMP_MISSED, mode, (uintptr_t)cache);
+}
+
 void copy_indirect(struct trace_builder *builder, const struct instruction *transfer)
 {
     struct emitter *code = &builder->code;
@@ -105,7 +141,12 @@ void copy_indirect(struct trace_builder *builder, const struct instruction *tran
         EMIT(code, LEA, in_register(REG(RCX)), in_memory(REG(RSP), LOOKUP_STACKED_BYTES));
         emit_runtime_entry(builder, REG(RCX));
     }
-    emit_landing_in_line(code, cache, leaves_sampler ? MODE_RUNTIME : builder->trace->place.mode);
+    enum mode mode = leaves_sampler ? MODE_RUNTIME : builder->trace->place.mode;
+    /* A switch, or an interpreter's dispatch, is there to have many targets. */
+    if (transfer->flow == FLOW_JUMP && !cache->site.is_by_name && builder->is_counted)
+        emit_table_in_line(code, cache, mode);
+    else
+        emit_landing_in_line(code, cache, mode);
 }
 
 /* Filling */
@@ -127,27 +168,9 @@ static void fill_in_line(struct inline_cache *cache, struct edge *edge,
     patch_word(cache->plt_target, edge->target);
 }
 
-/* Functions are aligned, so their lowest bits say little. */
-static uint8_t hash_of(uintptr_t target)
-{
-    return (uint8_t)(target * 9 >> 8);
-}
-
-/* The table is aligned to its size, so that the hash can replace the low bits of its address. */
-static void emit_hashed_jump(struct emitter *code, const _Atomic uintptr_t *table)
-{
-    uintptr_t in_words = (uintptr_t)table / sizeof *table;
-    emit_constant(code, REG(RCX), in_words);
-    EMIT_BYTES(code, 0x66, 0x43, 0x8d, 0x0c, 0xdb);   /* lea cx, [r11 + r11 * 8] */
-    EMIT_BYTES(code, 0x88, 0xe9);                     /* mov cl, ch */
-    EMIT_BYTES(code, 0xb5, (uint8_t)(in_words >> 8)); /* mov ch, its own bits */
-    EMIT_BYTES(code, 0xff, 0x24, 0xcd, 0, 0, 0, 0);   /* jmp [rcx * 8] */
-}
-
 static bool add_table(struct inline_cache *cache)
 {
-    const size_t size = TABLE_ENTRIES * sizeof(uintptr_t);
-    _Atomic uintptr_t *table = cache_allocate_aligned(size, size);
+    _Atomic uintptr_t *table = allocate_table();
     if (!table)
         return false;
     table_fill(table, TABLE_ENTRIES, cache->miss);
@@ -164,7 +187,7 @@ static bool add_table(struct inline_cache *cache)
 void lookup_add_edge(struct branch_site *site, struct edge *edge, const struct trace_entry *to)
 {
     struct inline_cache *cache = (struct inline_cache *)site;
-    if (!cache->in_line)
+    if (!cache->in_line && !cache->table)
         fill_in_line(cache, edge, to);
     else if (cache->table || add_table(cache))
         table_add_landing(&cache->table[hash_of(edge->target)], edge->counter, to);

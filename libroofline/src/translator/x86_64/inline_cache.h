@@ -1,6 +1,7 @@
 /*
- * The lookup of an indirect jump or call. It has a landing in line for its first target, and gets
- * a hash table of its own with its second. The landings count the trace's last block.
+ * The lookup of an indirect jump or call. A call has a landing in line for its first target, and
+ * gets a hash table of its own with its second. A switch starts with one.
+ * The landings count the trace's last block.
  */
 #ifndef ROOFLINE_X86_64_INLINE_CACHE_H
 #define ROOFLINE_X86_64_INLINE_CACHE_H

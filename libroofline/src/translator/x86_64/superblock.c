@@ -10,12 +10,22 @@ static void take(struct superblock *superblock, const struct instruction *instru
     superblock->count++;
 }
 
-static bool closes_loop(const struct instruction *instruction, uintptr_t start)
+/* A branch back on a comparison of reals is most often a `continue`, and soon falls through. */
+static bool compares_reals(const struct instruction *instruction)
 {
+    return instruction_dead_flags(instruction) == FLAGS_DEAD &&
+           instruction->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+           !register_bit(instruction->operands[0].reg.value);
+}
+
+static bool closes_loop(const struct superblock *superblock, uintptr_t start)
+{
+    const struct instruction *instruction = &superblock->instructions[superblock->count - 1];
     bool can_repeat = instruction->flow == FLOW_JUMP ||
                       (instruction->flow == FLOW_BRANCH && instruction_has_long_form(instruction));
     return can_repeat && instruction_is_direct(instruction) &&
-           instruction_target(instruction) == start;
+           instruction_target(instruction) == start &&
+           (superblock->count == 1 || !compares_reals(instruction - 1));
 }
 
 bool superblock_decode(struct superblock *superblock, uintptr_t address,
@@ -40,7 +50,7 @@ bool superblock_decode(struct superblock *superblock, uintptr_t address,
             break;
         take(superblock, next);
         superblock->may_change |= straddles;
-        superblock->is_loop = !superblock->may_change && closes_loop(next, address);
+        superblock->is_loop = !superblock->may_change && closes_loop(superblock, address);
         branches += next->flow == FLOW_BRANCH;
         bool goes_on =
             next->flow == FLOW_ONWARD ||

@@ -61,6 +61,11 @@ bool builder_finish(struct trace_builder *builder)
     struct translation *translation = builder->translation;
     for (size_t i = 0; i < builder->link_count; i++)
         emit_exit_of_link(code, builder->links[i]);
+    const struct superblock *superblock = builder->superblock;
+    if (superblock && builder->link_count == 1 && !superblock->is_loop &&
+        superblock->instructions[superblock->count - 1].flow != FLOW_BRANCH &&
+        instruction_is_direct(&superblock->instructions[superblock->count - 1]))
+        translation->only_link = (uint32_t)builder->links[0].branch.end;
     translation->suspect_exit = (uint32_t)code->length;
     emit_exit(code, EXIT_SUSPECT, builder->trace->place, 0);
     translation->head = code->address;

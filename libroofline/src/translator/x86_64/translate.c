@@ -57,10 +57,8 @@ static void emit_copy_of_superblock(struct trace_builder *builder,
                                     const struct translation *earlier)
 {
     struct translation *translation = builder->translation;
-    /* Elsewhere the head is the instruction that marks the card. */
-    if (!builder->is_counted || translation->checks_itself)
-        emit_nops(&builder->code, NEAR_JUMP_BYTES);
     if (translation->checks_itself) {
+        emit_nops(&builder->code, NEAR_JUMP_BYTES);
         const struct translation *alternative =
             is_alternative(earlier, translation) ? earlier : NULL;
         translation->alternatives = alternative ? alternative->alternatives + 1 : 0;
