@@ -112,8 +112,10 @@ static bool insert(struct region_set *set, struct region_node *node)
 {
     if (set->count == set->bucket_count) {
         uint32_t bucket_count = set->count ? 2 * set->count : 2;
-        struct region_set larger = {calloc(bucket_count, sizeof(struct region_node *)),
-                                    bucket_count, set->count, generation};
+        struct region_set larger = {.buckets = calloc(bucket_count, sizeof(struct region_node *)),
+                                    .bucket_count = bucket_count,
+                                    .count = set->count,
+                                    .generation = generation};
         if (!larger.buckets)
             return false;
         struct region_node *list = NULL;
@@ -252,11 +254,22 @@ static struct region_node *add_key(struct region_set *set, const struct region_k
     return node;
 }
 
-void region_tree_add(struct region_set *set, const struct region_stop *stop, const char *label,
-                     size_t label_length, bool is_partial)
+static bool is_node_of(const struct region_node *node, enum region_kind kind, const char *label,
+                       size_t length)
 {
-    drop_if_disowned(set);
-    struct region_key key = key_of(stop->kind, label, label_length);
+    if (!node || !node->key.label || node->key.kind != kind || node->key.length != length)
+        return false;
+    /* The label was written a moment ago, byte by byte, and memcmp's wide loads would stall. */
+    size_t same = 0;
+    while (same < length && node->label[same] == label[same])
+        same++;
+    return same == length;
+}
+
+static struct region_node *find_or_add(struct region_set *set, const struct region_stop *stop,
+                                       const char *label, size_t length)
+{
+    struct region_key key = key_of(stop->kind, label, length);
     struct region_node *node = find(set, &key);
     /* The region around all those labels should keep its own. */
     size_t limit = stop->inner->count > 0 ? 2 * MAX_NODES : MAX_NODES;
@@ -264,8 +277,17 @@ void region_tree_add(struct region_set *set, const struct region_stop *stop, con
         key = key_of(stop->kind, NULL, 0);
         node = find(set, &key);
     }
-    if (!node)
-        node = add_key(set, &key);
+    return node ? node : add_key(set, &key);
+}
+
+void region_tree_add(struct region_set *set, const struct region_stop *stop, const char *label,
+                     size_t label_length, bool is_partial)
+{
+    drop_if_disowned(set);
+    struct region_node *node = set->latest;
+    if (!is_node_of(node, stop->kind, label, label_length))
+        node = find_or_add(set, stop, label, label_length);
+    set->latest = node;
     if (!node || !have_threads(node, stop->count))
         return;
     uint64_t longest_ns = 0;

@@ -21,6 +21,8 @@ enum region_kind {
 /* Nodes that have one parent. It starts as {0}. */
 struct region_set {
     struct region_node **buckets;
+    /* That of the latest stop, which is likely to be the next one's too. */
+    struct region_node *latest;
     uint32_t bucket_count, count;
     /* Nodes from before region_tree_restart() are dropped when they are next met. */
     unsigned generation;

@@ -153,7 +153,8 @@ void table_add(struct table *table, struct table_stop *stop)
     const char *suffix = getenv("LARM_INFO");
     if (!suffix)
         suffix = table->forwarded_suffix ? table->forwarded_suffix : "";
-    size_t row_size = MAX_COLUMNS_LENGTH + ESCAPE_LENGTH * (strlen(info) + strlen(suffix));
+    size_t row_size =
+        MAX_COLUMNS_LENGTH + ESCAPE_LENGTH * (strlen(info) + (*suffix ? strlen(suffix) : 0));
     char *out = text_reserve(&table->rows, (size_t)stop->count * row_size);
     if (!out) {
         error_report("out of memory; no more rows are written");

@@ -70,6 +70,8 @@ static void join_run(struct thread *thread, run_number run)
     host_state_save(&host);
     close_counters(thread);
     thread->run = run;
+    thread->is_exact = run_is_exact();
+    thread->samples_time = run_samples_time();
     thread->backend = run_counters();
     thread->counters = thread->backend->open_thread(&why);
     if (!thread->counters)

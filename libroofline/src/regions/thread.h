@@ -10,6 +10,8 @@ struct thread {
     uint64_t serial;
     uint64_t regions_started;
     run_number run;
+    /* These three are the run's. */
+    bool is_exact, samples_time;
     const struct counter_backend *backend;
     /* NULL if this thread can't be counted. */
     void *counters;

@@ -18,7 +18,7 @@ void thread_sample_set_mix(struct thread_sample *sample, const struct mix *mix)
 
 void thread_sample_begin_time(struct thread_sample *sample)
 {
-    sample->sampled = run_samples_time() ? sampler_this_thread() : NULL;
+    sample->sampled = sampler_this_thread();
     if (sample->sampled)
         sampler_read(sample->sampled, &sample->time);
 }
@@ -49,8 +49,10 @@ void thread_sample_begin(struct thread_sample *sample, struct thread *thread)
     sample->pu = sched_getcpu();
     sample->thread_serial = thread->serial;
     sample->has_ended = sample->has_mix = false;
-    thread_sample_begin_time(sample);
-    sample->traffic = run_is_exact() ? traffic_begin(false) : NULL;
+    sample->sampled = NULL;
+    if (thread->samples_time)
+        thread_sample_begin_time(sample);
+    sample->traffic = thread->is_exact ? traffic_begin(false) : NULL;
     sample->partial = !thread->counters || !thread->backend->begin(thread->counters, &sample->mark);
     sample->started_ns = monotonic_ns();
 }

@@ -22,7 +22,7 @@ enum {
     FRESH_NS = 100000,
     /* The time in the run queue is read again after this long off the processor. */
     RUN_QUEUE_STEP_NS = 1000000,
-    /* A sample that is this many kernel ticks late was held up by the signal mask. */
+    /* A sample is late after this many of the kernel's ticks. */
     LATE_TICKS = 4,
 };
 
@@ -66,14 +66,23 @@ static struct {
 
 /* Readings */
 
+/* The processor time in it is that of the kernel's last tick, or of the thread's last switch. */
+static struct usage read_accounts(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    int64_t kernel_ns = (int64_t)timeval_ns(usage.ru_stime);
+    return (struct usage){(int64_t)monotonic_ns(), kernel_ns + (int64_t)timeval_ns(usage.ru_utime),
+                          kernel_ns, usage.ru_minflt + usage.ru_majflt};
+}
+
 static struct usage read_own_usage(void)
 {
     /* Reading the clock first also brings the kernel's other accounts up to date. */
     int64_t cpu_ns = (int64_t)clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    struct rusage usage = {0};
-    getrusage(RUSAGE_THREAD, &usage);
-    return (struct usage){(int64_t)monotonic_ns(), cpu_ns, (int64_t)timeval_ns(usage.ru_stime),
-                          usage.ru_minflt + usage.ru_majflt};
+    struct usage usage = read_accounts();
+    usage.cpu_ns = cpu_ns;
+    return usage;
 }
 
 static void complete_reading(struct sampled_thread *thread, struct usage now,
@@ -144,23 +153,40 @@ void sampler_visit_threads(void (*visit)(pid_t, bool, const struct thread_time *
 
 /* The signal */
 
-static void take_sample(struct sampled_thread *thread, ucontext_t *interrupted)
+/*
+ * A tick that was blocked arrives in libc's call that unblocks it, and doesn't say where the time
+ * went. A late one elsewhere is sound: on a busy machine a thread may miss the kernel's ticks.
+ */
+static bool was_held_up(const struct time_sample *sample)
 {
-    struct usage now = read_own_usage();
-    int64_t cpu_ns = now.cpu_ns - thread->at_tick.cpu_ns;
-    int64_t kernel_ns = MIN(cpu_ns, now.kernel_ns - thread->at_tick.kernel_ns);
-    struct time_sample sample = {.thread = thread->number,
-                                 .activity = thread->activity,
-                                 .user_ns = (uint64_t)(cpu_ns - kernel_ns),
-                                 .kernel_ns = (uint64_t)kernel_ns};
-    /* The kernel's time moves in steps, so what exceeds this sample is left for the next. */
-    now.kernel_ns = thread->at_tick.kernel_ns + kernel_ns;
+    return sample->user_ns > sampler.latest_ns && sample->activity != ACTIVITY_OVERHEAD &&
+           sample->module->kind == MODULE_SYSTEM;
+}
+
+/* Sets the time that a sample stands for. */
+static void weigh(struct sampled_thread *thread, enum tick_source source,
+                  struct time_sample *sample)
+{
+    /*
+     * The thread's clock is not read here. On a busy machine that would end its turn between the
+     * kernel's ticks, and the kernel's accounts and the program's own timers would then miss it.
+     */
+    struct usage now = read_accounts();
+    int64_t cpu_ns = MAX(0, now.cpu_ns - thread->at_tick.cpu_ns);
+    int64_t kernel_ns = MAX(0, MIN(cpu_ns, now.kernel_ns - thread->at_tick.kernel_ns));
+    sample->kernel_ns = (uint64_t)kernel_ns;
+    sample->user_ns =
+        source == TICKS_PERF ? tick_period_ns(source) : (uint64_t)(cpu_ns - kernel_ns);
     thread->at_tick = now;
+}
+
+static void take_sample(struct sampled_thread *thread, enum tick_source source,
+                        ucontext_t *interrupted)
+{
+    struct time_sample sample = {.thread = thread->number, .activity = thread->activity};
+    weigh(thread, source, &sample);
     ticker_count_tick(&thread->ticker);
-    if (!activity_identify(interrupted, &sample))
-        return;
-    /* A late sample doesn't say where the time went, unless the translator held the mask. */
-    if (sample.user_ns > sampler.latest_ns && sample.activity != ACTIVITY_OVERHEAD)
+    if (!activity_identify(interrupted, &sample) || was_held_up(&sample))
         return;
     if (sample.activity != ACTIVITY_OVERHEAD)
         thread->activity = sample.activity;
@@ -192,7 +218,8 @@ static void pass_to_program(int signal_number, siginfo_t *signal, void *interrup
 
 static void handle_signal(int signal_number, siginfo_t *signal, void *interrupted)
 {
-    if (!ticker_sent(signal)) {
+    enum tick_source source = ticker_source_of(signal);
+    if (source == TICKS_NONE) {
         pass_to_program(signal_number, signal, interrupted);
         return;
     }
@@ -201,7 +228,7 @@ static void handle_signal(int signal_number, siginfo_t *signal, void *interrupte
     int cancel_state = cancellation_hold();
     struct sampled_thread *thread = pthread_getspecific(sampler.key);
     if (thread)
-        take_sample(thread, interrupted);
+        take_sample(thread, source, interrupted);
     cancellation_restore(cancel_state);
     errno = host_errno;
 }

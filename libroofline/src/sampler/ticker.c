@@ -114,11 +114,12 @@ void ticker_stop(struct ticker *ticker)
     ticker->source = TICKS_NONE;
 }
 
-bool ticker_sent(const siginfo_t *signal)
+enum tick_source ticker_source_of(const siginfo_t *signal)
 {
+    if (signal->si_code == SI_TIMER && signal->si_value.sival_ptr == &timer_mark)
+        return TICKS_TIMER;
     /* A socket's urgent data comes with SI_KERNEL. */
-    return signal->si_code == POLL_IN ||
-           (signal->si_code == SI_TIMER && signal->si_value.sival_ptr == &timer_mark);
+    return signal->si_code == POLL_IN ? TICKS_PERF : TICKS_NONE;
 }
 
 uint64_t tick_period_ns(enum tick_source source)

@@ -37,8 +37,8 @@ void ticker_count_tick(struct ticker *ticker);
 /* Any thread may stop a ticker. A forked child has none of its parent's, and must not. */
 void ticker_stop(struct ticker *ticker);
 
-/* False for a signal that was meant for the program. */
-bool ticker_sent(const siginfo_t *signal);
+/* TICKS_NONE for a signal that was meant for the program. */
+enum tick_source ticker_source_of(const siginfo_t *signal);
 
 uint64_t tick_period_ns(enum tick_source source);
 

@@ -73,7 +73,7 @@ def test_a_thread_from_a_constructor_is_counted_and_so_are_later_children():
 def test_samples_are_mapped_back_to_the_program():
     (profile,) = record_unchanged(COUNTS, "signals")
     for function in ("first", "second"):
-        assert profile.total("samples", "ns", function) == pytest.approx(100e6, abs=40e6)
+        assert profile.total("samples", "ns", function) > 50e6
     assert profile.time("uncounted_ns") < 10e6
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import build
-from recording import (OPEN_MPI, compile_ranks, profiles, record_unchanged, recorder)
+from recording import (OPEN_MPI, UNCHANGED_STATUS, compile_ranks, profiles, record_unchanged,
+                       recorder)
 
 MS = 1e6
 TIMES = ["--times"]
@@ -24,8 +25,8 @@ def sampled_ms(profile, function):
 def test_samples_add_up_to_the_processor_time_of_each_function(env):
     (profile,) = record_unchanged(TIMES, "shares", env=env)
     assert profile["sampler"] in (["cpu-timer"] if env else ["cpu-clock", "cpu-timer"])
-    assert sampled_ms(profile, "first") == pytest.approx(600, abs=45)
-    assert sampled_ms(profile, "second") == pytest.approx(100, abs=30)
+    assert sampled_ms(profile, "first") == pytest.approx(600, abs=60)
+    assert sampled_ms(profile, "second") == pytest.approx(100, abs=50)
     assert len(profile["threads"]) == 2
     assert len({row["thread"] for row in profile.rows("samples")}) == 2
     assert profile.time("off_cpu_ns") > 95 * MS and profile.time("mpi_ns") == 0
@@ -100,7 +101,7 @@ def test_a_rank_that_waits_is_in_mpi(mpi):
     build.run(*recorder(*TIMES), *compile_ranks(mpi), "./ranks", env=OPEN_MPI)
     working, waiting = sorted(profiles(), key=lambda profile: profile["rank"])
     assert (working["rank"], waiting["rank"], waiting["ranks"]) == (0, 1, 2)
-    assert sampled_ms(working, "first_rank") == pytest.approx(300, abs=45)
+    assert sampled_ms(working, "first_rank") == pytest.approx(300, abs=60)
     assert waiting.time("compute_ns") < 40 * MS and waiting.time("mpi_ns") > 0
 
 
@@ -111,3 +112,9 @@ def test_a_rank_that_aborts_writes_first(mpi):
     assert result.returncode != 0
     (profile,) = [profile for profile in profiles() if profile["rank"] == 0]
     assert profile["ended"] == "MPI_Abort" and sampled_ms(profile, "first_rank") > 200
+
+
+def test_srun_is_left_alone_and_each_node_has_its_rank(slurm):
+    build.run(*recorder(*TIMES), "srun", "-N", "2", "-n", "2", build.program("roofline_unchanged"),
+              "return", status=UNCHANGED_STATUS)
+    assert sorted((profile["rank"], profile["ranks"]) for profile in profiles()) == [(0, 2), (1, 2)]

@@ -190,6 +190,8 @@ static void use_signals(void)
     setitimer(ITIMER_PROF, &(struct itimerval){{0, 10000}, {0, 10000}}, NULL);
     raise(SIGURG);
     work_for(first, 100);
+    for (int round = 0; round < 10000 && received[SIGPROF] < 5; round++)
+        first(ROUNDS);
     require(received[SIGURG] == 1, "SIGURG");
     require(received[SIGPROF] >= 5, "SIGPROF");
     for (int signal_number = 1; signal_number < SIGPROF; signal_number++)

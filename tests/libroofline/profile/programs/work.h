@@ -19,18 +19,29 @@ enum { WORK_LENGTH = 1000 };
         }                                                                                          \
     }
 
-static inline long cpu_ms(void)
+static inline long clock_ms(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
-/* Calls `work` until the thread has used so much more processor time. */
+static inline long cpu_ms(void)
+{
+    return clock_ms(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/*
+ * Calls `work` until the thread has used so much more processor time. A thread that reads its own
+ * clock is preempted there, and so misses the kernel's ticks: it is read as seldom as can be.
+ */
 static inline void work_for(void (*work)(long), long milliseconds)
 {
-    for (long end = cpu_ms() + milliseconds; cpu_ms() < end;)
-        work(500);
+    for (long end = cpu_ms() + milliseconds, left; (left = end - cpu_ms()) > 0;) {
+        for (long wall_end = clock_ms(CLOCK_MONOTONIC) + left;
+             clock_ms(CLOCK_MONOTONIC) < wall_end;)
+            work(500);
+    }
 }
 
 #endif
