@@ -8,12 +8,13 @@ enum {
     /* For a thread's own caches, if it comes late to a burst. */
     OWN_WARM_ACCESSES = 256 << 10,
     /* Any more time than this for an access is the program's own, such as waiting. */
-    MAX_RECORDING_NS = 2,
+    MAX_RECORDING_NS = 4,
     /* A rest is about so many times what the burst before it cost. */
     REST_FACTOR = 3,
 };
 
 #define WHOLE_START_NS (800 * NS_PER_MS)
+#define MAX_BURST_NS (3 * NS_PER_SECOND)
 #define FIRST_REST_NS (50 * NS_PER_MS)
 
 /* In this order, after the start, which is measured. */
@@ -43,10 +44,22 @@ static bool is_warm(const struct burst *burst, struct l3_progress l3)
            requests * MAX_WARM_ACCESSES < accesses * l3.capacity / 4;
 }
 
+/* A time step may be longer than a burst, and each of its loops has to be seen once. */
+static bool has_measured_enough(const struct burst *burst, const struct schedule *schedule)
+{
+    uint64_t accesses = burst->accesses_in_phase;
+    if (burst->phases_done == 0 ? burst->cost_ns < WHOLE_START_NS
+                                : accesses < schedule->accesses_to_measure)
+        return false;
+    return accesses - burst->accesses_at_new_code >= accesses / 4 || burst->cost_ns >= MAX_BURST_NS;
+}
+
 /* From half to one and a half times the mean, so as not to keep step with the program. */
 static uint64_t rest_ns(const struct burst *burst, uint64_t now_ns)
 {
-    uint64_t mean_ns = burst->phases_done == 0 ? FIRST_REST_NS : REST_FACTOR * burst->cost_ns;
+    uint64_t mean_ns = REST_FACTOR * burst->cost_ns;
+    if (burst->phases_done == 0)
+        mean_ns = FIRST_REST_NS + REST_FACTOR * (burst->cost_ns - WHOLE_START_NS);
     return mean_ns / 2 + mean_ns * (now_ns % 101) / 100;
 }
 
@@ -63,8 +76,7 @@ static bool phase_is_done(const struct burst *burst, struct schedule *schedule,
         schedule->accesses_to_measure = burst->accesses_in_phase;
         return true;
     default:
-        if (burst->phases_done == 0 ? burst->cost_ns < WHOLE_START_NS
-                                    : burst->accesses_in_phase < schedule->accesses_to_measure)
+        if (!has_measured_enough(burst, schedule))
             return false;
         schedule->rest_end_ns = now_ns + rest_ns(burst, now_ns);
         return true;
@@ -81,7 +93,7 @@ static void follow(struct burst *burst, const struct schedule *schedule, struct 
         burst->cost_ns = 0;
     burst->schedule = schedule;
     burst->phases_done = phases_done;
-    burst->accesses_in_phase = 0;
+    burst->accesses_in_phase = burst->accesses_at_new_code = 0;
     burst->l3_at_phase_start = l3;
 }
 

@@ -26,7 +26,7 @@ struct l3_progress {
 struct burst {
     const struct schedule *schedule;
     unsigned phases_done;
-    uint64_t accesses_in_phase;
+    uint64_t accesses_in_phase, accesses_at_new_code;
     struct l3_progress l3_at_phase_start;
     /* Since the thread last rested. */
     uint64_t accesses, cost_ns;
@@ -37,6 +37,12 @@ enum activity { ACTIVITY_REST, ACTIVITY_WARM, ACTIVITY_MEASURE };
 
 /* Notes a batch that took `recording_ns` to record, and then `draining_ns` to simulate. */
 void burst_add(struct burst *burst, uint64_t accesses, uint64_t recording_ns, uint64_t draining_ns);
+
+/* Code that had not been measured has turned out hot. More may follow, so the measuring goes on. */
+static inline void burst_note_new_code(struct burst *burst)
+{
+    burst->accesses_at_new_code = burst->accesses_in_phase;
+}
 
 /* What the thread is to do from now on. */
 enum activity burst_next(struct burst *burst, struct schedule *schedule, struct l3_progress l3,

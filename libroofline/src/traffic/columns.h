@@ -10,6 +10,8 @@ enum level { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_COUNT };
 enum traffic_column {
     TRAFFIC_ACCESSES,
     TRAFFIC_SAMPLED_ACCESSES,
+    /* Those that ran in the recording copies, to warm the caches or to be measured. */
+    TRAFFIC_RECORDED_ACCESSES,
     /* The lines that the level missed, and so fetched from the one below it. */
     TRAFFIC_FILLS,
     /* Those that it wrote to the one below. */

@@ -204,6 +204,8 @@ static void count_accesses(struct context *context, const struct counter *counte
     *(was_recorded ? &recorder->overhead.recorded_accesses : &recorder->overhead.plain_accesses) +=
         accesses;
     total->total.columns[TRAFFIC_ACCESSES] += accesses;
+    if (was_recorded)
+        total->total.columns[TRAFFIC_RECORDED_ACCESSES] += accesses;
     if (was_recorded && recorder->activity == ACTIVITY_MEASURE)
         total->total.columns[TRAFFIC_SAMPLED_ACCESSES] += accesses;
     note_change(recorder, total, site);

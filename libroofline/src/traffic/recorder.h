@@ -56,6 +56,9 @@ struct recorder *recorder_of(struct context *context);
 /* Simulates what the calling thread has recorded, and decides whether it goes on recording. */
 void recorder_drain(struct context *context);
 
+/* The filter passes about one access in 32. */
+enum { USES_OF_HOT_CODE = 4096 };
+
 /* NULL while the recorder isn't measuring, or without memory. */
 static inline struct account *recorder_account(struct recorder *recorder, uint32_t operand,
                                                uint32_t site)
@@ -67,7 +70,11 @@ static inline struct account *recorder_account(struct recorder *recorder, uint32
         struct site_total *total = sparse_at(&recorder->sites, site, sizeof *total);
         account->site = total ? &total->total : NULL;
     }
-    return account && account->site ? account : NULL;
+    if (!account || !account->site)
+        return NULL;
+    if (++account->uses == USES_OF_HOT_CODE)
+        burst_note_new_code(&recorder->burst);
+    return account;
 }
 
 #endif

@@ -8,7 +8,7 @@
 #include <pthread.h>
 
 /* Recording an address takes a few instructions, which is never longer than this. */
-enum { MAX_NS_PER_RECORD = 1 };
+enum { MAX_NS_PER_RECORD = 5 };
 
 struct site_sum {
     /* 0 in an empty slot. */

@@ -129,6 +129,7 @@ struct traffic site_estimate(const struct traffic *site, const struct pool *pool
                                                                                : &pool->all;
     struct traffic estimate = scaled(like, accesses, like->columns[TRAFFIC_SAMPLED_ACCESSES]);
     estimate.columns[TRAFFIC_ACCESSES] = accesses;
+    estimate.columns[TRAFFIC_RECORDED_ACCESSES] = site->columns[TRAFFIC_RECORDED_ACCESSES];
     estimate.columns[TRAFFIC_SAMPLED_ACCESSES] = like == site ? accesses : 0;
     return estimate;
 }

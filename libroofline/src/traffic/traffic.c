@@ -12,9 +12,9 @@ static const char *const mode_names[TRAFFIC_MODE_COUNT] = {"off", "sampled", "fu
 
 /* A level's misses are the next one's traffic, so the files name them after that. */
 const char *const traffic_columns[TRAFFIC_COLUMN_COUNT] = {
-    "accesses",       "sampled_accesses", "l2_fills",       "l3_fills",
-    "dram_fills",     "l2_write_backs",   "l3_write_backs", "dram_write_backs",
-    "l1_near_misses", "l2_near_misses",   "l3_near_misses",
+    "accesses",         "sampled_accesses", "recorded_accesses", "l2_fills",
+    "l3_fills",         "dram_fills",       "l2_write_backs",    "l3_write_backs",
+    "dram_write_backs", "l1_near_misses",   "l2_near_misses",    "l3_near_misses",
 };
 
 static struct geometry geometry;

@@ -143,6 +143,22 @@ TEST(the_filter_comes_back_when_the_aliasing_ends)
     free_core(core, true);
 }
 
+TEST(arrays_that_are_aligned_alike_seldom_drop_the_filter)
+{
+    enum { ARRAYS = 7, USES = 8, ELEMENTS = 50000 };
+    struct core *core = new_core(NULL, 1);
+    uint64_t unfiltered = 0;
+    for (uint64_t i = 0; i < ELEMENTS; i++) {
+        for (uint64_t access = 0; access < (uint64_t)ARRAYS * USES; access++)
+            touch(core, access % ARRAYS * 16 * MB + 8 * i, 8, ACCESS_READ);
+        unfiltered += core->model->scope == SCOPE_ALL;
+    }
+    assert_in_range(unfiltered, 0, ELEMENTS / 10);
+    uint64_t expected = (uint64_t)ARRAYS * ELEMENTS * 8;
+    assert_near(take_traffic(core).columns[TRAFFIC_FILLS], expected, expected);
+    free_core(core, true);
+}
+
 TEST(the_filter_passes_every_access_that_touches_the_sampled_slice)
 {
     for (uint64_t address = 0; address < 8 * KB; address++) {
@@ -247,6 +263,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(non_temporal_stores_go_straight_to_memory_and_leave_no_copy),
         cmocka_unit_test(every_stride_of_a_power_of_two_is_seen_whichever_slices_it_uses),
         cmocka_unit_test(the_filter_comes_back_when_the_aliasing_ends),
+        cmocka_unit_test(arrays_that_are_aligned_alike_seldom_drop_the_filter),
         cmocka_unit_test(the_filter_passes_every_access_that_touches_the_sampled_slice),
         cmocka_unit_test(cores_share_their_l3_and_only_threads_share_their_lines),
         cmocka_unit_test(a_set_agrees_with_a_list_of_when_each_line_was_last_used),

@@ -9,13 +9,14 @@ enum {
     SLICE_BATCHES = 125,
     /* The first only warms the other slices. */
     PROBE_BATCHES = 2,
-    /* All slices are simulated until so many batches in a row have shown no aliasing. */
-    ALL_BATCHES = 16,
+    /* With all slices, so many accesses are judged as one batch. */
+    ALL_ACCESSES = 16384,
     /* A shorter batch counts as part of the next. */
     MIN_ACCESSES = 1024,
     /* Fewer misses in a batch tell nothing. */
     MIN_MISSES = 64,
     MISSES_PER_LOOK = 128,
+    FEW_LINES = 8,
 };
 
 /* The low bits of a page's number stay in its tag, as they choose the set in L1. */
@@ -158,18 +159,32 @@ static void ask_l3(struct model *model, struct l3_request request)
 /* The guard against aliasing */
 
 /*
- * Whether two misses fall in the same slice half again as often as chance would have it. That holds
- * for any stride which uses only some slices, whether or not the sampled one is among them.
+ * Whether two misses fall in the same slice, modulo `modulus`, half again as often as chance would
+ * have it. That holds for a stride which uses only some slices, be the sampled one among them or
+ * not.
  */
-static bool misses_are_crowded(const struct model *model)
+static bool misses_are_crowded(const struct model *model, int modulus)
 {
     uint64_t misses = 0, pairs = 0;
-    for (int slice = 0; slice < SLICE_COUNT; slice++) {
-        uint64_t count = model->l1_misses[slice];
+    for (int first = 0; first < modulus; first++) {
+        uint64_t count = 0;
+        for (int slice = first; slice < SLICE_COUNT; slice += modulus)
+            count += model->l1_misses[slice];
         misses += count;
         pairs += count * count - count;
     }
-    return misses >= MIN_MISSES && 2 * pairs * SLICE_COUNT > 3 * (misses * misses - misses);
+    return misses >= MIN_MISSES && 2 * pairs * (uint64_t)modulus > 3 * (misses * misses - misses);
+}
+
+/*
+ * Arrays that start at one offset in their pages crowd a few neighbouring slices too, but move on
+ * through all of them, and the filter is true to that. So unless many accesses miss, only a pattern
+ * that repeats within a few lines counts.
+ */
+static bool sees_aliasing(const struct model *model)
+{
+    return misses_are_crowded(model, FEW_LINES) ||
+           (4 * model->misses >= model->accesses && misses_are_crowded(model, SLICE_COUNT));
 }
 
 static void set_scope(struct model *model, enum model_scope scope, unsigned batches)
@@ -182,10 +197,10 @@ static void set_scope(struct model *model, enum model_scope scope, unsigned batc
 static void note_miss(struct model *model, unsigned slice)
 {
     model->l1_misses[slice]++;
-    if (model->scope == SCOPE_PROBE && ++model->probed_misses % MISSES_PER_LOOK == 0 &&
-        misses_are_crowded(model)) {
+    if (++model->misses % MISSES_PER_LOOK == 0 && model->scope == SCOPE_PROBE &&
+        misses_are_crowded(model, FEW_LINES)) {
         serve_requests(model);
-        set_scope(model, SCOPE_ALL, ALL_BATCHES);
+        set_scope(model, SCOPE_ALL, 1);
     }
 }
 
@@ -264,21 +279,19 @@ void model_end_batch(struct model *model, size_t accesses)
 {
     serve_requests(model);
     model->accesses += accesses;
-    if (model->accesses < MIN_ACCESSES)
+    if (model->accesses < (model->scope == SCOPE_ALL ? ALL_ACCESSES : MIN_ACCESSES))
         return;
     model->batches_left--;
-    bool saw_warm_slices =
-        model->scope == SCOPE_ALL || (model->scope == SCOPE_PROBE && model->batches_left == 0);
-    /* The sampled slice alone has more misses than all of them can. */
+    /* The sampled slice alone has far more misses than all of them can. */
     bool is_overcounted =
         model->l1_misses[SAMPLED_SLICE] >= MIN_MISSES &&
-        (size_t)model->l1_misses[SAMPLED_SLICE] * SLICE_COUNT > 2 * model->accesses;
-    if (saw_warm_slices && misses_are_crowded(model))
-        set_scope(model, SCOPE_ALL, ALL_BATCHES);
-    else if (model->scope == SCOPE_SLICE && (model->batches_left == 0 || is_overcounted))
+        (size_t)model->l1_misses[SAMPLED_SLICE] * SLICE_COUNT > 8 * model->accesses;
+    if (model->scope == SCOPE_SLICE && (model->batches_left == 0 || is_overcounted))
         model_probe_soon(model);
+    else if (model->batches_left == 0 && sees_aliasing(model))
+        set_scope(model, SCOPE_ALL, 1);
     else if (model->batches_left == 0)
         set_scope(model, SCOPE_SLICE, SLICE_BATCHES);
-    model->accesses = model->probed_misses = 0;
+    model->accesses = model->misses = 0;
     memset(model->l1_misses, 0, sizeof model->l1_misses);
 }

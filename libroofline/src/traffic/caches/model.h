@@ -20,6 +20,8 @@ enum access_kind { ACCESS_READ, ACCESS_WRITE, ACCESS_NON_TEMPORAL };
 struct account {
     struct traffic own;
     struct traffic *site;
+    /* Its accesses that got past the filter. */
+    uint64_t uses;
 };
 
 /* The part of an L3 that the processes of a job share. Zeroed memory is an empty cache. */
@@ -64,7 +66,7 @@ struct model {
     size_t request_count;
 
     /* The guard's, for this batch. */
-    size_t accesses, probed_misses;
+    size_t accesses, misses;
     uint32_t l1_misses[SLICE_COUNT];
     /* How many more batches the scope lasts. */
     unsigned batches_left;

@@ -1,6 +1,9 @@
 /*
- * Records are written in groups, each of which spills two registers and moves the cursor once. A
- * group takes in the following instructions of the block for as long as their addresses are known.
+ * Records are written in groups, each of which spills two registers. A group takes in the following
+ * instructions of the block for as long as their addresses are known.
+ *
+ * A value that goes through memory makes the next user of its place wait for some ten cycles. So
+ * only a block's last group moves the cursor, and groups take turns with the registers.
  */
 #include "translator/address_trace.h"
 
@@ -24,6 +27,9 @@ static struct {
     operand_numberer *number;
     /* The first instruction that no group has covered. */
     size_t next_uncovered;
+    /* Those that are written, and that the cursor has yet to pass. A fault loses them. */
+    size_t record_count;
+    register_set recently_spilled;
     /* The last instruction was a string, whose record waits for where its cursors end. */
     bool has_open_string;
 } trace;
@@ -31,7 +37,6 @@ static struct {
 struct group {
     struct trace_builder *builder;
     ZydisRegister value, cursor;
-    size_t record_count;
 };
 
 static size_t recorded_accesses(const struct instruction *instruction,
@@ -54,39 +59,58 @@ static size_t cursor_offset(void)
     return trace.buffer_offset + offsetof(struct address_buffer, cursor);
 }
 
-/* Registers that the trace doesn't use are best, as nothing waits for their return. */
+/* A register that the trace doesn't use is best, as the program doesn't wait for its return. */
+static ZydisRegister spill_one(struct trace_builder *builder, register_set needed)
+{
+    register_set used = builder->superblock->registers, recent = trace.recently_spilled;
+    const register_set shunned[] = {used | recent, used, recent, 0};
+    const register_set *next = shunned;
+    while ((needed | *next) & register_bit(spare_register(needed | *next)))
+        next++;
+    ZydisRegister chosen = spare_register(needed | *next);
+    trace.recently_spilled = (*next & recent ? recent : 0) | register_bit(chosen);
+    emit_spill(&builder->code, chosen);
+    return chosen;
+}
+
 static struct group begin_group(struct trace_builder *builder, register_set needed)
 {
-    struct group group = {.builder = builder};
-    ZydisRegister *chosen[] = {&group.value, &group.cursor};
-    for (size_t i = 0; i < 2; i++) {
-        register_set used = needed | builder->superblock->registers;
-        *chosen[i] = spare_register(used);
-        if (used & register_bit(*chosen[i]))
-            *chosen[i] = spare_register(needed);
-        needed |= register_bit(*chosen[i]);
-        emit_spill(&builder->code, *chosen[i]);
-    }
-    emit_load(&builder->code, group.cursor, cursor_offset());
-    return group;
+    ZydisRegister value = spill_one(builder, needed);
+    ZydisRegister cursor = spill_one(builder, needed | register_bit(value));
+    emit_load(&builder->code, cursor, cursor_offset());
+    return (struct group){builder, value, cursor};
 }
 
 /* At `offset` from the start of the group's next record. */
 static struct operand in_record(const struct group *group, size_t offset, uint16_t bytes)
 {
-    offset += trace.buffer_offset + (FULL_RECORD_COUNT + group->record_count) * RECORD_BYTES;
+    offset += trace.buffer_offset + (FULL_RECORD_COUNT + trace.record_count) * RECORD_BYTES;
     struct operand place = resized(in_memory(group->cursor, (int64_t)offset), bytes);
     place.segment = at_gs(0).segment;
     return place;
 }
 
-static void end_group(const struct group *group)
+/* Whether a group is sure to follow in this block, from the instruction `first` on. */
+static bool block_has_more(const struct superblock *superblock, size_t first)
+{
+    struct memory_access accesses[MAX_MEMORY_ACCESSES];
+    for (size_t i = first; i < superblock->count; i++) {
+        if (superblock->instructions[i - 1].flow != FLOW_ONWARD)
+            return false;
+        if (recorded_accesses(&superblock->instructions[i], accesses) > 0)
+            return !accesses->is_repeated;
+    }
+    return false;
+}
+
+static void end_group(const struct group *group, bool moves_cursor)
 {
     struct emitter *code = &group->builder->code;
-    if (group->record_count > 0) {
+    if (moves_cursor) {
         EMIT(code, LEA, in_register(group->cursor),
-             in_memory(group->cursor, (int64_t)group->record_count * RECORD_BYTES));
+             in_memory(group->cursor, (int64_t)trace.record_count * RECORD_BYTES));
         emit_store(code, cursor_offset(), group->cursor);
+        trace.record_count = 0;
     }
     emit_restore(code, group->cursor);
     emit_restore(code, group->value);
@@ -146,7 +170,7 @@ static void emit_whole_record(struct group *group, const struct instruction *ins
 {
     emit_address(group, instruction, access);
     emit_operand_number(group, instruction, describe(access, SHAPE_WHOLE), 0);
-    group->record_count++;
+    trace.record_count++;
 }
 
 static void emit_indexes(const struct group *group, const struct instruction *instruction,
@@ -186,7 +210,7 @@ static void emit_masked_record(struct group *group, const struct instruction *in
         emit_indexes(group, instruction, memory->index);
     }
     emit_operand_number(group, instruction, operand, detail_bytes);
-    group->record_count += 1 + detail_bytes / RECORD_BYTES;
+    trace.record_count += 1 + detail_bytes / RECORD_BYTES;
 }
 
 /* Strings. One that faults leaves no record, and what is left of it is recorded when it resumes. */
@@ -214,7 +238,7 @@ static void open_string(struct trace_builder *builder, const struct instruction 
     struct group group = begin_group(builder, string_cursors());
     emit_operand_number(&group, string, operand, sizeof(struct string_details));
     emit_string_cursors(&group, offsetof(struct string_details, before));
-    end_group(&group);
+    end_group(&group, false);
     trace.has_open_string = true;
 }
 
@@ -222,8 +246,8 @@ static void close_string(struct trace_builder *builder)
 {
     struct group group = begin_group(builder, string_cursors());
     emit_string_cursors(&group, offsetof(struct string_details, after));
-    group.record_count = 1 + sizeof(struct string_details) / RECORD_BYTES;
-    end_group(&group);
+    trace.record_count += 1 + sizeof(struct string_details) / RECORD_BYTES;
+    end_group(&group, true);
     trace.has_open_string = false;
 }
 
@@ -289,7 +313,7 @@ void address_trace_instruction(struct trace_builder *builder, const struct instr
                                                                          &accesses[i]);
     trace.next_uncovered = builder->next + 1;
     extend_group(&group);
-    end_group(&group);
+    end_group(&group, !block_has_more(builder->superblock, trace.next_uncovered));
 }
 
 static bool has_records(const struct superblock *superblock)
@@ -307,7 +331,8 @@ void address_trace_begin(struct trace_builder *builder, size_t buffer_offset,
     struct emitter *code = &builder->code;
     trace.buffer_offset = buffer_offset;
     trace.number = number;
-    trace.next_uncovered = 0;
+    trace.next_uncovered = trace.record_count = 0;
+    trace.recently_spilled = 0;
     trace.has_open_string = false;
     if (!has_records(builder->superblock))
         return;

@@ -1,6 +1,7 @@
 """Utilisation and `bound`, against arithmetic done by hand on a machine with round roofs."""
 
 import random
+import re
 
 import pytest
 from pytest import approx
@@ -60,7 +61,7 @@ def triad(elements, deepest, **traffic):
 
 
 @pytest.mark.parametrize("figures, bound, share, words", [
-    (triad(0.75, 4), "DRAM", 0.75 * 24 / 20, "25% of that is lines that are fetched only to be"),
+    (triad(0.75, 4), "DRAM", 0.75 * 24 / 20, "25% of the traffic is lines that are fetched"),
     (triad(2, 3), "L3", 2 * 24 / 50, "work in blocks that fit L2 (1 MiB)"),
     (triad(2, 3, l2_near_misses=40), "L3", 2 * 24 / 50, "just past L2 (1 MiB)"),
     (triad(4, 2), "L2", 4 * 24 / 100, "The next limit is L1, at 4.0\u00d7"),
@@ -77,6 +78,7 @@ def triad(elements, deepest, **traffic):
     (code(lanes=1, adds=0.1, loads=2, others=6), "none", 2 * 8 / 48, "Only 1.2% of its"),
     (code(lanes=1, loads=0.01, traffic={f"{level}_fills": 0.64 for level in ("l2", "l3", "dram")}),
      "none", 0.64 / 20, "a line from DRAM every 100 ns"),
+    (triad(0.4, 4), "none", 0.4 * 24 / 20, "12.8 GB/s at DRAM may still be what holds it back"),
     (code(fmas=1, iterations=300, entries=100), "none", 1 / 4, "only 3.0 rounds"),
     (triad(0.4, 4)._replace(time={"compute": 0.6, "mpi": 0.4}), "none", 0.4 * 24 / 20,
      "40% in MPI, and for the rest DRAM is at 80%"),
@@ -150,4 +152,5 @@ def test_any_figures_get_whole_sentences():
             page_faults=chance.choice([None, 0, 10**6]), iterations=chance.randrange(50),
             entries=chance.randrange(5))
         sentences = assess(figures, chance.choice(machines)).sentences
-        assert sentences.endswith(".") and not {"None", "-", "nan", "inf"} & set(sentences.split())
+        assert sentences.endswith(".")
+        assert not re.search(r" (None(?! of)|-|nan|inf)[ ,%]", sentences)

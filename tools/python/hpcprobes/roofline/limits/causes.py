@@ -11,11 +11,15 @@ from hpcprobes.roofline.limits.utilisation import (
 # A thread that gets lines no faster than one in so many nanoseconds doesn't wait for that level.
 _LATENCY_NS = {DRAM: 400, "L3": 40, "L2": 6}
 _SHORT_LOOP_ITERATIONS = 12
+# From this utilisation on, a level is a likelier cause than anything in the core.
+_HALF_USED = 0.35
 # Shares of the time, and of the instructions.
 _NOTABLE_WAIT = 0.2
 _LITTLE_ARITHMETIC = 0.1
-# Instructions: under two in a cycle, where cores can issue four to eight.
-_STALLED_PER_SECOND = 6e9
+# Instructions: over two in a cycle, where cores can issue four to eight.
+_BUSY_PER_SECOND = 8e9
+# A chain of dependent operations takes two cycles for each, or more.
+_LEAST_LATENCY_SECONDS = 0.55e-9
 # The most that a fault on a small page takes.
 _PAGE_FAULT_SECONDS = 20e-6
 
@@ -49,18 +53,18 @@ def _thread_seconds(figures: Figures) -> float:
 # Memory
 
 
-def _bytes_used_of_a_line(figures: Figures) -> Optional[float]:
-    """None unless it is under half."""
-    lines = figures.simulated("L2", "fills") / LINE_BYTES
+def _bytes_used_of_a_line(figures: Figures, level: str = "L2") -> Optional[float]:
+    """Of those that the level sends. None unless it is under half."""
+    lines = figures.simulated(level, "fills") / LINE_BYTES
     return figures.bytes / lines if figures.bytes < lines * LINE_BYTES / 2 else None
 
 
-def _sparse_lines(figures: Figures) -> Optional[str]:
-    used = _bytes_used_of_a_line(figures)
+def _sparse_lines(figures: Figures, level: str = "L2") -> Optional[str]:
+    used = _bytes_used_of_a_line(figures, level)
     return None if used is None else (
         f"It uses only {used:.0f} bytes for each {LINE_BYTES}-byte line that it fetches, as a "
-        "large stride or scattered indexes do: reorder the loops or the data so that the inner "
-        "loop visits neighbours.")
+        "large stride, scattered indexes or pointers do: reorder the loops or the data so that "
+        "the inner loop visits neighbours.")
 
 
 def _just_past_a_cache(figures: Figures, level: str) -> Optional[str]:
@@ -76,8 +80,8 @@ def _fetches_to_overwrite(figures: Figures, level: str) -> Optional[str]:
     extra = min(figures.simulated(level, "fills") - loaded, figures.simulated(level, "write_backs"))
     if level != DRAM or extra < 0.15 * figures.served(level) or _bytes_used_of_a_line(figures):
         return None
-    return (f"{percent(extra / figures.served(level))} of that is lines that are fetched only to "
-            "be overwritten, which non-temporal stores or updating in place would spare.")
+    return (f"{percent(extra / figures.served(level))} of the traffic is lines that are fetched "
+            "only to be overwritten, which non-temporal stores or updating in place would spare.")
 
 
 def _reuse(figures: Figures, level: str) -> str:
@@ -129,7 +133,8 @@ def _wider_vectors(mix: Mix, ceilings: Ceilings) -> Optional[str]:
         width=widest, divider_width=widest), ceilings)
     if not now or not wide or now.nanoseconds < 1.4 * wide.nanoseconds:
         return None
-    gain = f"full vectors would raise that peak {times(now.nanoseconds / wide.nanoseconds)}"
+    ratio = min(now.nanoseconds / wide.nanoseconds, 1 / min(fewer, fewer_divides or fewer))
+    gain = f"full vectors would raise that peak {times(ratio)}"
     if mix.vector < 0.5:
         return (f"{percent(1 - mix.vector)} of its flops are scalar, and {gain}: ask the compiler "
                 "why it doesn't vectorise the loop (-fopt-info-vec-missed, -Rpass-analysis).")
@@ -206,11 +211,21 @@ def _latency(figures: Figures) -> Iterator[Cause]:
         lines = figures.simulated(level, "fills") / LINE_BYTES
         each = _thread_seconds(figures) / lines if lines else float("inf")
         # Prefetchers hide the latency of a stream, whose lines are used whole.
-        if each * 1e9 <= _LATENCY_NS[level] and _bytes_used_of_a_line(figures):
+        if each * 1e9 <= _LATENCY_NS[level] and _bytes_used_of_a_line(figures, level):
             yield Cause(f"{level} latency?", (
                 f"A thread gets a line from {level} every {si(each, 's', 2)}, so it probably waits "
-                f"for the latency of {level}, or for the TLB. {_sparse_lines(figures)}"))
+                f"for the latency of {level}, or for the TLB. {_sparse_lines(figures, level)}"))
             return
+
+
+def _half_used(figures: Figures, limit: str, share: float) -> Iterator[Cause]:
+    working = share / max(figures.time_in("compute") or 1.0, share)
+    if limit in SERVES and working >= _HALF_USED:
+        rate = si(figures.served(limit) / figures.seconds, "B/s")
+        yield Cause(f"{limit} bandwidth?", (
+            f"Its simulated {rate} at {limit} may still be what holds it back, as few loops keep "
+            "as many lines in flight as the roof's kernels do. "
+            f"{_just_past_a_cache(figures, limit) or _reuse(figures, limit)}"))
 
 
 def _short_loop(figures: Figures) -> Iterator[Cause]:
@@ -227,23 +242,28 @@ def _instructions(figures: Figures) -> Iterator[Cause]:
     if not instructions:
         return
     if arithmetic < _LITTLE_ARITHMETIC * instructions:
+        few = f"Only {percent(arithmetic / instructions)}" if arithmetic else "None"
         yield Cause("mostly integer work", (
-            f"Only {percent(arithmetic / instructions)} of its {si(instructions, '')} instructions "
-            "do arithmetic on floating-point numbers. The rest is integer work, moves and "
-            "branches, for which the roofs say little: it gains from doing less of that."))
+            f"{few} of its {si(instructions, '')} instructions do floating-point arithmetic. The "
+            "roofs say little of integer work, moves and branches, so it gains only from doing "
+            "less of those."))
         return
     mix = mix_of(figures)
     seconds = _thread_seconds(figures)
     pace = f"A thread does a floating-point instruction every {si(seconds / arithmetic, 's', 2)}"
-    if instructions < _STALLED_PER_SECOND * seconds:
+    others = f"with {number(instructions / arithmetic - 1, 2)} other instructions for each"
+    if instructions >= _BUSY_PER_SECOND * seconds:
+        yield Cause("many other instructions", (
+            f"{pace}, {others}, and the core's speed at issuing them may be the limit."))
+    elif seconds >= _LEAST_LATENCY_SECONDS * arithmetic:
         yield Cause("dependent operations?", (
             f"{pace}. They may wait for each other's results, as in a sum or a recurrence, or for "
             "mispredicted branches or irregular loads: independent sums, or interleaving several "
             "rows, would keep more of them in flight."))
     else:
-        yield Cause("many other instructions", (
-            f"{pace}, among {number(instructions / arithmetic - 1, 2)} other instructions each, "
-            "and the core's speed at issuing them may be the limit."))
+        yield Cause("stalls?", (
+            f"{pace}, {others}, which leaves the core idle for part of the time. It may wait for "
+            "gathers and shuffles, for long chains of operations, or for cache misses."))
     if mix and mix.vector < 0.5 and mix.width <= 1.5 * DOUBLE_BYTES:
         yield Cause("scalar code", f"{percent(1 - mix.vector)} of its flops are scalar, so "
                     "vectorising it would spare most of its instructions.")
@@ -254,8 +274,8 @@ def of_slack(figures: Figures, limit: str, share: float) -> Iterator[Cause]:
     yield from _waits(figures, limit, share)
     if figures.time and figures.time_in("compute") < 0.5:
         return
-    latency = list(_latency(figures))
-    yield from latency
+    memory = [*_latency(figures)] or [*_half_used(figures, limit, share)]
+    yield from memory
     yield from _short_loop(figures)
-    if not latency:
+    if not memory:
         yield from _instructions(figures)
