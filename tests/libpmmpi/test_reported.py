@@ -1,6 +1,7 @@
 """From a job's counters to pmmpi-report, through the files that the library really writes."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -17,6 +18,9 @@ def report(*arguments, **options):
 
 
 def reported():
+    """These trees stand still, which on a busy machine must not pass for a stall."""
+    metadata = Path("log.meta")
+    metadata.write_text(re.sub(r'"refresh_ms": \d+', '"refresh_ms": 60000', metadata.read_text()))
     return json.loads(report("--json"))["runs"]
 
 

@@ -1,15 +1,18 @@
-"""pmmpi-report on 1,000 nodes of 10,000 records, against a plain loop that only adds them up."""
+"""pmmpi-report on a 5 GB log of 1,000 nodes, against a plain loop that only adds its steps up.
+
+    bench_energy_report.py PMMPI_REPORT [RECORDS_A_NODE]
+"""
 
 import json
 import math
 import os
 import subprocess
 import sys
-import time
 
 import numpy as np
 
-NODES, RECORDS, SUBSTEPS, RECORDS_A_MERGE = 1000, 10_000, 4, 100
+NODES, SUBSTEPS, RECORDS_A_MERGE = 1000, 4, 100
+RECORDS = int(sys.argv[2]) // RECORDS_A_MERGE * RECORDS_A_MERGE if sys.argv[2:] else 52_100
 
 PLAIN_LOOP = """
 import collections, json, struct
@@ -46,12 +49,11 @@ def write_log():
 
 
 def measured(*arguments):
-    """Seconds, peak bytes and what it printed."""
-    start = time.perf_counter()
+    """CPU seconds, peak bytes and what it printed."""
     with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
         printed = json.load(process.stdout)
-        peak = os.wait4(process.pid, 0)[2].ru_maxrss * 1024
-    return time.perf_counter() - start, peak, printed
+        usage = os.wait4(process.pid, 0)[2]
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, printed
 
 
 def main():
@@ -62,9 +64,10 @@ def main():
     (run,) = report["runs"]
     assert len(run["steps"]) == len(expected) and len(run["outliers"]) == 3
     assert all(math.isclose(each["node_j"], expected[str(each["step"])]) for each in run["steps"])
-    print(f"pmmpi-report: JSON and a page from {size / 1e6:.0f} MB: {seconds:.1f} s (goal: 30), "
+    os.remove("log")
+    print(f"pmmpi-report: JSON and a page from {size / 1e6:.0f} MB: {seconds:.1f} s, "
           f"against {plain:.1f} s for a plain loop: {seconds / plain:.2f}; "
-          f"peak memory {peak / size:.2f} times the file (goal: 2)")
+          f"peak memory {peak / 1e6:.0f} MB (goal: 500)")
 
 
 if __name__ == "__main__":

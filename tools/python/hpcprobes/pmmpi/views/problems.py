@@ -101,17 +101,21 @@ def _run_warnings(totals: Totals) -> Iterator[str]:
     metadata = f"{totals.run.log.path}.meta"
     if not totals.run.metadata.nodes and os.path.lexists(metadata):
         yield f"{metadata} has no usable line for this run, so its names and sources are unknown"
-    shares = sharing(totals.nodes)
-    if shares and shares.shared:
-        yield (f"{names(shares.shared)} {'was' if len(shares.shared) == 1 else 'were'} shared with "
-               "other work, whose energy is in the totals. The job had "
-               f"{percent(shares.cpu_share)} of the busy CPU time, so its part is "
-               f"{job_part(shares)}")
     for noun, breakdown in ("steps", totals.steps), ("sub-steps", totals.substeps):
         if breakdown.width > 1:
             yield (f"there are so many {noun} that they are added up in groups of "
                    f"{breakdown.width:,}, each under its lowest number")
 
 
+def _sharing_warnings(totals: Totals) -> Iterator[str]:
+    shares = sharing(totals.nodes)
+    if shares and shares.shared:
+        yield (f"{names(shares.shared)} {'was' if len(shares.shared) == 1 else 'were'} shared with "
+               "other work, whose energy is in the totals. The job had "
+               f"{percent(shares.cpu_share)} of the busy CPU time, so its part is "
+               f"{job_part(shares)}")
+
+
 def warnings(totals: Totals) -> List[str]:
-    return [*_run_warnings(totals), *_node_warnings(totals), *_brevity_warnings(totals)]
+    return [*_run_warnings(totals), *_node_warnings(totals), *_brevity_warnings(totals),
+            *_sharing_warnings(totals)]
