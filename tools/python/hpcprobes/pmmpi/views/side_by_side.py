@@ -1,6 +1,7 @@
 """pmmpi-report --compare in each of a report's forms."""
 
 import math
+from collections import Counter
 from typing import Any, Dict, Iterable, Iterator, List, Optional, Sequence, Tuple
 
 from hpcprobes.pmmpi.analysis.comparison import (Configuration, Figure, configurations,
@@ -66,14 +67,14 @@ class ComparisonReport:
     def __init__(self, runs: List[Tuple[str, Totals]], warnings: List[str],
                  factors: Factors) -> None:
         self._runs = runs
+        self._runs_by_log = Counter(log for log, _ in runs)
         self._factors = factors
         self._ones = configurations([(self._name(log, run), run) for log, run in runs])
         self._used = [run for one in self._ones for run in one.runs]
         self._warnings = [*warnings, *self._own_warnings()]
 
     def _name(self, log: str, run: Totals) -> str:
-        is_alone = sum(other == log for other, _ in self._runs) == 1
-        return log if is_alone else f"{log}, run {run.run.number}"
+        return log if self._runs_by_log[log] == 1 else f"{log}, run {run.run.number}"
 
     def _own_warnings(self) -> Iterator[str]:
         for one in self._ones:
