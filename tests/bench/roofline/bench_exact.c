@@ -79,6 +79,12 @@ static void many_blocks(void)
     __asm__ volatile(".rept 100000\n jmp 1f\n 1:\n .endr");
 }
 
+/* The translator can't know that these are taken, and meets each block only as it is reached. */
+static void many_branches(void)
+{
+    __asm__ volatile(".rept 50000\n cmp %%eax, %%eax\n je 1f\n ret\n 1:\n .endr" ::: "cc");
+}
+
 static void (*volatile kernel)(void);
 
 static void run_natively(int count)
@@ -130,14 +136,18 @@ int main(void)
     compare_kernel("exact: triad in DRAM", triad_in_dram, 1, 1.05);
     compare_kernel("exact: naive gemm", naive_gemm, 2, 1.3);
     compare_kernel("exact: OpenBLAS dgemm", blas_gemm, 1, 1.05);
-    compare_kernel("exact: libm exp", exponentials, 2000, 2.5);
+    compare_kernel("exact: libm exp", exponentials, 2000, 1.6);
     compare_kernel("exact: qsort", sort, 1, 2.5);
 
     kernel = many_blocks;
     double start = seconds_now();
     run_counted(1);
-    printf("exact: a block's first run takes %.1f us\n", 10 * (seconds_now() - start));
-    print_comparison("exact: an empty region, after 100,000 more blocks",
+    printf("exact: a block's first run takes %.2f us\n", 10 * (seconds_now() - start));
+    kernel = many_branches;
+    start = seconds_now();
+    run_counted(1);
+    printf("exact: a block that ends in a branch takes %.2f us\n", 20 * (seconds_now() - start));
+    print_comparison("exact: an empty region, after 150,000 more blocks",
                      compare(enter_and_leave, read_clock_twice, 2000), 0);
     roofline_sampling_fini();
     return roofline_sampling_last_error() ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -40,7 +40,7 @@ run_gauntlet:
     push \register
     .endr
     on_vectors xrstor64, rdi
-    push [rdi + FLAGS]
+    push qword ptr [rdi + FLAGS]
     popfq
     for_red_zone rdi+RED_ZONE, rsp-128
     .set .Lplace, 0
@@ -94,9 +94,9 @@ run_gauntlet:
     .set .Lplace, .Lplace + 8
     .endr
     for_red_zone rsp-128, rdi+RED_ZONE
-    pop [rdi + FLAGS - 8]
+    pop qword ptr [rdi + FLAGS - 8]
     pushfq
-    pop [rdi + FLAGS]
+    pop qword ptr [rdi + FLAGS]
     cld
     on_vectors xsave64, rdi
     .irp register, r15, r14, r13, r12, rbp, rbx

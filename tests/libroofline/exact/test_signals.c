@@ -52,7 +52,7 @@ static void mend(int number, siginfo_t *info, void *machine_state)
     guard(PROT_READ | PROT_WRITE);
 }
 
-/* Each of these has a register borrowed when it faults, if the cache is far from the program. */
+/* Each of these has a register spilled when it faults, if the cache is far from the program. */
 #define FAULT_IN(instruction)                                                                      \
     guard(PROT_NONE);                                                                              \
     __asm__ volatile("mov $11, %%r11d\n mov $1, %%ecx\n mov $10, %%r10d\n"                         \

@@ -1,4 +1,4 @@
-"""The same work, stepped through under ptrace and weighed from objdump's text."""
+"""The same work, stepped through under ptrace, with costs from objdump's text."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ import pytest
 import build
 from programs import EXACT, compile_program, rows_in
 
-# The weights here know nothing of masks.
+# The costs here know nothing of masks.
 NO_AVX512 = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW,-AVX512DQ",
              "LD_BIND_NOW": "1"}
 SIZES = {"BYTE": 1, "WORD": 2, "DWORD": 4, "QWORD": 8, "TBYTE": 10, "XMMWORD": 16, "YMMWORD": 32}

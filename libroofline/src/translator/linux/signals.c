@@ -113,7 +113,8 @@ static void wrap(int number)
     action.handler = handle_signal;
     action.flags |= SA_SIGINFO;
     exchange(number, &action, NULL);
-    wrapping->is_wrapped = has_seen_handler = true;
+    wrapping->is_wrapped = true;
+    has_seen_handler = true;
 }
 
 static void unwrap(int number)

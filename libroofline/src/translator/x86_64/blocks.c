@@ -97,6 +97,7 @@ static void copy_as_side_exit(struct trace_builder *builder, struct side_exits *
 static void emit_side_exit(struct trace_builder *builder, struct side_exit side)
 {
     builder->next = side.instruction;
+    builder->marked_card = 0;
     emit_arrival(&builder->code, side.branch);
     emit_release_counter(builder);
     emit_block_count(builder, side.instruction + 1, builder->held);
@@ -199,6 +200,7 @@ static void emit_early_exit(struct trace_builder *builder, struct side_exit side
     builder->next = side.instruction + 1;
     builder->block_start = side.block_start;
     builder->block_counter = side.block_counter;
+    builder->marked_card = 0;
     emit_arrival(&builder->code, side.branch);
     emit_early_exit_count(builder);
     builder_go_to(builder, place_at(builder, trace_target_of(builder->trace, side.instruction)));

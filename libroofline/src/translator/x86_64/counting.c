@@ -20,6 +20,7 @@ static counter_id add_counter(struct trace_builder *builder, enum counter_kind k
     builder->code.failed |= counter == NO_COUNTER;
     if (card_offset(counter) != builder->marked_card)
         emit_store_byte(&builder->code, card_offset(counter), 1);
+    builder->marked_card = card_offset(counter);
     return counter;
 }
 
@@ -38,13 +39,23 @@ static void emit_change(struct emitter *code, counter_id counter, int amount, Zy
     emit_store(code, counter_offset(counter), dead);
 }
 
-void emit_count_anywhere(struct emitter *code, counter_id counter, ZydisRegister dead)
+void emit_count_marked(struct emitter *code, counter_id counter, ZydisRegister dead)
 {
-    emit_store_byte(code, card_offset(counter), 1);
     if (dead)
         emit_change(code, counter, 1, dead);
     else
         emit_increment(code, counter_offset(counter));
+}
+
+void emit_count_anywhere(struct emitter *code, counter_id counter, ZydisRegister dead)
+{
+    emit_store_byte(code, card_offset(counter), 1);
+    emit_count_marked(code, counter, dead);
+}
+
+counter_id add_block_counter(struct trace_builder *builder, size_t end)
+{
+    return add_counter(builder, COUNTER_RUNS, builder->block_start, end);
 }
 
 static void emit_count(struct trace_builder *builder, counter_id counter, ZydisRegister dead)
@@ -81,17 +92,19 @@ size_t counting_spot(const struct trace_builder *builder, size_t end)
     for (size_t i = builder->block_start; i < end; i++)
         if (are_flags_dead(builder, &instructions[i]))
             return i;
+    /* A return has to spill a register in any case, and may find the flags dead at its target. */
+    if (instructions[end - 1].flow == FLOW_RETURN)
+        return end;
     for (size_t i = builder->block_start; i < end; i++)
         if (instruction_dead_register(&instructions[i]))
             return i;
-    /* A return has to spill a register in any case. */
-    return instructions[end - 1].flow == FLOW_RETURN ? end : builder->block_start;
+    return builder->block_start;
 }
 
 void emit_block_count(struct trace_builder *builder, size_t end, ZydisRegister dead)
 {
     const struct instruction *next = next_instruction(builder);
-    builder->block_counter = add_counter(builder, COUNTER_RUNS, builder->block_start, end);
+    builder->block_counter = add_block_counter(builder, end);
     if (!dead && are_flags_dead(builder, next))
         emit_increment(&builder->code, counter_offset(builder->block_counter));
     else
@@ -101,7 +114,7 @@ void emit_block_count(struct trace_builder *builder, size_t end, ZydisRegister d
 void emit_early_exit_count(struct trace_builder *builder)
 {
     struct emitter *code = &builder->code;
-    counter_id part = add_counter(builder, COUNTER_RUNS, builder->block_start, builder->next);
+    counter_id part = add_block_counter(builder, builder->next);
     emit_spill_to_stack(code, builder->spare);
     emit_change(code, part, 1, builder->spare);
     if (builder->block_counter != NO_COUNTER)

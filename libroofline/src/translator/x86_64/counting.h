@@ -20,6 +20,12 @@ void emit_count_anywhere(struct emitter *code, counter_id counter, ZydisRegister
 /* Where the block that ends at `end` is best counted: before that instruction, or `end`. */
 size_t counting_spot(const struct trace_builder *builder, size_t end);
 
+/* The counter of the present block, up to `end`, with its card marked. */
+counter_id add_block_counter(struct trace_builder *builder, size_t end);
+
+/* Adds 1 to a counter whose card is marked. It changes `dead`, or for NONE the flags. */
+void emit_count_marked(struct emitter *code, counter_id counter, ZydisRegister dead);
+
 /* Counts the block up to `end`, before the next instruction. `dead` may be NONE. */
 void emit_block_count(struct trace_builder *builder, size_t end, ZydisRegister dead);
 

@@ -231,7 +231,7 @@ struct forward_branch emit_forward(struct emitter *code, ZydisMnemonic mnemonic)
 {
     if (mnemonic != ZYDIS_MNEMONIC_JMP)
         return emit_branch(code, mnemonic, false);
-    EMIT_BYTES(code, NEAR_JUMP_OPCODE, 0, 0, 0, 0);
+    EMIT_BYTES(code, 0xe9, 0, 0, 0, 0);
     return (struct forward_branch){code->length, 4};
 }
 

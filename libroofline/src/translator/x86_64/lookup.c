@@ -23,11 +23,15 @@ static void emit_drop_frame(struct emitter *code)
     emit_restore_from_stack(code, REG(RCX));
 }
 
+ZydisRegister dead_at(const struct trace_entry *to)
+{
+    return to->latest->machine.ignores_flags ? REG(NONE) : REG(RCX);
+}
+
 void emit_hit(struct emitter *code, counter_id counter, const struct trace_entry *to)
 {
     if (counter != NO_COUNTER)
-        emit_count_anywhere(code, counter,
-                            to->latest->machine.ignores_flags ? REG(NONE) : REG(RCX));
+        emit_count_anywhere(code, counter, dead_at(to));
     emit_drop_frame(code);
     emit_jump(code, ZYDIS_MNEMONIC_JMP, to->entry_pc);
 }

@@ -19,6 +19,9 @@ enum { LOOKUP_STACKED_BYTES = RED_ZONE_BYTES + 16, LANDING_ALIGNMENT = 16 };
  */
 int emit_lookup_frame(struct trace_builder *builder, int stack_change);
 
+/* What a lookup may change as it counts: RCX, or NONE if `to` has no use for the flags. */
+ZydisRegister dead_at(const struct trace_entry *to);
+
 /* Adds 1 to a counter, which may be NO_COUNTER, and ends the lookup in the copy `to`. */
 void emit_hit(struct emitter *code, counter_id counter, const struct trace_entry *to);
 enum { COUNTED_HIT_BYTES = 49, UNCOUNTED_HIT_BYTES = 16 };

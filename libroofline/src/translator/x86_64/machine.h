@@ -15,7 +15,6 @@ enum {
     SYSCALL_BYTES = 2,
     GENERAL_REGISTER_COUNT = 16,
     NEAR_JUMP_BYTES = 5,
-    NEAR_JUMP_OPCODE = 0xe9,
     /* Jumps within the cache have 32 bits. */
     MAX_CACHE_MEGABYTES = 1024,
 };

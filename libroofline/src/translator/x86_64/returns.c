@@ -86,11 +86,20 @@ static void copy_without_prediction(struct trace_builder *builder, int popped)
  * and a first miss. The comparison is written at that first miss, and is a jump to it until then.
  */
 
-enum { COMPARISON_BYTES = 24, OTHERS_BYTES = 36, HIT_BYTES = 15 };
+enum { COMPARISON_BYTES = 24, HIT_BYTES = 15, COUNT_BYTES = 23 };
+
+struct return_site {
+    uintptr_t comparison, hit;
+    /* Of the return's block, unless that has been counted before. */
+    counter_id counter;
+    bool has_missed;
+};
 
 /* Completes the frame of a lookup, whose first word RCX has filled. */
-static void emit_rest_of_frame(struct emitter *code)
+static void emit_rest_of_frame(struct emitter *code, const struct return_site *site)
 {
+    if (site->counter != NO_COUNTER)
+        emit_count_marked(code, site->counter, REG(RCX));
     emit_add(code, REG(RSP), -RED_ZONE_BYTES);
     emit_push(code, REG(R11));
     emit_load_from_stack(code, REG(R11), RED_ZONE_BYTES + sizeof(uintptr_t));
@@ -100,21 +109,25 @@ static void copy_with_prediction(struct trace_builder *builder)
 {
     struct emitter *code = &builder->code;
     enum mode mode = builder->trace->place.mode;
+    struct return_site *site = cache_allocate(sizeof *site);
+    code->failed |= !site;
+    if (!site)
+        return;
+    bool counts = builder->is_counted && builder->block_counter == NO_COUNTER;
+    site->counter = counts ? add_block_counter(builder, builder->next + 1) : NO_COUNTER;
     builder_note_fault_point(builder, 0, 0);
     emit_store_to_stack(code, -RED_ZONE_BYTES, REG(RCX));
-    if (builder->is_counted && builder->block_counter == NO_COUNTER)
-        emit_block_count(builder, builder->next + 1, REG(RCX));
     emit_patch_site(code, 0, sizeof(uint64_t));
-    uintptr_t comparison = emit_here(code);
+    site->comparison = emit_here(code);
     struct forward_branch first_time = emit_forward(code, ZYDIS_MNEMONIC_JMP);
     emit_nops(code, COMPARISON_BYTES - NEAR_JUMP_BYTES);
-    emit_rest_of_frame(code);
+    emit_rest_of_frame(code, site);
     emit_lookup(code, mode);
-    code->failed |= emit_here(code) != comparison + COMPARISON_BYTES + OTHERS_BYTES;
-    emit_nops(code, HIT_BYTES);
+    site->hit = emit_here(code);
+    emit_nops(code, HIT_BYTES + (counts ? COUNT_BYTES : 0));
     emit_arrival(code, first_time);
-    emit_rest_of_frame(code);
-    emit_miss(code, EXIT_RETURN_MISSED, mode, comparison);
+    emit_rest_of_frame(code, site);
+    emit_miss(code, EXIT_RETURN_MISSED, mode, (uintptr_t)site);
 }
 
 void copy_return(struct trace_builder *builder, const struct instruction *transfer)
@@ -153,18 +166,21 @@ static void emit_add_to_rcx(struct emitter *code, int32_t amount)
     emit_data(code, &amount, sizeof amount);
 }
 
-static bool predict(uintptr_t comparison, const struct trace_entry *to)
+static bool predict(struct return_site *site, const struct trace_entry *to)
 {
-    uintptr_t others = comparison + COMPARISON_BYTES, hit = others + OTHERS_BYTES;
+    uintptr_t comparison = site->comparison, others = comparison + COMPARISON_BYTES;
     /* Two threads may have missed at once. */
-    if (*(const uint8_t *)cache_writable(comparison) != NEAR_JUMP_OPCODE)
+    if (site->has_missed)
         return false;
+    site->has_missed = true;
     int32_t low, high;
     if (!split_address(to->place.address, &low, &high)) {
         patch_jump(comparison, others);
         return false;
     }
-    struct emitter code = room_at(hit, HIT_BYTES);
+    struct emitter code = room_at(site->hit, HIT_BYTES + COUNT_BYTES);
+    if (site->counter != NO_COUNTER)
+        emit_count_marked(&code, site->counter, dead_at(to));
     emit_load_from_stack(&code, REG(RCX), -RED_ZONE_BYTES);
     emit_add(&code, REG(RSP), sizeof(uintptr_t));
     emit_jump(&code, ZYDIS_MNEMONIC_JMP, to->entry_pc);
@@ -173,7 +189,7 @@ static bool predict(uintptr_t comparison, const struct trace_entry *to)
     emit_add_to_rcx(&code, low);
     EMIT_BYTES(&code, 0x48, 0x0f, 0xc9); /* bswap rcx */
     emit_add_to_rcx(&code, high);
-    emit_aim(&code, emit_branch_if_rcx_is_zero(&code), hit);
+    emit_aim(&code, emit_branch_if_rcx_is_zero(&code), site->hit);
     /* mov rcx, [rsp + 0] */
     patch_instruction(comparison, (const uint8_t[NEAR_JUMP_BYTES]){0x48, 0x8b, 0x4c, 0x24, 0});
     return true;
@@ -181,7 +197,7 @@ static bool predict(uintptr_t comparison, const struct trace_entry *to)
 
 void lookup_add_return(uintptr_t exit_detail, const struct trace_entry *to)
 {
-    if (!exit_detail || !predict(exit_detail, to))
+    if (!exit_detail || !predict(at_address(exit_detail), to))
         table_add_landing(&tables[to->place.mode][to->place.address % TABLE_ENTRIES], NO_COUNTER,
                           to);
 }

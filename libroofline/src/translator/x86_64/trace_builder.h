@@ -24,7 +24,7 @@ struct trace_builder {
     size_t block_start;
     /* That counter once the block has added to it, and NO_COUNTER before. */
     counter_id block_counter;
-    /* The card that the trace marks as it starts. */
+    /* The card that has last been marked on the way here, or 0. */
     size_t marked_card;
     /* The register in which a loop keeps its counter, or NONE. */
     ZydisRegister held;
