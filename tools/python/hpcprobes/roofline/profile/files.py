@@ -2,7 +2,7 @@
 
 import json
 import re
-import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 
@@ -84,15 +84,14 @@ class ProcessFile(NamedTuple):
 
 
 def _numbers(text: bytes) -> Integers:
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        try:
-            numbers = np.fromstring(text, np.int64, sep=",")
-        except (DeprecationWarning, ValueError):
-            numbers = np.array([-1])
-    if numbers.min(initial=0) < 0:
-        raise ValueError("a table holds something other than whole numbers")
-    return numbers
+    """numpy may stop quietly at what it can't read, so that is ruled out first."""
+    commas = text.translate(None, b"0123456789 \t\r\n")
+    if not commas.strip(b","):
+        with suppress(ValueError, DeprecationWarning):
+            numbers: Integers = np.fromstring(text, np.int64, sep=",")
+            if len(numbers) == len(commas) + 1:
+                return numbers
+    raise ValueError("a table holds something other than whole numbers")
 
 
 def _without_tables(text: bytes) -> Tuple[bytes, List[Integers]]:

@@ -4,7 +4,9 @@ An address here is a module's index and an offset in one number, so that one sor
 all modules.
 """
 
-from typing import Dict, Iterable, List, NamedTuple, Optional, Tuple
+import os
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Dict, Iterable, Iterator, List, NamedTuple, Optional, Tuple
 
 import numpy as np
 
@@ -17,43 +19,67 @@ from hpcprobes.roofline.profile.files import (
 OFFSET_BITS = 48
 OFFSET_MASK = (1 << OFFSET_BITS) - 1
 _MOST_MODULES = 1 << (63 - OFFSET_BITS)
-_MOST_PENDING_ROWS = 400_000
+_READ_AHEAD = 4
 # A large odd number, which mixes the columns of a key into one.
 _MIXER = 0x1E3779B97F4A7C15
 
 
+def find(sorted_values: Integers, sought: Integers) -> Integers:
+    """The index of each, or -1."""
+    if not len(sorted_values):
+        return np.full(len(sought), -1)
+    places = np.minimum(np.searchsorted(sorted_values, sought), len(sorted_values) - 1)
+    return np.where(sorted_values[places] == sought, places, -1)
+
+
 class _Sums:
     """Adds up the rows that agree in their first `keys` columns. A column that some table lacks
-    is unknown, and is dropped."""
+    is unknown, and is dropped.
+
+    The ranks of a job mostly run the same code, so most rows are added to one that is there."""
 
     def __init__(self, keys: int) -> None:
         self._keys = keys
-        self._tables: List[Table] = []
-        self._pending = 0
+        # In the order of the hashes.
+        self._hashes = np.zeros(0, np.int64)
+        self.total = Table((), np.zeros((0, 0), np.int64))
 
-    def add(self, table: Table) -> None:
-        self._tables = [each for each in self._tables if len(each.rows)]
-        if len(table.rows) or not self._tables:
-            self._tables.append(table)
-        self._pending += len(table.rows)
-        if self._pending > max(_MOST_PENDING_ROWS, len(self._tables[0].rows)):
-            self._tables, self._pending = [self.total()], 0
-
-    def total(self) -> Table:
-        names = [name for name in self._tables[0].names
-                 if all(name in table.names for table in self._tables)]
-        rows = np.concatenate([table.only(names).rows for table in self._tables])
-        if not len(rows):
-            return Table(tuple(names), rows)
+    def _sorted(self, rows: Integers) -> Tuple[Integers, Integers]:
+        """The hashes, and the rows with each key once."""
         hashes = np.zeros(len(rows), np.int64)
         for column in range(self._keys):
             hashes = hashes * _MIXER + rows[:, column]
-        rows = rows.take(np.argsort(hashes), axis=0)
+        order = np.argsort(hashes)
+        hashes, rows = hashes[order], rows.take(order, axis=0)
+        alike = np.flatnonzero(hashes[1:] == hashes[:-1])
+        is_repeat = np.zeros(len(rows), bool)
         keys = rows[:, :self._keys]
-        starts = np.flatnonzero(np.r_[True, (keys[1:] != keys[:-1]).any(axis=1)])
-        sums = np.add.reduceat(rows, starts)
-        sums[:, :self._keys] = keys[starts]
-        return Table(tuple(names), sums)
+        is_repeat[alike + 1] = (keys[alike] == keys[alike + 1]).all(axis=1)
+        if not is_repeat.any():
+            return hashes, rows
+        firsts = rows[~is_repeat]
+        np.add.at(firsts[:, self._keys:], np.cumsum(~is_repeat)[is_repeat] - 1,
+                  rows[is_repeat, self._keys:])
+        return hashes[~is_repeat], firsts
+
+    def add(self, table: Table) -> None:
+        if not len(self._hashes):
+            self._hashes, rows = self._sorted(table.rows)
+            self.total = Table(table.names, rows)
+        elif len(table.rows):
+            names = [name for name in self.total.names if name in table.names]
+            hashes, rows = self._sorted(table.only(names).rows)
+            sums = self.total.only(names).rows
+            places = find(self._hashes, hashes)
+            known = sums.take(places, axis=0)
+            is_new = (known[:, :self._keys] != rows[:, :self._keys]).any(axis=1)
+            known[:, self._keys:] += rows[:, self._keys:]
+            sums[places[~is_new]] = known[~is_new] if is_new.any() else known
+            if is_new.any():
+                places = np.searchsorted(self._hashes, hashes[is_new])
+                self._hashes = np.insert(self._hashes, places, hashes[is_new])
+                sums = np.insert(sums, places, rows[is_new], axis=0)
+            self.total = Table(tuple(names), sums)
 
 
 class ThreadSamples(NamedTuple):
@@ -96,14 +122,6 @@ class Pass(NamedTuple):
 def _keyed(table: Table, keys: Dict[str, Integers], *dropped: str) -> Table:
     rest = table.only([name for name in table.names if name not in (*keys, *dropped)])
     return Table((*keys, *rest.names), np.column_stack([*keys.values(), rest.rows]))
-
-
-def find(sorted_values: Integers, sought: Integers) -> Integers:
-    """The index of each, or -1."""
-    if not len(sorted_values):
-        return np.full(len(sought), -1)
-    places = np.minimum(np.searchsorted(sorted_values, sought), len(sorted_values) - 1)
-    return np.where(sorted_values[places] == sought, places, -1)
 
 
 class _PassMerger:
@@ -150,8 +168,8 @@ class _PassMerger:
         self._traffic.add(_keyed(traffic, {"address": addresses("traffic", "offset")}, "offset"))
 
     def result(self) -> Pass:
-        merged = Pass(self._processes, self._blocks.total(), self._edges.total(),
-                      self._samples.total(), self._traffic.total(),
+        merged = Pass(self._processes, self._blocks.total, self._edges.total,
+                      self._samples.total, self._traffic.total,
                       ThreadSamples._make(np.concatenate(each) for each in zip(*self._by_thread)))
         is_simulated = all(process.caches is not None for process, _ in merged.working())
         has_sites = merged.traffic and len(merged.traffic.rows)
@@ -166,13 +184,24 @@ class Profile(NamedTuple):
     skipped: List[str]
 
 
+def _read_ahead(paths: Iterable[str]) -> Iterator[Tuple[str, "Future[ProcessFile]"]]:
+    """Other threads parse the next few files while this one is added."""
+    with ThreadPoolExecutor(min(_READ_AHEAD, len(os.sched_getaffinity(0)))) as threads:
+        pending = []
+        for path in paths:
+            pending.append((path, threads.submit(read_process, path)))
+            if len(pending) > _READ_AHEAD:
+                yield pending.pop(0)
+        yield from pending
+
+
 def read_profile(paths: Iterable[str]) -> Profile:
     modules: Dict[Module, int] = {}
     mergers: Dict[str, _PassMerger] = {}
     skipped = []
-    for path in paths:
+    for path, reading in _read_ahead(paths):
         try:
-            file = read_process(path)
+            file = reading.result()
         except (OSError, *fields.DAMAGE) as error:
             cause = error.strerror if isinstance(error, OSError) else cli.describe(error)
             skipped.append(f"{path}: {cause}")
