@@ -137,7 +137,8 @@ def test_unusable_outputs_are_refused():
 @pytest.mark.parametrize("lazy", [list, iter])
 def test_json_is_the_same_from_lists_and_from_iterators(lazy):
     def value(sequence, missing):
-        return {"a": [{"b": sequence([1, {"c\n": sequence([])}, [missing]])}], "d": {}}
+        return {"a": [{"b": sequence([1, {"c\n": sequence([])}, [missing], {"e": missing}])}],
+                "d": {}}
     assert "".join(json_text.pieces(value(lazy, float("nan")))) == json.dumps(
         value(list, None), indent=2)
 

@@ -61,9 +61,11 @@ def test_a_region_that_waits_is_not_blamed_on_memory():
     assert found["regions"][0]["bound"] == "mpi" and found["time"]["mpi"] == 0.7
 
 
-@pytest.mark.parametrize("seconds, taken", [(4, True), (1, False), (30, False)])
-def test_a_second_pass_that_did_other_work_is_noticed(seconds, taken):
-    found = answer(described("t", entry("r", None, 8, G)),
+@pytest.mark.parametrize("seconds, recorded, taken", [
+    (4, 0, True), (1, 0, False), (1, 50, False), (1, 100, True), (30, 0, False)])
+def test_a_second_pass_that_did_other_work_is_noticed(seconds, recorded, taken):
+    traffic = {"accesses": 100, "recorded_accesses": recorded}
+    found = answer(described("t", entry("r", None, 8, G, traffic=traffic)),
                    times=[described("u", entry("r", None, seconds), kind="APP")])
     assert found["regions"][0]["seconds"] == (seconds if taken else 8)
     assert found["region_tree"][0]["seconds"] == (seconds if taken else 8)

@@ -5,10 +5,12 @@ import math
 from collections import abc
 from typing import Any, Dict, Iterator, List, Tuple
 
+_SCALARS = {str, int, float, bool, type(None)}
+
 
 def _finite(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
+        return {key: item if type(item) is int else _finite(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
         return [_finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
@@ -22,6 +24,11 @@ def _is_lazy(value: Any) -> bool:
 def pieces(value: Any, newline: str = "\n") -> Iterator[str]:
     """Indented JSON, with null for NaN and infinities. An iterator stands for a list, of which
     only one item at a time is in memory."""
+    if type(value) is dict and value and _SCALARS.issuperset(map(type, value.values())):
+        # With `indent`, json does without its encoder in C, and takes several times as long.
+        members = json.dumps(_finite(value), separators=(f",{newline}  ", ": "))[1:-1]
+        yield f"{{{newline}  {members}{newline}}}"
+        return
     if not _is_lazy(value):
         yield json.dumps(_finite(value), indent=2).replace("\n", newline)
         return

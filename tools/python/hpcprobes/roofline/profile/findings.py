@@ -94,7 +94,9 @@ def _other_work(counts: Pass, times: Pass, modules: Sequence[Module]) -> Optiona
     overlap = sum(min(share, after.get(page, 0.0)) for page, share in before.items())
     if before and after and overlap < _LEAST_OVERLAP:
         return f"only {percent(overlap)} of its time was spent where the first's was"
-    return waiting.other_work(first.time, second.time)
+    traffic = counts.traffic and dict(zip(counts.traffic.names[1:],
+                                          counts.traffic.rows[:, 1:].sum(axis=0).tolist()))
+    return waiting.other_work(first.time, second.time, traffic)
 
 
 def find_structure(profile: Profile, store: SymbolStore) -> Optional[ProfiledCode]:

@@ -37,7 +37,7 @@ def _difference(region: Region, label: Optional[Label], times: Measurement,
             or abs(clean.threads - region.threads) > 0.25 * region.threads):
         return "the second differed in calls, ranks or threads, or was counting too"
     second = times.details.labels.get(region.name)
-    how = waiting.other_work(label.time, second.time) if (
+    how = waiting.other_work(label.time, second.time, label.traffic) if (
         label and second and waiting.on_cpu(label.time) and waiting.on_cpu(second.time)) else None
     return how and f"the second did other work, as {how}"
 
