@@ -26,7 +26,8 @@ for _ in range(20):
 
 
 def cache_bytes(level):
-    return int(subprocess.check_output(["getconf", f"LEVEL{level}_CACHE_SIZE"]))
+    """Of one cache. getconf may give those of a whole package."""
+    return int(Path(f"/sys/devices/system/cpu/cpu0/cache/index{level}/size").read_text()[:-2]) << 10
 
 
 def cases(build):
@@ -38,7 +39,7 @@ def cases(build):
     l2, l3 = cache_bytes(2), cache_bytes(3)
     fma = "fma_avx512" if "avx512f" in Path("/proc/cpuinfo").read_text() else "fma_avx2"
     return {
-        "triad in DRAM": ("DRAM", kernel("triad", 16 * l3 // 24, 3 * 10**8)),
+        "triad in DRAM": ("DRAM", kernel("triad", 16 * l3 // 24, 2 * 10**8)),
         "non-temporal triad": ("DRAM", kernel("triad_nt", 16 * l3 // 24, 3 * 10**8)),
         "memcpy": ("DRAM", kernel("copy", 16 * l3 // 16, 3 * 10**8)),
         "triad in L3": ("L3", kernel("triad", 4 * l2 // 24, 10**9)),

@@ -5,6 +5,7 @@ from typing import Dict, List, NamedTuple, Optional
 import numpy as np
 from numpy.typing import NDArray
 
+from hpcprobes.roofline.limits.recording import added_ns
 from hpcprobes.roofline.profile.files import Integers, Table
 from hpcprobes.roofline.profile.flow import NONE, Flow
 from hpcprobes.roofline.profile.merge import Pass
@@ -52,6 +53,9 @@ class BlockFigures:
             flow.block_at(traffic.column("address")), traffic.rows[:, 1:], blocks))
         self._time = _added(flow.block_at(timed.samples.column("address")),
                             _time_of_samples(timed.samples), blocks)
+        is_own = timed.samples.column("within") == 0
+        self._recording = _added(flow.block_at(timed.samples.column("address")),
+                                 (timed.samples.column("recording_ns") * is_own)[:, None], blocks)
         self._by_thread = timed.by_thread._replace(address=flow.block_at(timed.by_thread.address))
         self._most_threads = most_threads
 
@@ -78,11 +82,14 @@ class BlockFigures:
         time = _added(group_of_block, self._time, groups)
         counts = [dict(zip(self._counts.names, row))
                   for row in _added(group_of_block, self._counts.rows, groups).tolist()]
+        teams = self._threads(group_of_block, time).tolist()
         traffic: List[Optional[Dict[str, int]]] = [None] * groups
         if self._traffic:
-            traffic = [dict(zip(self._traffic.names, row))
-                       for row in _added(group_of_block, self._traffic.rows, groups).tolist()]
-        teams = self._threads(group_of_block, time).tolist()
+            sums = Table(self._traffic.names, _added(group_of_block, self._traffic.rows, groups))
+            traffic = [dict(zip(sums.names, row)) for row in sums.rows.tolist()]
+            recording = _added(group_of_block, self._recording, groups)[:, 0]
+            time[:, 0] -= added_ns(time[:, 0], recording, sums.column("accesses"),
+                                   sums.column("recorded_accesses"))
         return [Sums(each if each["count"] else None, moved if each["count"] else None,
                      dict(zip(_TIME, row)), row[-1], threads)
                 for each, moved, row, threads in zip(counts, traffic, time.tolist(), teams)]
