@@ -15,7 +15,7 @@ from pathlib import Path
 
 from hpcprobes.roofline.analysis import analyse
 
-PYTHON_LOOP = "t = 0.0\nfor i in range(20_000_000): t += i * 0.5"
+PYTHON_LOOP = "t = 0.0\nfor i in range(8_000_000): t += i * 0.5"
 WAITING_IN_MPI = """
 import time
 from mpi4py import MPI
@@ -93,9 +93,9 @@ def main():
         wrong += not is_right
         print(f"{name:20} {'right' if is_right else f'NOT {bound}':12} {found.assessment.summary}\n"
               f"    {found.assessment.sentences}", flush=True)
+        if arguments.record:
+            record(arguments.record, roofs, results)
     print(f"{len(results) - wrong} of {len(results)} verdicts are right")
-    if arguments.record:
-        record(arguments.record, roofs, results)
 
 
 if __name__ == "__main__":

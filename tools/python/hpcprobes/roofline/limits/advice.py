@@ -106,7 +106,7 @@ def bound(case: Case) -> Words:
 
 def unbound(case: Case) -> Words:
     busiest = f"{_named(case.limit)} at {percent(case.verdict.share)}"
-    found = list(causes.of_slack(case.figures, case.limit, case.verdict.share))
+    found = list(causes.of_slack(case.figures, case.shares))
     hint = next((cause.name for cause in found), "")
     first = f"No roof limits it: the nearest is {busiest}."
     return Words(f"none ({hint or busiest})", _joined(first, (cause.sentence for cause in found)))
@@ -131,7 +131,7 @@ def waiting(figures: Figures, wait: str) -> Words:
     share = figures.time_in(wait)
     place = {"mpi": "MPI", "openmp": "OpenMP", "kernel": "the kernel"}[wait]
     rest = 1 - figures.time_in("compute")
-    gain = f"would gain at most {number(100 / rest - 100, 2)}%" if rest < 0.99 else "gains nothing"
+    gain = f"would gain at most {number(100 / rest - 100, 2)}%" if rest < 0.99 else "gain nothing"
     first = f"It spends {percent(share)} of its time in {place}, so faster loops {gain}."
     return Words(f"{place.replace('the ', '')}, {percent(share)}",
                  f"{first} {causes.of_waiting(figures, wait)}")

@@ -1,6 +1,6 @@
 """Why code is at its limit, or short of it, and what to try. The likeliest cause comes first."""
 
-from typing import Iterator, NamedTuple, Optional
+from typing import Iterator, Mapping, NamedTuple, Optional
 
 from hpcprobes.reporting.units import number, percent, si
 from hpcprobes.roofline.limits.ceilings import DRAM, Ceilings
@@ -218,13 +218,14 @@ def _latency(figures: Figures) -> Iterator[Cause]:
             return
 
 
-def _half_used(figures: Figures, limit: str, share: float) -> Iterator[Cause]:
-    working = share / max(figures.time_in("compute") or 1.0, share)
-    if limit in SERVES and working >= _HALF_USED:
+def _half_used(figures: Figures, shares: Mapping[str, float]) -> Iterator[Cause]:
+    limit = max(SERVES, key=lambda level: shares.get(level, 0.0))
+    share = shares.get(limit, 0.0)
+    if share >= _HALF_USED * (figures.time_in("compute") or 1.0):
         rate = si(figures.served(limit) / figures.seconds, "B/s")
         yield Cause(f"{limit} bandwidth?", (
-            f"Its simulated {rate} at {limit} may still be what holds it back, as few loops keep "
-            "as many lines in flight as the roof's kernels do. "
+            f"Its simulated {rate} at {limit} is {percent(share)} of that roof, and may still hold "
+            "it back, as few loops keep as many lines in flight as the roof's kernels do. "
             f"{_just_past_a_cache(figures, limit) or _reuse(figures, limit)}"))
 
 
@@ -269,13 +270,14 @@ def _instructions(figures: Figures) -> Iterator[Cause]:
                     "vectorising it would spare most of its instructions.")
 
 
-def of_slack(figures: Figures, limit: str, share: float) -> Iterator[Cause]:
+def of_slack(figures: Figures, shares: Mapping[str, float]) -> Iterator[Cause]:
     """What the figures leave open, where no limit is near."""
-    yield from _waits(figures, limit, share)
+    limit = max(shares, key=shares.__getitem__)
+    yield from _waits(figures, limit, shares[limit])
     if figures.time and figures.time_in("compute") < 0.5:
         return
-    memory = [*_latency(figures)] or [*_half_used(figures, limit, share)]
+    memory = [*_latency(figures)] or [*_half_used(figures, shares)]
     yield from memory
     yield from _short_loop(figures)
-    if not memory:
+    if not memory or figures.counted("instructions") >= _BUSY_PER_SECOND * _thread_seconds(figures):
         yield from _instructions(figures)
