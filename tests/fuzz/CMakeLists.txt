@@ -17,7 +17,7 @@ add_custom_target(fuzz_targets)
 
 if(TARGET mpidbg)
   add_fuzz_target(core SOURCES questions.c scratch.c LINK mpidbg::mpidbg)
-  add_fuzz_target(memory SOURCES questions.c LINK mpidbg::mpidbg)
+  add_fuzz_target(memory SOURCES own_stack.c questions.c LINK mpidbg::mpidbg)
 endif()
 
 find_package(Jansson QUIET)

@@ -16,7 +16,11 @@ PMMPI = HERE.parent / "libpmmpi"
 
 
 def memory():
-    return {path.stem: path.read_bytes() for path in HERE.glob("seeds/*.image")}
+    seeds = {path.stem: path.read_bytes() for path in HERE.glob("seeds/*.image")}
+    if os.uname().machine == "x86_64":
+        seeds["mpich-thread"] = images.with_thread(seeds["mpich-queues"], waits=True)
+        seeds["openmpi-thread"] = images.with_thread(seeds["openmpi-queues"], waits=False)
+    return seeds
 
 
 def core():

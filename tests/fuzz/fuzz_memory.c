@@ -2,10 +2,12 @@
  * libmpidbg, on a made-up memory behind a debugger's callbacks.
  *
  * The input is an array of `struct line`. A page can be read if it has a line, and its other bytes
- * are zeros. images.py reads and writes the same.
+ * are zeros. images.py reads and writes the same. An input with the page REGISTER_FLIPS also has a
+ * thread, as own_stack.h describes.
  */
 #include "edge_values.h"
 #include "fuzz.h"
+#include "own_stack.h"
 #include "questions.h"
 
 #include <string.h>
@@ -28,6 +30,8 @@ struct image {
     struct line *lines;
     size_t count;
     int failed_reads;
+    bool has_thread;
+    struct own_thread thread;
 };
 
 static int by_address(const void *first, const void *second)
@@ -58,6 +62,44 @@ static bool read_page(const struct image *image, uint64_t start, uint8_t page[PA
     return line > first;
 }
 
+static void flip(const struct image *image, uint64_t flips, void *bytes, size_t size)
+{
+    uint8_t page[PAGE_BYTES];
+    read_page(image, flips, page);
+    for (size_t i = 0; i < size; i++)
+        ((uint8_t *)bytes)[i] ^= page[i];
+}
+
+/* The last byte among the registers' flips chooses the call. */
+static void add_thread(struct image *image)
+{
+    uint8_t page[PAGE_BYTES];
+    struct own_thread *thread = &image->thread;
+    image->has_thread = read_page(image, REGISTER_FLIPS, page) &&
+                        capture_own_thread(page[sizeof thread->registers - 1] % 2, thread);
+    flip(image, REGISTER_FLIPS, &thread->registers, sizeof thread->registers);
+    flip(image, STACK_FLIPS, thread->stack, sizeof thread->stack);
+}
+
+static bool read_stack_page(const struct image *image, uint64_t start, uint8_t page[PAGE_BYTES])
+{
+    const struct own_thread *thread = &image->thread;
+    if (!image->has_thread ||
+        start + PAGE_BYTES - 1 - thread->stack_pointer >= PAGE_BYTES + OWN_STACK_BYTES - 1)
+        return false;
+    for (uint64_t i = 0, offset = start - thread->stack_pointer; i < PAGE_BYTES; i++, offset++)
+        page[i] = offset < OWN_STACK_BYTES ? thread->stack[offset] : 0;
+    return true;
+}
+
+static int list_threads(void *context, mpid_thread_visitor_t *visit, void *visitor_data)
+{
+    const struct image *image = context;
+    if (image->has_thread)
+        visit(visitor_data, 1, &image->thread.registers);
+    return 0;
+}
+
 static int read_memory(void *context, mpid_address_t address, void *buffer, size_t length)
 {
     struct image *image = context;
@@ -65,7 +107,8 @@ static int read_memory(void *context, mpid_address_t address, void *buffer, size
         uint8_t page[PAGE_BYTES];
         size_t offset = address % PAGE_BYTES;
         size_t count = length < PAGE_BYTES - offset ? length : PAGE_BYTES - offset;
-        if (!read_page(image, address - offset, page)) {
+        if (!read_stack_page(image, address - offset, page) &&
+            !read_page(image, address - offset, page)) {
             image->failed_reads++;
             REQUIRE(image->failed_reads < MAX_FAILED_READS);
             return -1;
@@ -92,15 +135,18 @@ static int list_writable_ranges(void *context, mpid_range_visitor_t *visit, void
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct image image = {malloc(size + 1), size / sizeof(struct line), 0};
+    struct image image = {.lines = malloc(size + 1), .count = size / sizeof(struct line)};
     REQUIRE(image.lines != NULL);
     memcpy(image.lines, data, size);
     qsort(image.lines, image.count, sizeof *image.lines, by_address);
+    add_thread(&image);
 
     mpid_process_handle_t *process;
-    mpid_callbacks_t callbacks = {.version = MPID_CALLBACKS_VERSION,
+    mpid_callbacks_t callbacks = {.version = MPID_CALLBACKS_VERSION_THREADS,
                                   .read_memory = read_memory,
-                                  .list_writable_ranges = list_writable_ranges};
+                                  .list_writable_ranges = list_writable_ranges,
+                                  .list_threads = list_threads,
+                                  .list_modules = list_own_modules};
     REQUIRE(mpid_process_create(&callbacks, &image, &process) == MPID_SUCCESS);
     ask_everything(process);
     mpid_process_free(process);

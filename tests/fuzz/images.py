@@ -19,6 +19,16 @@ def unpack(data):
     return {word - word % LINE: (word % LINE, line) for word, line in PACKED_LINE.iter_unpack(data)}
 
 
+def with_thread(data, waits):
+    """Adds the pages that own_stack.h names, with nothing flipped yet."""
+    registers, stack, requests, call_byte = 0x1000, 0x2000, 0x3000, 263
+    lines = {address: (0, bytes(LINE)) for address in (
+        *range(registers, registers + call_byte, LINE), *range(stack, stack + 512, LINE))}
+    lines[registers + call_byte // LINE * LINE] = 0, bytes(call_byte % LINE) + bytes([waits])
+    lines[requests] = 0, struct.pack("<2I", 0xac000000, 0x2c000000)
+    return data + pack(lines)
+
+
 def segments(image):
     """[module, start, bytes] for each run of pages."""
     runs = []
@@ -43,12 +53,21 @@ def file_note(runs):
     body = struct.pack("<2Q", len(mappings), PAGE)
     body += b"".join(struct.pack("<3Q", *numbers) for *numbers, _ in mappings)
     body += b"".join(name.encode() + b"\0" for *_, name in mappings)
-    return struct.pack("<3I8s", 5, len(body), 0x46494c45, b"CORE") + body + bytes(-len(body) % 4)
+    return note_of(0x46494c45, body)
+
+
+def thread_note(runs):
+    """NT_PRSTATUS on x86-64, for a thread whose registers all point into the image."""
+    return note_of(1, struct.pack("<32xI76x27Q8x", 1, *[runs[0][1]] * 27))
+
+
+def note_of(kind, body):
+    return struct.pack("<3I8s", 5, len(body), kind, b"CORE") + body + bytes(-len(body) % 4)
 
 
 def core_file(image):
     runs = segments(image)
-    note = file_note(runs)
+    note = thread_note(runs) + file_note(runs)
     program_header = struct.Struct("<2I6Q")
     pt_load, pt_note, et_core, x86_64, read_write = 1, 4, 4, 62, 6
     headers = struct.pack("<16s2HI3QI6H", b"\x7fELF\2\1\1", et_core, x86_64, 1, 0, 64, 0, 0, 64,

@@ -2,6 +2,8 @@
 
     mpiexec -n 1 type_zoo init random 3 14 hold &    # for MPI-types.image
     mpiexec -n 4 type_zoo init make comms hold &     # for MPI-comms.image, from rank 0
+    mpiexec -n 2 ./queues 1 &                        # for MPI-queues.image, from rank 1; it is
+                                                     # ../libmpidbg/calls/queues.c, led by jobs.py
     python3 make_seed.py PID build/tests/bin/fuzz_memory seeds/NAME.image
 
 seeds/types.json is what `mpidbg types --json` says of the first of these.
@@ -24,7 +26,7 @@ def module_of(file):
 
 
 def read_image(pid):
-    """The private writable memory: each page's first line, and all that aren't zeros."""
+    """The writable memory: each page's first line, and all that aren't zeros."""
     image, module, previous_end = {}, 0, 0
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
         for mapping in Path(f"/proc/{pid}/maps").read_text().splitlines():
@@ -33,7 +35,7 @@ def read_image(pid):
             is_bss = not file and start == previous_end
             module = module if is_bss else module_of("".join(file))
             previous_end = end if file else 0
-            if permissions != "rw-p" or end - start > 64 << 20:
+            if not permissions.startswith("rw") or end - start > 64 << 20:
                 continue
             contents = os.pread(memory.fileno(), end - start, start)
             for at in range(0, end - start, LINE):

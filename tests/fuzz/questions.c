@@ -174,6 +174,77 @@ static void ask_about_comms(mpid_process_handle_t *process)
     mpid_free(handles);
 }
 
+/* Requests and messages */
+
+static void tell_envelope(const char *noun, const mpid_envelope_t *envelope, unsigned flags)
+{
+    REQUIRE(envelope->peer >= MPID_UNKNOWN && envelope->tag >= MPID_UNKNOWN &&
+            (envelope->bytes >= 0 || envelope->bytes == MPID_UNKNOWN));
+    TELL("%s with %d, tag %d, %" PRId64 " bytes, in %#" PRIx64 ", %#x\n", noun, envelope->peer,
+         envelope->tag, envelope->bytes, envelope->comm, flags);
+}
+
+static void ask_about_requests(mpid_process_handle_t *process, const mpid_address_t handles[],
+                               int64_t count)
+{
+    for (int64_t i = 0; i < count && i < MAX_HANDLES; i++) {
+        mpid_request_handle_t *request;
+        enum mpid_request_info_bitmap_t flags;
+        mpid_envelope_t envelope;
+        if (!SUCCEEDS(mpid_request_query(process, handles[i], MPID_TYPE_LANG_C, &request)))
+            continue;
+        if (SUCCEEDS(mpid_request_query_basic(request, NULL, &flags, &envelope, NULL)))
+            tell_envelope("request", &envelope, flags);
+        mpid_request_query_completion(request, NULL);
+        mpid_request_handle_free(request);
+    }
+}
+
+static void ask_about_queues(mpid_process_handle_t *process)
+{
+    mpid_address_t *handles = NULL;
+    mpid_message_t *messages = NULL;
+    int64_t count = 0;
+    if (SUCCEEDS(mpid_request_list(process, &handles, &count)))
+        ask_about_requests(process, handles, count);
+    if (SUCCEEDS(mpid_message_list(process, &messages, &count)))
+        for (int64_t i = 0; i < count; i++)
+            tell_envelope("message", &messages[i].envelope, (unsigned)messages[i].is_internal);
+    mpid_free(handles);
+    mpid_free(messages);
+}
+
+/* Threads */
+
+static void ask_about_thread(mpid_process_handle_t *process, int64_t thread)
+{
+    mpid_frame_t *frames;
+    mpid_call_t *call = NULL;
+    int64_t count;
+    if (!SUCCEEDS(mpid_thread_query_stack(process, thread, &frames, &count, NULL)))
+        return;
+    REQUIRE(count > 0);
+    if (SUCCEEDS(mpid_thread_query_call(process, thread, &call)) && call) {
+        REQUIRE(call->caller_frame > 0 && call->caller_frame < count);
+        const char *caller = frames[call->caller_frame].function;
+        TELL("call of %s from %s, tag %d\n", call->name ? call->name : "?", caller ? caller : "?",
+             call->receive_tag);
+        ask_about_requests(process, call->requests, call->num_requests);
+    }
+    mpid_free(call);
+    mpid_free(frames);
+}
+
+static void ask_about_threads(mpid_process_handle_t *process)
+{
+    enum { MAX_THREADS = 4 };
+    int64_t *threads = NULL, count = 0;
+    SUCCEEDS(mpid_thread_list(process, &threads, &count));
+    for (int64_t i = 0; i < count && i < MAX_THREADS; i++)
+        ask_about_thread(process, threads[i]);
+    mpid_free(threads);
+}
+
 /* These tell nothing, so that a seed need not hold every predefined type. */
 static void ask_by_name_and_number(mpid_process_handle_t *process)
 {
@@ -182,14 +253,17 @@ static void ask_by_name_and_number(mpid_process_handle_t *process)
     mpid_type_query(process, 39, MPID_TYPE_LANG_FORTRAN, NULL);
     mpid_comm_query_by_name(process, "grid", NULL);
     mpid_comm_query(process, 3, MPID_TYPE_LANG_FORTRAN, NULL);
+    mpid_request_query(process, 1, MPID_TYPE_LANG_FORTRAN, NULL);
 }
 
 void ask_everything(mpid_process_handle_t *process)
 {
+    ask_about_threads(process);
     if (!SUCCEEDS(mpid_process_query_mpi(process, NULL, NULL)))
         return;
     ask_about_types(process);
     mpid_process_drop_caches(process);
     ask_about_comms(process);
+    ask_about_queues(process);
     ask_by_name_and_number(process);
 }

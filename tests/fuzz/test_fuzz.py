@@ -16,6 +16,9 @@ LIMITS = ["-timeout=5", "-rss_limit_mb=2048"]
 SIGNS = {"core": ["map of ", "members sum"], "memory": ["map of ", "members sum"],
          "counters": [" reads with status 0"], "recovery": ["the log has "],
          "saved": ["map of "], "snapshot": ["Deadlock: "]}
+# Seeds of memory for other questions than those about types, by the end of their names.
+OTHER_SIGNS = {"queues": ["request with 1, tag 11,", "message with 1, tag 31,"],
+               "thread": ["call of MPI_", "from capture_own_thread"]}
 
 
 def told(target, path):
@@ -28,7 +31,8 @@ def test_each_seed_gets_past_every_check(target):
     assert seeds
     for seed in seeds:
         output = told(target, seed)
-        assert all(sign in output for sign in SIGNS[target]), f"{seed}:\n{output}"
+        signs = OTHER_SIGNS.get(seed.name.rpartition("-")[2], SIGNS[target])
+        assert all(sign in output for sign in signs), f"{seed}:\n{output}"
 
 
 @pytest.mark.parametrize("target, path", [(target, path) for target in corpora.SEEDS

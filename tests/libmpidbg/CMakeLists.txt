@@ -3,6 +3,7 @@ target_link_libraries(mpidbg_targets PUBLIC test_harness mpidbg::mpidbg)
 target_compile_definitions(mpidbg_targets PRIVATE TEST_PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
 add_cmocka_test(mpidbg.attach test_attach.c mpidbg_targets)
+add_cmocka_test(mpidbg.threads test_threads.c mpidbg_targets)
 
 set(targets "${HPCPROBES_ROOT}/libmpidbg/src/targets")
 add_cmocka_test(mpidbg.symbols test_symbols.c mpidbg::mpidbg)

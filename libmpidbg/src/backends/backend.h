@@ -105,8 +105,8 @@ static inline int data_missing(const struct target *target, const char *module)
 static inline int queue_damaged(const struct target *target, const char *contents)
 {
     return ERROR(MPID_ERR_CORRUPT,
-                 "can't follow the %s of %s: their queue is being changed, is damaged, or is "
-                 "longer than the limit of %d",
+                 "can't follow the %s of %s: their queue is being changed, is damaged or "
+                 "missing from a core, or is longer than the limit of %d",
                  contents, target->name, MAX_QUEUE_LENGTH);
 }
 

@@ -1,5 +1,5 @@
 target_sources(mpidbg PRIVATE call.c call_site.c module_file.c modules.c mpi_functions.c
-  own_request.c python.c source.c thread.c unwinder.c x86_64/plt.c)
+  lost_arguments.c python.c source.c thread.c unwinder.c x86_64/plt.c)
 
 include(CheckSymbolExists)
 set(CMAKE_REQUIRED_QUIET ON)

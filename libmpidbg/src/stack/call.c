@@ -1,7 +1,7 @@
 /* The query for a thread's MPI call. */
 #include "arguments.h"
 #include "error.h"
-#include "own_request.h"
+#include "lost_arguments.h"
 #include "python.h"
 
 #include <inttypes.h>
@@ -114,7 +114,7 @@ static int add_arguments(mpid_process_handle_t *process, const struct stack *sta
         arguments[i].size = size_of_parameter(process->backend, &entry->function, signature[i]);
     recover_arguments(&process->unwinder->modules, stack, entry, arguments);
     take_arguments(process, &entry->function, arguments, &(*packed)->call);
-    complete_from_own_request(process, stack, entry, &(*packed)->call);
+    find_lost_arguments(process, stack, entry, &(*packed)->call);
     return take_requests(process, signature, arguments, packed);
 }
 

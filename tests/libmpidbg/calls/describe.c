@@ -1,4 +1,7 @@
-/* describe PID | describe CORE: prints as JSON what libmpidbg says of threads, calls and queues. */
+/*
+ * describe PID|CORE [FORTRAN_REQUEST]: prints as JSON what libmpidbg says of the threads, calls and
+ * queues, or of one request.
+ */
 #include "text.h"
 
 #include <mpidbg/mpidbg.h>
@@ -77,7 +80,7 @@ static void add_envelope(const mpid_envelope_t *envelope)
     add_number("bytes", envelope->bytes);
 }
 
-static void add_requests(const mpid_address_t handles[], int64_t count)
+static void add_requests(const mpid_address_t handles[], int64_t count, int language)
 {
     static const char *const kinds[] = {"other", "send", "receive", "collective"};
     open_with("requests", '[');
@@ -88,8 +91,7 @@ static void add_requests(const mpid_address_t handles[], int64_t count)
         mpid_envelope_t envelope;
         mpid_address_t completion;
         open_with(NULL, '{');
-        if (succeeds("error",
-                     mpid_request_query(process, handles[i], MPID_TYPE_LANG_C, &request)) &&
+        if (succeeds("error", mpid_request_query(process, handles[i], language, &request)) &&
             succeeds("error", mpid_request_query_basic(request, &kind, &flags, &envelope, NULL))) {
             add_string("kind", kinds[kind]);
             add_number("flags", flags);
@@ -123,7 +125,7 @@ static void add_call(int64_t thread)
     add_number("count", call->count);
     add_datatype(call->datatype);
     if (call->num_requests != MPID_UNKNOWN)
-        add_requests(call->requests, call->num_requests);
+        add_requests(call->requests, call->num_requests, MPID_TYPE_LANG_C);
     close_with('}');
     mpid_free(call);
 }
@@ -175,7 +177,7 @@ static void add_queues(void)
     mpid_message_t *messages;
     int64_t count;
     if (succeeds("requests", mpid_request_list(process, &handles, &count)))
-        add_requests(handles, count);
+        add_requests(handles, count, MPID_TYPE_LANG_C);
     mpid_free(handles);
     if (!succeeds("messages", mpid_message_list(process, &messages, &count)))
         return;
@@ -192,7 +194,7 @@ static void add_queues(void)
 
 int main(int argc, char **argv)
 {
-    if (argc != 2)
+    if (argc < 2)
         return 2;
     char *end;
     int pid = (int)strtol(argv[1], &end, 10);
@@ -201,7 +203,11 @@ int main(int argc, char **argv)
     if (succeeds("error", *end ? mpid_process_open_core(argv[1], &process)
                                : mpid_process_attach(pid, &process))) {
         add_threads();
-        add_queues();
+        if (argc > 2)
+            add_requests(&(mpid_address_t){(uint64_t)strtoll(argv[2], NULL, 10)}, 1,
+                         MPID_TYPE_LANG_FORTRAN);
+        else
+            add_queues();
     }
     mpid_process_free(process);
     close_with('}');

@@ -71,8 +71,13 @@ int main(int argc, char **argv)
 {
     int level, key;
     pthread_t thread;
+    MPI_Request request;
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
     start_steps();
+    /* MPICH has no block of requests yet. */
+    if (is_subject)
+        MPI_Irecv(&value, 1, MPI_INT, PEER, 3, halo, &request);
+    STEP(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_Send(&value, 1, MPI_INT, SUBJECT, 3, halo), "name": "MPI_Wait", "tags": [3]);
     inlined();
     COLLECTIVE(tail_call(), "name": "MPI_Barrier", "comm": "halo", "function": "main");
     COLLECTIVE(barrier(halo), "name": "MPI_Barrier", "comm": "halo", "function": "main");

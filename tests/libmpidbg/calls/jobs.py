@@ -26,8 +26,8 @@ FRAME_MPI, FRAME_INTERPRETED = 1, 4
 TRUNCATED, MPI_THREAD = 1, 2
 
 
-def describe(target):
-    return json.loads(build.run(build.program("mpidbg_describe"), target).stdout)
+def describe(target, *request):
+    return json.loads(build.run(build.program("mpidbg_describe"), target, *request).stdout)
 
 
 def compiled(source, *flags, wrapper="mpicc"):

@@ -54,6 +54,17 @@ static void post_as_subject(int repeats)
     receive(1, MPI_PROC_NULL, 17, halo);
 }
 
+static void write_fortran_handle(MPI_Request request)
+{
+    FILE *file = fopen("fortran_handle", "w");
+#ifdef MPI_ABI_VERSION
+    fprintf(file, "%d", MPI_Request_toint(request));
+#else
+    fprintf(file, "%d", MPI_Request_c2f(request));
+#endif
+    fclose(file);
+}
+
 static void answer_as_peer(int repeats)
 {
     send(5, SUBJECT, 11, halo);
@@ -106,6 +117,7 @@ int main(int argc, char **argv)
     if (is_subject) {
         MPI_Recv(in, 0, MPI_DOUBLE, PEER, 30, halo, statuses);
         post_as_subject(repeats);
+        write_fortran_handle(requests[0]);
     } else {
         send_unexpected();
         MPI_Ssend(out, 0, MPI_DOUBLE, SUBJECT, 30, halo);

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import build
-from jobs import (FRAME_INTERPRETED, FRAME_MPI, HERE, IS_DEBIANS, IS_OPEN_MPI, MPI_THREAD,
+from jobs import (FRAME_INTERPRETED, FRAME_MPI, HERE, IS_DEBIANS, IS_OPEN_MPI, MPI_THREAD, MPICC,
                   TRUNCATED, UNKNOWN, calls_in, compiled, describe, look_until, stepped_job,
                   take_core)
 
@@ -24,19 +24,25 @@ def caller_of(thread, call):
     return frames[0]
 
 
-def shows_arguments(call, step, is_limited):
+def has_queues(seen):
+    return not isinstance(seen["requests"], str)
+
+
+def shows_arguments(call, step, seen):
     """Fails on a wrong value at any moment. False while one that must be found is missing."""
     missing = {key for key in ARGUMENTS if call[key] in (None, UNKNOWN)}
     untold = {"count", "datatype"} - set(step)
     for key in set(ARGUMENTS) - missing - untold:
         assert call[key] == step.get(key), (key, call, step)
-    if is_limited:
+    if seen["limitation"]:
         return True
     if "tags" in step:
         tags = [request["tag"] for request in call.get("requests", ())]
         assert all(tag in (UNKNOWN, truth) for tag, truth in zip(tags, step["tags"])), call
-        if len(tags) != len(step["tags"]):
+        if len(tags) != len(step["tags"]) or (UNKNOWN in tags and has_queues(seen)):
             return False
+    if MPICC.endswith("_abi") and step["name"].lower().endswith("probe"):
+        missing.discard("comm")
     return not missing & set(step) - OFTEN_LOST - set(step.get("optional", ()))
 
 
@@ -59,7 +65,7 @@ def shows_step(seen, step):
         assert bool(thread["flags"] & TRUNCATED) == step.get("is_truncated", False)
         assert sum(not other["flags"] & MPI_THREAD for other in seen["threads"]) == \
             step.get("program_threads", 1)
-        return call["name"] and shows_arguments(call, step, seen["limitation"])
+        return call["name"] and shows_arguments(call, step, seen)
     return False
 
 
@@ -110,7 +116,7 @@ def test_a_core_and_a_rebuilt_program_show_the_same_or_say_what_is_missing():
         shutil.copy(shutil.which("true"), program)
         look_until(step["pid"], lambda seen: shows_step(seen, step))
         thread, call = calls_in(describe(core))[0]
-        assert (call["name"], thread["flags"]) == ("MPI_Barrier", TRUNCATED)
+        assert (call["name"], thread["flags"]) == ("MPI_Wait", TRUNCATED)
         assert thread["frames"][-1] == thread["frames"][call["caller_frame"]]
         assert (thread["frames"][-1]["function"], thread["frames"][-1]["line"]) == (None, 0)
         Path(core).unlink()

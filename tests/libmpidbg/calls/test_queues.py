@@ -1,7 +1,7 @@
 """Pending requests and unexpected messages, against what queues.c has posted and sent."""
 
-import os
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -84,7 +84,10 @@ def test_queues_hold_what_was_posted_and_sent(path):
                      env=NETWORK if path == "network" else None) as steps:
         for step in steps:
             lists_sends = path == "default" or not IS_OPEN_MPI
-            check(look_until(step["pid"], is_in_waitall), lists_sends)
+            seen = look_until(step["pid"], is_in_waitall)
+            check(seen, lists_sends)
+            first, = describe(step["pid"], Path("fortran_handle").read_text())["requests"]
+            assert seen["limitation"] or first == calls_in(seen)[0][1]["requests"][0]
             if path == "default":
                 check(describe(take_core(step["pid"])), lists_sends)
-                os.unlink("core")
+                Path("core").unlink()

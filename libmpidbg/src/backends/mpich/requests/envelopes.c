@@ -71,16 +71,14 @@ static enum request_reading read_active_receive(const struct mpich_requests *req
     const struct request_layout *layout = requests->layout;
     struct memory *memory = requests->memory;
     struct mpich_active_message message;
-    struct mpich_status status;
+    int32_t source, tag;
     uint16_t context;
     uint64_t flags;
     if (!MEMORY_READ(memory, field(requests, request, layout->active_message), &message) ||
         !MEMORY_READ(memory, message.extension + EXTENSION_FLAGS_OFFSET, &flags) ||
-        !MEMORY_READ(memory, field(requests, request, layout->comm) + sizeof(uint64_t), &status) ||
         !MEMORY_READ(memory, field(requests, request, layout->context), &context) ||
-        (layout->source &&
-         (!MEMORY_READ(memory, field(requests, request, layout->source), &status.source) ||
-          !MEMORY_READ(memory, field(requests, request, layout->tag), &status.tag))) ||
+        !MEMORY_READ(memory, field(requests, request, layout->source), &source) ||
+        !MEMORY_READ(memory, field(requests, request, layout->tag), &tag) ||
         handle_kind(message.datatype) != KIND_DATATYPE)
         return READ_NOTHING;
     const struct comm_info *own = mpich_request_comm(requests, request);
@@ -88,7 +86,7 @@ static enum request_reading read_active_receive(const struct mpich_requests *req
     bool is_unexpected = !own && flags & MESSAGE_UNEXPECTED;
     if (!is_unexpected && (!own || own != comm))
         return READ_NOTHING;
-    set_match(requests, &info->envelope, comm, status.source, status.tag);
+    set_match(requests, &info->envelope, comm, source, tag);
     info->envelope.bytes = size_in_bytes(requests, message.count, message.datatype);
     info->flags |= context & COLLECTIVE_CONTEXT ? MPID_REQUEST_INFO_INTERNAL : 0;
     /* Whatever meets a posted receive sets some flag. */

@@ -22,15 +22,6 @@ enum {
     PERSISTENT_COLLECTIVE
 };
 
-/* It follows the communicator's address. */
-struct mpich_status {
-    uint32_t size_low, size_high_and_cancelled;
-    int32_t source, tag;
-};
-
-/* From the communicator's address to that of the request which a persistent one has started. */
-enum { STARTED_REQUEST_DISTANCE = 32 };
-
 /* The device's part of a persistent request. */
 struct mpich_persistent {
     int32_t mode;
@@ -57,16 +48,17 @@ struct mpich_locality {
     int32_t type;
 };
 
-enum request_generation { BEFORE_4_3, VERSION_4_3, FROM_5_0 };
+enum request_generation { BEFORE_4_3, VERSION_4_3, FROM_5_0, STANDARD_ABI };
 
 /* Offsets in a request. The negative ones count from its end, which moves with the build. */
 struct request_layout {
     enum request_generation generation;
     int collective_kind;
     int comm, device;
+    /* Of the request that a persistent one has started. */
+    int started;
     /* 0 in a build that leaves all messages to the network. */
     int active_message;
-    /* The source and the tag are 0 where the status holds them. */
     int context, source, tag;
     /* Of a request, if the layout holds for only one. Else 0. */
     unsigned size;

@@ -14,9 +14,7 @@ bool mpich_read_started(const struct mpich_requests *requests, const struct requ
     mpid_address_t address;
     uint32_t handle;
     return requests->layout && is_persistent(persistent) && persistent->is_pending &&
-           MEMORY_READ(requests->memory,
-                       persistent->address + (uint64_t)requests->layout->comm +
-                           STARTED_REQUEST_DISTANCE,
+           MEMORY_READ(requests->memory, persistent->address + (uint64_t)requests->layout->started,
                        &address) &&
            MEMORY_READ(requests->memory, address, &handle) &&
            mpich_look_up_request(requests, handle, started) == LIVE &&

@@ -6,17 +6,22 @@
 #include <stdlib.h>
 
 static const struct request_layout layouts[] = {
+    /* clang-format off */
     /* 4.0, without shared memory of its own, as Debian builds it. */
-    {BEFORE_4_3, .collective_kind = 10, .comm = 40, .device = 176, .size = 272},
+    {BEFORE_4_3, .collective_kind = 10, .comm = 40, .started = 72, .device = 176, .size = 272},
     /* 4.1 and 4.2 */
-    {BEFORE_4_3, .collective_kind = 11, .comm = 32, .device = 200, .active_message = -48,
-     .context = -8, .source = -12, .tag = -4},
-    {BEFORE_4_3, .collective_kind = 11, .comm = 32, .device = 256, .active_message = -48,
-     .context = -8, .source = -12, .tag = -4},
-    {VERSION_4_3, .collective_kind = 11, .comm = 32, .device = 256, .active_message = -48,
-     .context = -12},
-    {FROM_5_0, .collective_kind = 11, .comm = 32, .device = 256, .active_message = -64,
-     .context = -24},
+    {BEFORE_4_3, .collective_kind = 11, .comm = 32, .started = 64, .device = 200,
+     .active_message = -48, .context = -8, .source = -12, .tag = -4},
+    {BEFORE_4_3, .collective_kind = 11, .comm = 32, .started = 64, .device = 256,
+     .active_message = -48, .context = -8, .source = -12, .tag = -4},
+    /* Since then, the source and the tag are in the request's status. */
+    {VERSION_4_3, .collective_kind = 11, .comm = 32, .started = 64, .device = 256,
+     .active_message = -48, .context = -12, .source = 48, .tag = 52},
+    {FROM_5_0, .collective_kind = 11, .comm = 32, .started = 64, .device = 256,
+     .active_message = -64, .context = -24, .source = 48, .tag = 52},
+    {STANDARD_ABI, .collective_kind = 11, .comm = 32, .started = 72, .device = 264,
+     .active_message = -64, .context = -24, .source = 40, .tag = 44},
+    /* clang-format on */
 };
 
 /* So many pending requests settle the layout. */
@@ -94,22 +99,30 @@ static int find_pool(struct mpich_requests *requests)
 
 struct score {
     int sampled, points;
+    /* In the wrong layout, an unexpected message would pass for a receive that can't be read. */
+    bool has_unread_receive, has_envelope;
 };
 
 static bool add_to_score(struct mpich_requests *requests, const struct request *request, void *data)
 {
     struct score *score = data;
     struct request_info info = {0};
+    enum request_reading reading =
+        mpich_request_comm(requests, request) ? READ_COMM_ONLY : READ_NOTHING;
     if (is_send_or_receive(request))
-        score->points += (int)mpich_read_envelope(requests, request, &info);
-    else
-        score->points += mpich_request_comm(requests, request) ? READ_COMM_ONLY : READ_NOTHING;
+        reading = mpich_read_envelope(requests, request, &info);
+    score->points += (int)reading;
+    score->has_unread_receive |= reading == READ_NOTHING && request->head.kind == REQUEST_RECEIVE;
+    score->has_envelope |= reading >= READ_UNEXPECTED;
     return ++score->sampled < SAMPLED_REQUESTS;
 }
 
 static enum request_generation generation_of(const struct mpich_requests *requests)
 {
-    if (requests->pool.block_objects < MAX_BLOCK_OBJECTS)
+    if (requests->mpich->is_abi)
+        return STANDARD_ABI;
+    /* From 4.3 an allocator notes its blocks' size, which is 0 until it has one. */
+    if (requests->pool.block_objects != 0 && requests->pool.block_objects < MAX_BLOCK_OBJECTS)
         return BEFORE_4_3;
     return requests->mpich->comms.layout.local_group ? FROM_5_0 : VERSION_4_3;
 }
@@ -136,6 +149,8 @@ static int choose_layout(struct mpich_requests *requests)
         int error = mpich_visit_pending(requests, add_to_score, &score);
         if (error)
             return error;
+        if (score.has_unread_receive && !score.has_envelope)
+            continue;
         if (score.points > most_points || (score.sampled == 0 && !best)) {
             best = &layouts[i];
             most_points = score.points;

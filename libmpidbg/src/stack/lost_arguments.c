@@ -1,10 +1,8 @@
-/*
- * Open MPI stores a call's peer and tag in its request, and then keeps only that. The request is in
- * a register of the MPI function or of its callee, which deal with no other request.
- */
-#include "own_request.h"
+#include "lost_arguments.h"
 
 #include "x86_64/registers.h"
+
+#include <string.h>
 
 enum { OWN_FRAMES = 2 };
 
@@ -31,6 +29,10 @@ static bool was_set_by_mpi(const struct frame *frame, const struct frame *caller
            frame->registers[number] != caller->registers[number];
 }
 
+/*
+ * Open MPI stores a call's peer and tag in its request, and then keeps only that. The request is in
+ * a register of the MPI function or of its callee, which deal with no other request.
+ */
 static void complete_side(mpid_process_handle_t *process, const struct frame *caller, size_t depth,
                           enum mpid_request_kind kind, mpid_address_t *comm, int *peer, int *tag)
 {
@@ -56,11 +58,38 @@ static void complete_side(mpid_process_handle_t *process, const struct frame *ca
     *tag = own.envelope.tag;
 }
 
-void complete_from_own_request(mpid_process_handle_t *process, const struct stack *stack,
-                               const struct mpi_entry *entry, mpid_call_t *call)
+/*
+ * MPICH's library for the standard ABI turns the communicator into an inner handle at once, and
+ * keeps that for its error messages. Only the MPI function's own frame deals in such handles.
+ */
+static mpid_address_t find_inner_comm(mpid_process_handle_t *process, const struct frame *caller)
+{
+    /* An inner handle has one of its top two bits set, unlike a count or an ABI constant. */
+    enum { PLACE_SHIFT = 30 };
+    const struct frame *frame = caller - 1;
+    mpid_address_t found = 0;
+    for (int i = 0; i < REGISTER_COUNT; i++) {
+        struct comm_info comm;
+        uint64_t value = frame->registers[i];
+        if (!was_set_by_mpi(frame, caller, i) || value > UINT32_MAX || value >> PLACE_SHIFT == 0 ||
+            process->backend->read_comm(process->mpi, value, MPID_TYPE_LANG_FORTRAN, &comm) !=
+                MPID_SUCCESS)
+            continue;
+        if (found && found != comm.c_handle)
+            return 0;
+        found = comm.c_handle;
+    }
+    return found;
+}
+
+void find_lost_arguments(mpid_process_handle_t *process, const struct stack *stack,
+                         const struct mpi_entry *entry, mpid_call_t *call)
 {
     const struct frame *caller = &stack->items[entry->caller];
     size_t depth = entry->caller < OWN_FRAMES ? entry->caller : OWN_FRAMES;
+    if (process->backend == &mpich_abi_backend && call->comm == 0 && entry->caller > 1 &&
+        strchr(entry->function.signature, PARAMETER_COMM))
+        call->comm = find_inner_comm(process, caller);
     /* MPICH inlines its progress engine, whose registers hold any request. */
     if (process->backend != &openmpi_backend || call->is_poll)
         return;
