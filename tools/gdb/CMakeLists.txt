@@ -1,5 +1,5 @@
 add_library(mpidbg_gdb_bridge MODULE replies.c type_test.c)
-target_link_libraries(mpidbg_gdb_bridge PRIVATE mpidbg_answers)
+target_link_libraries(mpidbg_gdb_bridge PRIVATE mpidbg_analysis)
 set_target_properties(mpidbg_gdb_bridge PROPERTIES
   OUTPUT_NAME gdb-bridge PREFIX "" C_VISIBILITY_PRESET hidden INSTALL_RPATH "$ORIGIN/.."
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mpidbg")

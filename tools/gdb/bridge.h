@@ -15,8 +15,9 @@ typedef void reply_taker(const char *text, const char *notes, bool has_failed);
 EXPORT void mpidbg_gdb_ask(mpid_process_handle_t *process, const char *command, const char *subject,
                            bool internal, int64_t map_count, reply_taker *take);
 
-EXPORT void mpidbg_gdb_match(mpid_process_handle_t *process, int64_t send_count,
-                             const char *send_type, int64_t receive_count, const char *receive_type,
+/* Each array has the send and the receive. A side is from its saved file, unless that is NULL. */
+EXPORT void mpidbg_gdb_match(mpid_process_handle_t *process, const int64_t counts[2],
+                             const char *const types[2], const char *const saved[2],
                              reply_taker *take);
 
 /* The pending requests and the unexpected messages. */

@@ -5,6 +5,7 @@
 #include "answers/match.h"
 #include "answers/print_answer.h"
 #include "answers/string_stream.h"
+#include "saved.h"
 #include "state/frames.h"
 #include "state/print_call.h"
 #include "state/print_requests.h"
@@ -46,16 +47,19 @@ void mpidbg_gdb_ask(mpid_process_handle_t *process, const char *command, const c
     reply_send(&reply, take);
 }
 
-void mpidbg_gdb_match(mpid_process_handle_t *process, int64_t send_count, const char *send_type,
-                      int64_t receive_count, const char *receive_type, reply_taker *take)
+void mpidbg_gdb_match(mpid_process_handle_t *process, const int64_t counts[2],
+                      const char *const types[2], const char *const saved[2], reply_taker *take)
 {
-    struct side sides[SIDE_COUNT] = {{.count = send_count, .rank = -1},
-                                     {.count = receive_count, .rank = -1}};
+    struct side sides[SIDE_COUNT] = {0};
     struct reply reply;
     reply_start(&reply);
-    side_read(&sides[SEND], process, send_type, &reply.answer);
-    if (!reply.answer.has_failed)
-        side_read(&sides[RECEIVE], process, receive_type, &reply.answer);
+    for (int role = 0; role < SIDE_COUNT && !reply.answer.has_failed; role++) {
+        sides[role] = (struct side){.count = counts[role], .target = saved[role], .rank = -1};
+        if (saved[role])
+            side_read_saved(&sides[role], saved[role], types[role], &reply.answer);
+        else
+            side_read(&sides[role], process, types[role], &reply.answer);
+    }
     print_match(reply.out, sides, false, &reply.answer);
     reply_send(&reply, take);
     side_free(&sides[SEND]);

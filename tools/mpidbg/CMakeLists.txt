@@ -7,8 +7,6 @@ add_library(mpidbg_answers STATIC
   state/rank_set.c state/read_comms.c state/read_queues.c state/read_threads.c)
 target_include_directories(mpidbg_answers PUBLIC .)
 target_link_libraries(mpidbg_answers PUBLIC mpidbg::mpidbg hpcprobes_common)
-set_target_properties(mpidbg_answers PROPERTIES
-  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
 # What reads files and judges a job. The fuzz targets link it too.
 add_library(mpidbg_analysis STATIC
@@ -16,10 +14,12 @@ add_library(mpidbg_analysis STATIC
   why/collectives.c why/diagnosis.c why/hints.c why/matching.c why/print_summary.c why/print_why.c
   why/print_why_dot.c why/print_why_json.c why/rows.c why/wait_graph.c why/waits.c)
 target_link_libraries(mpidbg_analysis PUBLIC mpidbg_answers)
+set_target_properties(mpidbg_answers mpidbg_analysis PROPERTIES
+  POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 
 find_package(Jansson QUIET)
 if(Jansson_FOUND)
-  target_sources(mpidbg_analysis PRIVATE collect/snapshot_read.c json_file.c saved.c)
+  target_sources(mpidbg_analysis PRIVATE collect/snapshot_read.c json_file.c saved.c since.c)
   target_link_libraries(mpidbg_analysis PRIVATE Jansson::Jansson)
   set(with_jansson ON "${Jansson_LIBRARY}")
 else()

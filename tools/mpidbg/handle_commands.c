@@ -8,6 +8,7 @@
 #include "rank_groups.h"
 #include "read_job.h"
 #include "saved.h"
+#include "since.h"
 
 /* Returns NULL on failure. */
 static mpid_process_handle_t *open_target(const struct target *target, bool no_stop,
@@ -39,16 +40,21 @@ static void print_notes(const struct answer *answer, const char *target)
     }
 }
 
-/* Returns the target's world rank if others are asked too, or else -1. */
+/* Returns the target's world rank if the answer needs it, or else -1. */
 static int ask_target(const struct options *options, const struct target *target,
                       struct answer *answer)
 {
     answer_start(answer);
     mpid_process_handle_t *process = open_target(target, options->no_stop, answer);
-    int rank = process && options->question.is_for_all ? world_rank(process) : -1;
+    int rank =
+        process && (options->question.is_for_all || options->since || options->question.summary)
+            ? world_rank(process)
+            : -1;
     if (process)
         ask(process, &options->question, answer);
     mpid_process_free(process);
+    if (answer->is_given && options->since)
+        drop_listed(answer, options->since, rank);
     answer_finish(answer);
     return rank;
 }
@@ -166,7 +172,7 @@ static bool ask_each_node(const struct options *options)
     bool json = options->question.json, is_first = true;
     for (size_t i = 0; i < gathering.outputs.count; i++) {
         const struct text *output = &gathering.outputs.items[i];
-        if (output->length < strlen("[]\n"))
+        if (output->length <= strlen("[]\n"))
             continue;
         fputs(json ? (is_first ? "[" : ",") : (is_first ? "" : "\n"), stdout);
         fwrite(output->data + json, 1, output->length - (json ? strlen("[]\n") : 0), stdout);
@@ -188,8 +194,9 @@ static bool run_on_ranks(const struct options *options)
     if (options->targets.items[0].kind == TARGET_SLURM)
         return ask_each_node(options);
     if (options->command == COMMAND_ASK)
-        return options->question.is_for_all ? ask_each_target(stdout, options)
-                                            : ask_one_target(options);
+        return options->question.is_for_all || options->question.summary
+                   ? ask_each_target(stdout, options)
+                   : ask_one_target(options);
     if (options->targets.count <= SIDE_COUNT)
         return match(options);
     complain("match takes one rank or two, and the job has more; name them with --pid");

@@ -8,9 +8,9 @@
     "       mpidbg requests [--internal] TARGET...\n"                                              \
     "       mpidbg snapshot -o FOLDER TARGET...\n"                                                 \
     "       mpidbg watch [--after SECONDS] [--kill] -- LAUNCHER...\n"                              \
-    "       mpidbg types TARGET...\n"                                                              \
+    "       mpidbg types [--summary] [--since FILE] TARGET...\n"                                   \
     "       mpidbg type HANDLE_OR_NAME [--map] TARGET...\n"                                        \
-    "       mpidbg comms [--internal] TARGET...\n"                                                 \
+    "       mpidbg comms [--summary] [--since FILE] [--internal] TARGET...\n"                      \
     "       mpidbg comm HANDLE_OR_NAME TARGET...\n"                                                \
     "       mpidbg match COUNT TYPE TARGET COUNT TYPE [TARGET]\n"                                  \
     "       where TARGET is --job PID, --slurm JOBID, --pid N or --core FILE\n"
@@ -47,6 +47,8 @@
           "  --after SECONDS    for watch: how long no MPI call must have returned (300)\n"        \
           "  --kill             for watch: end a job whose deadlock is proved, and exit 1\n"       \
           "  --no-stop          read handles and requests while the ranks run\n"                   \
+          "  --summary          count like types or communicators together\n"                      \
+          "  --since FILE       leave out those that an earlier listing with --json had\n"         \
           "  --map              list the bytes that the type touches, with gaps and overlaps\n"    \
           "  --count N          of the type, for --map (1)\n"                                      \
           "  --max-ranges N     to list, for --map (100)\n"                                        \

@@ -45,6 +45,8 @@ static const struct {
     {"--no-stop", "requests, types, type, comms, comm and match"},
     {"--map", "type"},
     {"--internal", "comms and requests"},
+    {"--summary", "types and comms"},
+    {"--since", "types and comms"},
     {"--dot", "why"},
     {"--interval", "why and snapshot"},
     {"--output", "snapshot"},
@@ -168,6 +170,7 @@ static bool take_option_with_value(struct parser *parser)
     } else {
         return has_value(parser, "-o", &options->output) ||
                has_value(parser, "--output", &options->output) ||
+               has_value(parser, "--since", &options->since) ||
                has_value(parser, COLLECTOR_OPTION, &options->collector_job);
     }
     return true;
@@ -181,6 +184,7 @@ static bool take_flag(struct options *options, const char *argument)
     } flags[] = {{"--json", &options->question.json},
                  {"--map", &options->question.map},
                  {"--internal", &options->question.internal},
+                 {"--summary", &options->question.summary},
                  {"--no-stop", &options->no_stop},
                  {"--dot", &options->dot},
                  {"--kill", &options->kill}};
@@ -284,6 +288,8 @@ static void check_targets(const struct options *options)
         refuse("match takes one target or two", "");
     if (of_kind[TARGET_SLURM] > 0 && count > 1)
         refuse("--slurm takes one job, and no other target", "");
+    if (of_kind[TARGET_SLURM] > 0 && options->since && options->since[0] != '/')
+        refuse("with --slurm, --since takes a full path that all nodes can read", "");
     if (options->no_stop && of_kind[TARGET_PID] + of_kind[TARGET_JOB] + of_kind[TARGET_SLURM] == 0)
         refuse("--no-stop goes with --pid, --job and --slurm", "");
 }

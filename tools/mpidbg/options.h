@@ -48,7 +48,7 @@ struct options {
     bool no_stop, dot, kill;
     /* How long ranks are watched: --interval, or for `watch`, --after. */
     int64_t interval_ms;
-    const char *output;
+    const char *output, *since;
     /* The command that `watch` runs, or NULL. It ends with NULL, as do all the arguments. */
     char **launcher;
     char **arguments;

@@ -26,6 +26,8 @@ struct watcher {
     /* The signals that are passed on, and SIGCHLD. They are blocked. */
     sigset_t signals;
     bool has_ended;
+    /* A signal has come during this look, so ranks may be on their way out. */
+    bool was_signalled;
     int status;
     /* What has been printed since the last progress. */
     bool has_printed;
@@ -53,6 +55,7 @@ static void attend(struct watcher *watcher, int64_t ms)
     int number = sigtimedwait(&watcher->signals, &info, &timeout);
     if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL && !watcher->has_ended)
         kill(watcher->launcher, number);
+    watcher->was_signalled |= number > 0 && number != SIGCHLD;
     check_launcher(watcher);
 }
 
@@ -69,7 +72,7 @@ static enum cue next_cue(void *data)
 {
     struct watcher *watcher = data;
     attend(watcher, 0);
-    return watcher->has_ended ? CUE_STOP : CUE_GO_ON;
+    return watcher->has_ended || watcher->was_signalled ? CUE_STOP : CUE_GO_ON;
 }
 
 /* Returns 0, or the status with which a shell would fail. */
@@ -96,6 +99,7 @@ static bool observe(struct watcher *watcher, struct job *job)
     struct observation observation = observation_for(watcher->options);
     observation.next_cue = next_cue;
     observation.data = watcher;
+    watcher->was_signalled = false;
     process_array ranks =
         watcher->launcher ? find_ranks_of_launcher(watcher->launcher) : (process_array){0};
     bool is_observed = false, has_failed = false;
@@ -204,8 +208,8 @@ int run_watch(const struct options *options)
         struct job job = {0};
         bool is_observed = observe(&watcher, &job);
         watcher.has_printed &= is_observed;
-        check_launcher(&watcher);
-        bool is_deadlocked = is_observed && !watcher.has_ended && report(&watcher, &job);
+        bool is_deadlocked =
+            is_observed && next_cue(&watcher) == CUE_GO_ON && report(&watcher, &job);
         job_free(&job);
         if (is_deadlocked && options->kill) {
             end_job(&watcher);

@@ -1,6 +1,7 @@
 /* What stands in for the readers of JSON in a build without Jansson. */
 #include "collect/snapshot.h"
 #include "saved.h"
+#include "since.h"
 
 #define NEEDS_JANSSON "an mpidbg that was built with Jansson (libjansson-dev)"
 
@@ -9,6 +10,14 @@ void side_read_saved(struct side *side, const char *path, const char *type, stru
     (void)side, (void)path, (void)type;
     fputs("--saved needs " NEEDS_JANSSON "\n", answer->notes);
     answer->has_failed = true;
+}
+
+void drop_listed(struct answer *answer, const char *path, int rank)
+{
+    (void)path, (void)rank;
+    fputs("--since needs " NEEDS_JANSSON "\n", answer->notes);
+    answer->has_failed = true;
+    answer->is_given = false;
 }
 
 const char *snapshots_load(struct job *job, const char *path)

@@ -20,6 +20,7 @@ endif()
 
 add_pytest_for_each_mpi(comms_program test_comms.py PROCESSORS 2)
 add_pytest_for_each_mpi(finalize test_finalize.py QUICK)
+add_pytest_for_each_mpi(listings test_listings.py PROCESSORS 2)
 add_pytest_for_each_mpi(match_program test_match.py)
 add_pytest_for_each_mpi(gdb test_gdb.py)
 add_pytest_for_each_mpi(gdb_fortran test_gdb_fortran.py)

@@ -108,9 +108,9 @@ def is_proved(answer):
 
 
 def is_false_alarm(healthy_job, verdict):
-    """Nothing tells a thread that sleeps and will send from one that never will."""
-    return verdict == "deadlock" or (verdict == "probable_deadlock"
-                                     and healthy_job != "second thread")
+    """Nothing tells whether a sleeping thread will send, nor without queues what is in flight."""
+    is_doubtful = healthy_job == "second thread" or ("large" in healthy_job and not KEEPS_QUEUES)
+    return verdict == "deadlock" or (verdict == "probable_deadlock" and not is_doubtful)
 
 
 def stuck_ranks(waits):

@@ -56,6 +56,60 @@ def test_arguments_on_the_stack_however_the_mpi_was_built(flags, tmp_path):
                      "recvtag=9, comm=MPI_COMM_SELF", line)
 
 
+def test_calls_without_a_datatype_and_breaks_by_communicator(calls):
+    assert stops(calls, "MPI_Type_commit gathered", "MPI_Finalize", "-comm=mpi_comm_self MPI_G*",
+                 "-comm=ring MPI_*alltoallw") == [
+        "MPI_Type_commit (datatype=gathered)",
+        "MPI_Gather (sendcount=0, sendtype=MPI_DATATYPE_NULL, recvcount=1, recvtype=gathered, "
+        "root=0, comm=MPI_COMM_SELF)", *["MPI_Neighbor_alltoallw (comm=rank 0 of 1)"] * 2,
+        "MPI_Finalize ()"]
+
+
+def test_many_breaks_take_one_line_and_a_name_that_was_never_met_is_said(calls):
+    made, ran = with_extension("mpi break MPI_*send nobody", "run", on=[calls])
+    assert re.fullmatch(r"Breakpoints 1-(\d+), on \1 calls.\n", made)
+    assert ran.count("none of those calls had the datatype nobody") == 1
+
+
+STRIDES = """#include <mpi.h>
+int main(void)
+{
+    double u[16], in[16];
+    int counts[] = {3}, places[] = {0};
+    MPI_Datatype row;
+    MPI_Request request;
+    for (int i = 0; i < 16; i++)
+        u[i] = i + 0.5;
+    MPI_Init(0, 0);
+    MPI_Type_vector(3, 1, 4, MPI_DOUBLE, &row);
+    MPI_Type_commit(&row);
+    MPI_Isend(u, 1, MPI_INT, MPI_PROC_NULL, 1, MPI_COMM_WORLD, &request);
+    MPI_Isend(u + 1, 1, row, MPI_PROC_NULL, 2, MPI_COMM_WORLD, &request);
+    MPI_Recv(in, 1, row, MPI_PROC_NULL, 3, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    MPI_Gatherv(u, 1, row, in, counts, places, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    MPI_Alltoallv(u, counts, places, MPI_DOUBLE, in, counts, places, MPI_INT64_T, MPI_COMM_WORLD);
+    return MPI_Finalize();
+}
+"""
+
+
+def test_a_type_by_its_variable_with_its_data_and_its_peers_side(tmp_path):
+    Path("strides.c").write_text(STRIDES)
+    Path("peer.json").write_text("[]")
+    printed = with_extension(
+        "mpi break MPI_Isend row", "run", "mpi data", "print *(double *) $mpi_buf", "mpi match",
+        "mpi match 2 MPI_DOUBLE", "mpi match -saved=peer.json 3 MPI_DOUBLE",
+        'eval "mpi break MPI_Recv %lu", $mpi_datatype', "mpi break MPI_Gatherv,MPI_Alltoallv",
+        "continue", "mpi match 2 MPI_DOUBLE", "continue", "mpi match", "continue", "mpi match",
+        on=[compiled(tmp_path, Path("strides.c").resolve(), "-g")])
+    assert "tag=2" in printed[1] and printed[3] == "$1 = 1.5\n" and "one side" in printed[4]
+    assert [line.split() for line in printed[2].splitlines()[1:]] == [
+        [str(i), str(32 * i), "MPI_DOUBLE", str(1.5 + 4 * i)] for i in range(3)]
+    assert "truncated" in printed[5] and "in peer.json" in printed[6] and "exactly" in printed[6]
+    assert "tag=3" in printed[9] and "fills 2 of the receive's 3" in printed[10]
+    assert "exactly" in printed[12] and "received as MPI_INT64_T" in printed[14]
+
+
 def test_the_table_of_calls_agrees_with_mpi_h():
     header = build.run(MPICC, "-E", "-include", "mpi.h", "-x", "c", "/dev/null").stdout
     declared = {name: [word.strip() for word in words.split(",")]

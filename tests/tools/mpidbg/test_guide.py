@@ -3,12 +3,14 @@
 import glob
 import re
 import shlex
+import time
+from pathlib import Path
 
 import pytest
 
 import build
-from hangs import needs_queues, reach
-from programs import HALO, MPIEXEC, compiled, job, mpidbg, take_core, with_extension
+from hangs import PATIENCE, compile_scripted, line_of, needs_queues, reach
+from programs import HALO, IS_OPEN_MPI, MPIEXEC, compiled, job, mpidbg, take_core, with_extension
 
 GUIDE = (build.SOURCE / "docs/mpidbg.md").read_text(encoding="utf-8")
 HANG = GUIDE[GUIDE.index("## My job hangs"):GUIDE.index("## Look at a type")]
@@ -74,3 +76,25 @@ def test_from_cores(halo):
         # Open MPI's types come in the order of their addresses.
         order = sorted if words[0] == "types" else list
         assert order(printed.splitlines()) == order(expected.splitlines())
+
+
+@needs_queues
+def test_a_truncated_message_needs_no_rebuild(tmp_path):
+    job = [MPIEXEC, "-n", 2, compile_scripted(tmp_path), "0 Send 0 1 7 32", "1 Recv 0 0 7 24",
+           "0 pause"]
+    setting = "OMPI_MCA_opal_abort_delay=600" if IS_OPEN_MPI else "MPIR_CVAR_COREDUMP_ON_ABORT=1"
+    place = f"scripted.c:{line_of('MPI_Recv(')}"
+    assert setting in GUIDE
+    if IS_OPEN_MPI:
+        with build.started("env", setting, *job) as launcher:
+            deadline = time.monotonic() + PATIENCE
+            while place not in mpidbg("stacks", "--job", launcher.pid, status=None).stdout:
+                assert time.monotonic() < deadline
+        return
+    build.run("sh", "-c", 'ulimit -c unlimited; exec env "$@"', "sh", setting, *job, status=None)
+    cores = list(Path().glob("core*"))
+    if not cores:
+        pytest.skip("this system keeps no core in the job's folder")
+    assert place in mpidbg("stacks", "--core", *cores).stdout
+    assert "room for 24 of the send's 32" in mpidbg(
+        "match", 32, "MPI_BYTE", 24, "MPI_BYTE", "--core", *cores, status=1).stdout

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import build
-from hangs import HEALTHY, compile_scripted, is_proved, reach, started, why
+from hangs import HEALTHY, compile_scripted, is_proved, needs_queues, reach, started, why
 from programs import IS_OPEN_MPI, MPIEXEC, mpidbg
 
 DEADLOCK = ["0 Recv 0 1 7", "1 Recv 0 0 7"]
@@ -32,6 +32,7 @@ def is_alive(pid):
         return False
 
 
+@needs_queues
 def test_a_deadlock_is_explained_and_ended(program):
     launch = [*watch("--kill"), *IN_A_SHELL, MPIEXEC]
     with started(program, 2, *DEADLOCK, launch=launch) as job:
@@ -68,8 +69,8 @@ def test_a_process_that_has_started_no_ranks():
 
 
 def test_a_rank_that_has_ended_holds_the_others_up(program):
-    if IS_OPEN_MPI:
-        pytest.skip("Open MPI ends the job at once")
+    if IS_OPEN_MPI or not MPIEXEC.startswith("/usr/bin/"):
+        pytest.skip("other launchers than Debian's Hydra end the job at once")
     launch = [MPIEXEC, "-disable-auto-cleanup"]
     with started(program, 2, "0 Recv 0 1 7", "1 exit 0 0", launch=launch) as job:
         while is_alive(job.pids[1]):

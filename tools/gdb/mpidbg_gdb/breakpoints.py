@@ -1,13 +1,15 @@
-"""A breakpoint at the entry of an MPI call, which stops only for one datatype."""
+"""A breakpoint at the entry of an MPI call, which stops only for one datatype or communicator."""
 
-from typing import Dict, Iterator, NamedTuple, Optional
+from typing import Dict, Iterator, List, NamedTuple, Optional, Union
 
 import gdb
 
 from .arguments import WORD, Arguments, read_integers, register, signed
+from .buffers import Buffer, buffer_to_show, buffers_of
 from .calls import Call
+from .filters import Subject
 from .handles import Handle, comm_label, type_label
-from .language import Condition
+from .language import Condition, language_set_to
 from .library import LANG_C, MpidError, Process
 
 _INT = 4
@@ -15,8 +17,9 @@ _SHOWN = ("count", "type", "dest", "source", "tag", "root", "rank", "comm")
 
 
 class Filter(NamedTuple):
-    # None stops for every type.
-    type_name: Optional[str]
+    # None stops for every one.
+    type_: Optional[Subject]
+    comm: Optional[Subject]
     built_from: bool
     condition: Optional[Condition]
 
@@ -25,13 +28,16 @@ class CallBreakpoint(gdb.Breakpoint):
     """Make it while the language is C. Every binding ends up in the C function PMPI_..."""
 
     # The convenience variables that the latest stop set, of any of these breakpoints.
-    _variables: Dict[str, int] = {}
+    _variables: Dict[str, Union[int, gdb.Value]] = {}
+    # The call of that stop, and its buffers.
+    latest_call = ""
+    latest_buffers: List[Buffer] = []
 
     def __init__(self, process: Process, call: Call, filter_: Filter) -> None:
         super().__init__(function=f"P{call.name}", qualified=True)
         self._process = process
         self._call = call
-        self._filter = filter_
+        self.filter = filter_
         self._single_types = call.positions("type")
         self._type_arrays = call.positions("types")
         # What holds for a whole run of one process.
@@ -60,20 +66,35 @@ class CallBreakpoint(gdb.Breakpoint):
         return self._arguments[place]
 
     def _should_stop(self, arguments: Arguments) -> bool:
-        if self._filter.type_name and not self._uses_type(arguments, self._filter.type_name):
+        if self.filter.type_ and not self._uses_type(arguments, self.filter.type_):
+            return False
+        if self.filter.comm and not self._uses_comm(arguments, self.filter.comm):
             return False
         of_latest_stop = self._variables
-        self._set_variables({f"mpi_{self._call.arguments[i]}": self._value(arguments, i)
-                             for i in self._call.positions(*_SHOWN)})
-        holds = not self._filter.condition or self._filter.condition.holds()
+        variables: Dict[str, Union[int, gdb.Value]] = {
+            f"mpi_{self._call.arguments[i]}": self._value(arguments, i)
+            for i in self._call.positions(*_SHOWN)}
+        self._set_variables(variables)
+        holds = not self.filter.condition or self.filter.condition.holds()
         if holds and not self.ignore_count:
             gdb.write(f"{self._describe(arguments)}\n")
+            self._keep_buffers(arguments)
         else:
             self._set_variables(of_latest_stop)
         return holds
 
+    def _keep_buffers(self, arguments: Arguments) -> None:
+        CallBreakpoint.latest_call = self._call.name
+        CallBreakpoint.latest_buffers = buffers_of(self._process, self._call, arguments,
+                                                   self._handle_size)
+        buffer = buffer_to_show(self.latest_buffers)
+        if buffer:
+            with language_set_to("c"):
+                address = gdb.parse_and_eval(f"(void *) {buffer.address:#x}")
+            self._set_variables({**self._variables, "mpi_buf": address})
+
     def _meet_process(self) -> None:
-        name = self._filter.type_name or ""
+        name = self.filter.type_.text if self.filter.type_ else ""
         self._arguments.clear()
         self._process.refresh()
         self._handle_size = self._process.handle_size()
@@ -84,17 +105,22 @@ class CallBreakpoint(gdb.Breakpoint):
     def _handle(self, word: int) -> int:
         return word & (1 << 8 * self._handle_size) - 1
 
-    def _uses_type(self, arguments: Arguments, name: str) -> bool:
+    def _uses_type(self, arguments: Arguments, type_: Subject) -> bool:
         # The usual case reads no memory at all.
-        if self._predefined and not self._filter.built_from and not self._type_arrays:
-            return any(self._handle(arguments[i]) == self._predefined for i in self._single_types)
+        if self._predefined and not self.filter.built_from and not self._type_arrays:
+            type_.was_met = True
+            return any(self._value(arguments, i) == self._predefined for i in self._single_types)
         self._process.refresh()
-        return any(self._process.type_has_name(handle, name, self._filter.built_from)
-                   for handle in self._types(arguments))
+        return type_.is_among_types(self._process, self._types(arguments), self.filter.built_from)
+
+    def _uses_comm(self, arguments: Arguments, comm: Subject) -> bool:
+        self._process.refresh()
+        return any(comm.is_comm(self._process, self._value(arguments, i))
+                   for i in self._call.positions("comm"))
 
     def _types(self, arguments: Arguments) -> Iterator[int]:
         for position in self._single_types:
-            yield self._handle(arguments[position])
+            yield self._value(arguments, position)
         if not self._type_arrays:
             return
         comm = self._handle(arguments[self._call.arguments.index("comm")])
@@ -110,13 +136,15 @@ class CallBreakpoint(gdb.Breakpoint):
 
     def _value(self, arguments: Arguments, position: int) -> int:
         name, word = self._call.arguments[position], arguments[position]
+        if self._call.takes_type_by_address:
+            return read_integers(word, 1, self._handle_size)[0]
         if name.endswith(("type", "comm")):
             return self._handle(word)
         is_large = self._call.has_large_counts and name.endswith("count")
         return signed(word, WORD if is_large else _INT)
 
     @staticmethod
-    def _set_variables(variables: Dict[str, int]) -> None:
+    def _set_variables(variables: Dict[str, Union[int, gdb.Value]]) -> None:
         for name in CallBreakpoint._variables.keys() | variables.keys():
             gdb.set_convenience_variable(name, variables.get(name))
         CallBreakpoint._variables = variables
@@ -133,3 +161,14 @@ class CallBreakpoint(gdb.Breakpoint):
                 text = hex(value)
             shown.append(f"{name}={text}")
         return f"{self._call.name} ({', '.join(shown)})"
+
+
+def warn_of_unmet_names(_event: object) -> None:
+    """A mistyped name would else look like a call that was never made."""
+    filters = [each.filter for each in gdb.breakpoints() if isinstance(each, CallBreakpoint)]
+    for noun, subjects in (("datatype", {each.type_ for each in filters}),
+                           ("communicator", {each.comm for each in filters})):
+        for subject in subjects:
+            if subject and not subject.was_met:
+                gdb.write(f"mpi break: none of those calls had the {noun} {subject.text}, by its "
+                          "name, its handle or a variable\n", gdb.STDERR)

@@ -1,7 +1,8 @@
-"""The MPI calls that take datatypes, and where their arguments are."""
+"""The MPI calls that `mpi break` knows, and where their arguments are."""
 
+import re
 from fnmatch import fnmatchcase
-from typing import Dict, Iterator, List, NamedTuple, Tuple
+from typing import Dict, Iterator, List, NamedTuple, Optional, Tuple
 
 _BUFFER = "buf count datatype"
 _SEND, _RECEIVE = "sendbuf sendcount sendtype", "recvbuf recvcount recvtype"
@@ -40,7 +41,27 @@ _TABLE = {
         f"{_ORIGIN} result_addr result_count result_datatype {_TARGET}",
     "Pack": "inbuf incount datatype",
     "Unpack": "inbuf insize position outbuf outcount datatype",
+    "File_read File_read_all File_read_shared File_read_ordered File_iread File_iread_all "
+    "File_write File_write_all File_write_shared File_write_ordered File_iwrite File_iwrite_all":
+        f"fh {_BUFFER}",
+    "File_read_at File_read_at_all File_iread_at File_iread_at_all "
+    "File_write_at File_write_at_all File_iwrite_at File_iwrite_at_all": f"fh offset {_BUFFER}",
+    "File_set_view": "fh disp etype filetype",
+    "Type_commit Type_free": "datatype",
+    "Probe Iprobe Mprobe Improbe": "source tag comm",
+    "Barrier+ Comm_dup Comm_split Comm_split_type Comm_create Cart_create File_open Abort": "comm",
+    "Wait Waitall Waitany Waitsome Test Testall Testany Testsome Start Startall Win_fence "
+    "File_close File_sync File_set_size Finalize": "",
 }
+
+# Whether a buffer is received into, or None if that depends on the call; and its arguments' names.
+_BUFFERS: List[Tuple[Optional[bool], str, str, str]] = [
+    (None, "buf origin_addr", "count origin_count", "datatype origin_datatype"),
+    (False, "sendbuf inbuf", "sendcount sendcounts count incount", "sendtype sendtypes datatype"),
+    (True, "recvbuf inoutbuf outbuf", "recvcount recvcounts count outcount",
+     "recvtype recvtypes datatype"),
+]
+_RECEIVES = r"(?i)(?<!send)recv|read|get(_c)?$"
 
 
 class Call(NamedTuple):
@@ -51,6 +72,19 @@ class Call(NamedTuple):
 
     def positions(self, *endings: str) -> List[int]:
         return [i for i, argument in enumerate(self.arguments) if argument.endswith(endings)]
+
+    @property
+    def takes_type_by_address(self) -> bool:
+        return self.name.startswith("MPI_Type_")
+
+    def buffers(self) -> Iterator[Tuple[bool, int, int, int]]:
+        """Whether each is received into, and the positions of its address, count and type."""
+        for is_receive, *names in _BUFFERS:
+            found = [next((self.arguments.index(name) for name in choices.split()
+                           if name in self.arguments), -1) for choices in names]
+            if -1 not in found:
+                yield (bool(re.search(_RECEIVES, self.name)) if is_receive is None else is_receive,
+                       found[0], found[1], found[2])
 
 
 def _forms(entry: str) -> List[str]:
@@ -63,7 +97,7 @@ def _all_calls() -> Iterator[Call]:
         for name in (form for entry in entries.split() for form in _forms(entry)):
             is_partitioned = "partitions" in arguments
             yield Call(f"MPI_{name}", tuple(arguments.split()), is_partitioned)
-            if not is_partitioned:
+            if not is_partitioned and "count" in arguments:
                 yield Call(f"MPI_{name}_c", tuple(arguments.split()), True)
 
 

@@ -1,15 +1,22 @@
 """The `mpi` commands. gdb shows each class's docstring as its help."""
 
 import re
-from typing import List, Optional, Tuple, Union
+from typing import Callable, List, Optional, Tuple, Union
 
 import gdb
 
-from .breakpoints import CallBreakpoint, Filter
-from .calls import CALLS, calls_matching
+from .breakpoints import CallBreakpoint, Filter, warn_of_unmet_names
+from .buffers import buffer_to_show, data_lines
+from .calls import CALLS, Call, calls_matching
+from .filters import Subject
 from .handles import handle_in, request_label
 from .language import Condition, language_set_to
-from .library import MpidError, Process, Reply
+from .library import MpidError, Process, Reply, Side
+
+_WORD = r'"[^"]*"|\S+'
+_DEFAULT_ELEMENTS = 100
+# gdb announces each breakpoint in two lines, so more than these are announced together.
+_MOST_ANNOUNCED = 4
 
 
 def _write(text: str, stream: int = gdb.STDOUT) -> None:
@@ -52,7 +59,7 @@ def _count(text: str) -> int:
 
 def _take_flag(text: str, flag: str) -> Tuple[Optional[str], str]:
     """What follows an = in a leading flag, "" if nothing does, or None without it; and the rest."""
-    found = re.match(rf"--?{flag}(?:=(\S+))?(?:\s+|$)", text)
+    found = re.match(rf"--?{flag}(?:=({_WORD}))?(?:\s+|$)", text)
     return (found[1] or "", text[found.end():]) if found else (None, text)
 
 
@@ -168,46 +175,112 @@ Usage: mpi requests [-internal]
 
 class _Match(_Command):
     """Say whether a send fits a receive, or at which element they first differ.
-Usage: mpi match [COUNT TYPE COUNT TYPE]
+Usage: mpi match [-saved=FILE] [[COUNT TYPE] COUNT TYPE]
 Each is an expression without spaces, or a type's name. With none, it takes the send and the
-receive of the call where `mpi break` last stopped."""
+receive of the call where `mpi break` last stopped. With one pair, it takes that call's buffer, and
+the pair as its peer's side. -saved takes the last type from what `mpidbg types --json` wrote."""
 
     def run(self, text: str) -> None:
-        words = re.findall(r'"[^"]*"|\S+', text)
-        if not words:
-            words = ["$mpi_sendcount", "$mpi_sendtype", "$mpi_recvcount", "$mpi_recvtype"]
-            self.require(all(gdb.convenience_variable(word[1:]) is not None for word in words))
-        self.require(len(words) == 4)
-        sides = _count(words[0]), _subject(words[1]), _count(words[2]), _subject(words[3])
+        saved, text = _take_flag(text, "saved")
+        words = re.findall(_WORD, text)
+        self.require(len(words) in (0, 2, 4) and saved != "" and (words or not saved))
+        sides = [Side(_count(count), _subject(type_))
+                 for count, type_ in zip(words[::2], words[1::2])]
+        if saved:
+            sides[-1] = Side(sides[-1].items, words[-1].strip('"'), saved.strip('"'))
+        sides = sides if len(sides) == 2 else self._with_the_call(sides)
         self.process.refresh(with_heap=True)
-        _show(self.process.match(*sides))
+        _show(self.process.match(sides))
+
+    def _with_the_call(self, named: List[Side]) -> List[Side]:
+        self.require(CallBreakpoint.latest_call)
+        buffers = CallBreakpoint.latest_buffers
+        sides = [Side(buffer.items, hex(buffer.type_)) for buffer in buffers]
+        if not buffers:
+            raise gdb.GdbError(f"{CallBreakpoint.latest_call} has no buffer; name both sides")
+        if named:
+            return [*named, sides[0]] if buffers[0].is_receive else [sides[0], *named]
+        if len(sides) < 2:
+            raise gdb.GdbError(f"{CallBreakpoint.latest_call} has only one side here; name its "
+                               "peer's, as in: mpi match [-saved=FILE] COUNT TYPE")
+        return sides
+
+
+class _Data(_Command):
+    """Show the values that the call where `mpi break` last stopped will send, with their offsets.
+Usage: mpi data [NUMBER]
+It shows the first NUMBER elements, or 100. For a receive, it shows what the buffer holds now."""
+
+    def run(self, text: str) -> None:
+        self.require(CallBreakpoint.latest_call)
+        buffer = buffer_to_show(CallBreakpoint.latest_buffers)
+        if not buffer or buffer.is_part:
+            raise gdb.GdbError(f"{CallBreakpoint.latest_call} has no buffer with a single count")
+        most = _count(text) if text else _DEFAULT_ELEMENTS
+        self.process.refresh()
+        _write("".join(data_lines(self.process, buffer, most)))
+
+
+_deferred: List[Callable[[], object]] = []
+
+
+def _quietly(action: Callable[[], object]) -> None:
+    """gdb captures only what is printed during one of its commands."""
+    _deferred.append(action)
+    gdb.execute(f"python __import__('sys').modules[{__name__!r}]._deferred.pop()()", to_string=True)
+
+
+def _subject_of(word: Optional[str]) -> Optional[Subject]:
+    return Subject(word.strip('"'), word.startswith('"')) if word else None
+
+
+def _calls_for(patterns: str, filter_: Filter) -> List[Call]:
+    calls = {}
+    for pattern in patterns.split(","):
+        matching = calls_matching(pattern)
+        if not matching:
+            raise gdb.GdbError(f"{pattern} is no point-to-point, collective, one-sided or other "
+                               "call that `mpi break` knows")
+        fitting = [call for call in matching
+                   if (not filter_.type_ or call.positions("type", "types"))
+                   and (not filter_.comm or call.positions("comm"))]
+        if not fitting:
+            raise gdb.GdbError(f"{pattern} has no such argument; NAME is a datatype, and "
+                               "-comm=NAME a communicator")
+        calls.update({call.name: call for call in fitting})
+    return list(calls.values())
 
 
 class _Break(_Command):
-    """Stop at the entry of an MPI call when one of its datatypes has a name.
-Usage: mpi break [-built-from] CALL[,CALL...] [NAME] [if CONDITION]
+    """Stop at the entry of an MPI call, for one datatype or communicator or for all.
+Usage: mpi break [-built-from] [-comm=NAME] CALL[,CALL...] [NAME] [if CONDITION]
 It works before `run`, and for callers in C and Fortran. A CALL may have wildcards.
+A NAME is a name in MPI, a handle, or a variable of the caller's. Quotes make it a name.
 -built-from also stops for a type that has such a part, such as an array section from mpi_f08.
 A stop sets $mpi_count, $mpi_datatype, $mpi_comm and so on, which CONDITION may use."""
 
     def run(self, text: str) -> None:
+        comm, text = _take_flag(text, "comm")
         built_from, text = _take_flag(text, "built-from")
-        found = re.fullmatch(r'(\S+)(?:\s+(?!if\s)(?:"([^"]+)"|(\S+)))?(?:\s+if\s+(.+))?', text)
-        self.require(found)
+        if comm is None:
+            comm, text = _take_flag(text, "comm")
+        found = re.fullmatch(rf"(\S+)(?:\s+(?!if\s)({_WORD}))?(?:\s+if\s+(.+))?", text)
+        self.require(found and comm != "")
         assert found
-        condition = Condition(found[4]) if found[4] else None
-        filter_ = Filter(found[2] or found[3], built_from is not None, condition)
-        calls = {}
-        for pattern in found[1].split(","):
-            matching = calls_matching(pattern)
-            if not matching:
-                raise gdb.GdbError(f"{pattern} is no point-to-point, collective or one-sided call "
-                                   "that takes a datatype")
-            calls.update({call.name: call for call in matching})
-        # A breakpoint keeps the language that it was made in.
-        with language_set_to("c"):
-            for call in calls.values():
-                CallBreakpoint(self.process, call, filter_)
+        filter_ = Filter(_subject_of(found[2]), _subject_of(comm), built_from is not None,
+                         Condition(found[3]) if found[3] else None)
+        calls = _calls_for(found[1], filter_)
+        made: List[CallBreakpoint] = []
+
+        def make() -> None:
+            # A breakpoint keeps the language that it was made in.
+            with language_set_to("c"):
+                made.extend(CallBreakpoint(self.process, call, filter_) for call in calls)
+        if len(calls) <= _MOST_ANNOUNCED:
+            make()
+        else:
+            _quietly(make)
+            _write(f"Breakpoints {made[0].number}-{made[-1].number}, on {len(made)} calls.\n")
 
     def complete(self, text: str, word: str) -> Union[int, List[str]]:
         return [name for name in CALLS if name.startswith(word or "")]
@@ -223,4 +296,6 @@ def register(process: Process) -> None:
     _Request("mpi request", process)
     _Requests("mpi requests", process)
     _Match("mpi match", process)
+    _Data("mpi data", process)
+    gdb.events.exited.connect(warn_of_unmet_names)
     _Break("mpi break", process, gdb.COMMAND_BREAKPOINTS)

@@ -4,12 +4,14 @@ import ctypes
 from contextlib import contextmanager
 from ctypes import (CFUNCTYPE, POINTER, byref, c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint64,
                     c_void_p)
-from typing import Any, Callable, Hashable, Iterator, List, NamedTuple, Optional, Protocol, Tuple
+from typing import (Any, Callable, Dict, FrozenSet, Hashable, Iterator, List, NamedTuple, Optional,
+                    Protocol, Sequence, Tuple)
 
 # The module, or None for anonymous memory; the start; and the end.
 Range = Tuple[Optional[str], int, int]
 
 LANG_C, LANG_FORTRAN = 0x100, 0x200
+KIND_INT, KIND_FLOAT, KIND_COMPLEX = 0x1, 0x4, 0x8
 NOT_FOUND = 11
 _CALLBACKS_VERSION = 2
 _SYNONYMS = {"MPI_LONG_LONG": "MPI_LONG_LONG_INT", "MPI_C_FLOAT_COMPLEX": "MPI_C_COMPLEX"}
@@ -49,6 +51,19 @@ class Reply(NamedTuple):
     has_failed: bool
 
 
+class Side(NamedTuple):
+    """A send or a receive. Its type is the process's, or else that of a saved file."""
+    items: int
+    type_: str
+    saved: Optional[str] = None
+
+
+class Element(NamedTuple):
+    name: str
+    offset: int
+    size: int
+
+
 class TypeNames(NamedTuple):
     name: str
     standard_name: Optional[str]
@@ -78,6 +93,15 @@ class _NameMapEntry(ctypes.Structure):
                 ("fortran_handle", c_int64), ("kind", c_int)]
 
 
+class _Element(ctypes.Structure):
+    _fields_ = [("name", c_char_p), ("offset", c_int64), ("size", c_int64)]
+
+
+class _Totals(ctypes.Structure):
+    _fields_ = [("elements", c_int64), ("bytes", c_int64 * 3), ("overlap", c_int),
+                ("overlap_offset", c_int64)]
+
+
 class _Topology(ctypes.Structure):
     _fields_ = [("kind", c_int), ("ndims", c_int), ("arrays", c_void_p * 3), ("indegree", c_int),
                 ("outdegree", c_int)]
@@ -102,6 +126,7 @@ class Process:
         self._identity: Optional[Hashable] = None
         self._handle = c_void_p()
         self._with_heap = False
+        self._predefined: FrozenSet[int] = frozenset()
         self._interruption: Optional[BaseException] = None
         self._callbacks = _Callbacks(_CALLBACKS_VERSION, _READ(self._guarded(self._read)),
                                      _FIND(self._guarded(self._find_symbol)),
@@ -168,7 +193,7 @@ class Process:
         self._c.mpid_process_free(self._handle)
         self._handle = c_void_p()
         self._check(self._c.mpid_process_create(byref(self._callbacks), None, byref(self._handle)))
-        self._identity = identity
+        self._identity, self._predefined = identity, frozenset()
 
     def handle_size(self) -> int:
         size = c_size_t()
@@ -196,14 +221,39 @@ class Process:
             self._check(self._c.mpid_type_query_basic(type_, *[None] * 7, byref(handle), None))
         return handle.value
 
-    def predefined_type(self, name: str) -> int:
-        """The handle that `name` stands for in mpi.h, or else 0."""
+    def predefined_types(self) -> Dict[str, Tuple[int, int]]:
+        """The handle and the kind of each name in mpi.h."""
         entries, count = POINTER(_NameMapEntry)(), c_int64()
         self._check(self._c.mpid_type_query_predefined_map(self._handle, byref(entries),
                                                            byref(count)))
-        handles = {entries[i].name: entries[i].c_handle for i in range(count.value)}
+        types = {_text(entry.name): (entry.c_handle, entry.kind)
+                 for entry in entries[:count.value]}
         self._c.mpid_free(entries)
-        return int(handles.get(_raw(name.upper()), 0))
+        return types
+
+    def predefined_type(self, name: str) -> int:
+        """The handle that `name` stands for in mpi.h, or else 0."""
+        return self.predefined_types().get(name.upper(), (0, 0))[0]
+
+    def is_predefined(self, handle: int) -> bool:
+        if not self._predefined:
+            self._predefined = frozenset(each for each, _ in self.predefined_types().values())
+        return handle in self._predefined
+
+    def elements(self, handle: int, count: int, most: int) -> Tuple[List[Element], int]:
+        """The first elements of a buffer, and the number of all."""
+        map_, totals, element, found = c_void_p(), _Totals(), _Element(), []
+        with self._found("type", handle) as type_:
+            self._check(self._c.mpid_type_query_typemap(type_, byref(map_)))
+        try:
+            self._check(self._c.mpid_typemap_query_totals(map_, c_int64(count), byref(totals)))
+            for index in range(min(most, totals.elements)):
+                self._check(self._c.mpid_typemap_query_element(map_, c_int64(index),
+                                                               byref(element)))
+                found.append(Element(_text(element.name), element.offset, element.size))
+        finally:
+            self._c.mpid_typemap_free(map_)
+        return found, totals.elements
 
     def type_has_name(self, handle: int, name: str, or_a_part: bool) -> bool:
         """False for a handle that is no datatype, as an argument that MPI ignores may be."""
@@ -243,6 +293,12 @@ class Process:
             self._check(self._c.mpid_comm_query_basic(comm, byref(name), None, byref(rank),
                                                       byref(size), None, None))
         return self._take_string(name), rank.value, size.value
+
+    def comm_c_handle(self, handle: int, language: int) -> int:
+        c_handle = c_uint64()
+        with self._found("comm", handle, language) as comm:
+            self._check(self._c.mpid_comm_query_basic(comm, *[None] * 5, byref(c_handle)))
+        return c_handle.value
 
     def comm_peers(self, handle: int) -> int:
         """How many ranks a collective call sends to."""
@@ -285,6 +341,9 @@ class Process:
         return self._reply(self._c.mpidbg_gdb_ask, _raw(command), _raw(subject), c_bool(internal),
                            c_int64(-1 if map_count is None else map_count))
 
-    def match(self, send_count: int, send: str, receive_count: int, receive: str) -> Reply:
-        return self._reply(self._c.mpidbg_gdb_match, c_int64(send_count), _raw(send),
-                           c_int64(receive_count), _raw(receive))
+    def match(self, sides: Sequence[Side]) -> Reply:
+        """The send comes first."""
+        texts = c_char_p * 2
+        return self._reply(self._c.mpidbg_gdb_match, (c_int64 * 2)(*(s.items for s in sides)),
+                           texts(*(_raw(s.type_) for s in sides)),
+                           texts(*(_raw(s.saved) if s.saved else None for s in sides)))

@@ -16,7 +16,7 @@ static void note_failure(struct comm_copy *comm, int error)
 
 struct comm_copy comm_copy_read(mpid_process_handle_t *process, mpid_address_t c_handle)
 {
-    struct comm_copy comm = {.handle = c_handle};
+    struct comm_copy comm = {.handle = c_handle, .context = -1};
     mpid_comm_handle_t *handle = NULL;
     int error = mpid_comm_query(process, c_handle, MPID_TYPE_LANG_C, &handle);
     if (!error)
@@ -28,6 +28,7 @@ struct comm_copy comm_copy_read(mpid_process_handle_t *process, mpid_address_t c
         note_failure(
             &comm, mpid_comm_query_procs(handle, NULL, &comm.members, NULL, &comm.remote_members));
         note_failure(&comm, mpid_comm_query_topo(handle, &comm.topology));
+        mpid_comm_query_context(handle, &comm.context);
     }
     mpid_comm_handle_free(handle);
     return comm;
@@ -52,7 +53,7 @@ static int compare_topologies(const mpid_topology_t *a, const mpid_topology_t *b
     return compare_ints(a->periods, b->periods, a->ndims);
 }
 
-int comm_copy_order(const void *first, const void *second)
+int comm_copy_order_by_shape(const void *first, const void *second)
 {
     const struct comm_copy *a = first, *b = second;
     ORDER_BY(compare_texts(a->name, b->name));
@@ -63,6 +64,13 @@ int comm_copy_order(const void *first, const void *second)
     ORDER_BY(compare_ints(a->members, b->members, comm_is_solitary(a) ? 0 : a->size));
     ORDER_BY(compare_ints(a->remote_members, b->remote_members, a->remote_size));
     return compare_topologies(a->topology, b->topology);
+}
+
+int comm_copy_order(const void *first, const void *second)
+{
+    const struct comm_copy *a = first, *b = second;
+    ORDER_BY(comm_copy_order_by_shape(a, b));
+    return comm_is_solitary(a) ? 0 : COMPARE(a->context, b->context);
 }
 
 int comm_copy_order_with_rank(const void *first, const void *second)

@@ -10,7 +10,8 @@ struct comm_copy {
     mpid_address_t handle;
     /* The name is NULL if nothing can be read. Only the handle and `error` are set then. */
     char *name;
-    int64_t fortran_handle;
+    /* The context is -1 if it can't be read. */
+    int64_t fortran_handle, context;
     enum mpid_comm_info_bitmap_t flags;
     int rank, size, remote_size;
     /* Each of these is NULL if it can't be read, and `error` then says why. */
@@ -24,6 +25,8 @@ struct comm_copy {
 struct comm_copy comm_copy_read(mpid_process_handle_t *process, mpid_address_t c_handle);
 void comm_copy_free(struct comm_copy *comm);
 
+/* Orders copies by all that makes them look alike, which a duplicate shares. */
+int comm_copy_order_by_shape(const void *first, const void *second);
 /* Orders copies by what members have in common: not the handles, the rank or its coordinates. */
 int comm_copy_order(const void *first, const void *second);
 /* Orders copies by the process's own rank too. */

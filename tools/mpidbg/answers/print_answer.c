@@ -9,7 +9,7 @@ void print_entry(FILE *out, const struct question *question, const struct answer
                  size_t index)
 {
     if (question->topic == TOPIC_TYPES) {
-        if (!question->is_for_all)
+        if (!question->is_for_all && !question->summary)
             fprintf(out, "%#" PRIx64 "  ", answer->types.items[index]->handle);
         print_heading(out, answer->types.items[index]);
     } else if (question->topic == TOPIC_TYPE) {
@@ -17,8 +17,19 @@ void print_entry(FILE *out, const struct question *question, const struct answer
         if (answer->has_map)
             print_map(out, &answer->map);
     } else {
-        print_comm(out, &answer->comms.items[index], question->is_for_all);
+        print_comm(out, &answer->comms.items[index],
+                   question->summary      ? LIKE_COMMS
+                   : question->is_for_all ? ALL_MEMBERS
+                                          : ONE_MEMBER);
     }
+}
+
+void print_json_entry(FILE *out, const struct answer *answer, size_t index)
+{
+    if (answer->types.count > 0)
+        print_json_node(out, answer->types.items[index]);
+    else
+        print_json_comm(out, &answer->comms.items[index]);
 }
 
 static void print_json_type_and_map(FILE *out, const struct answer *answer)

@@ -12,6 +12,7 @@ static inline size_t entry_count(const struct answer *answer)
 
 void print_entry(FILE *out, const struct question *question, const struct answer *answer,
                  size_t index);
+void print_json_entry(FILE *out, const struct answer *answer, size_t index);
 
 /* JSON is printed without a newline at its end. */
 void print_answer(FILE *out, const struct question *question, const struct answer *answer);

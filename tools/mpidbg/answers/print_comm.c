@@ -44,9 +44,13 @@ static void print_topology(FILE *out, const mpid_topology_t *topology, bool is_f
     }
 }
 
-static void print_facts(FILE *out, const struct comm_copy *comm, bool is_for_all)
+static void print_facts(FILE *out, const struct comm_copy *comm, enum comm_scope scope)
 {
+    bool is_for_all = scope != ONE_MEMBER;
     print_for_terminal(out, comm->name[0] ? comm->name : "(unnamed)");
+    if (!comm->name[0] && comm->context >= 0 &&
+        (scope == ONE_MEMBER || (scope == ALL_MEMBERS && !comm_is_solitary(comm))))
+        fprintf(out, "  context %" PRId64, comm->context);
     if (!is_for_all)
         fprintf(out, "  rank %d", comm->rank);
     fprintf(out, "  size %d", comm->size);
@@ -61,12 +65,12 @@ static void print_facts(FILE *out, const struct comm_copy *comm, bool is_for_all
     fputs(comm->flags & MPID_COMM_INFO_INTERNAL ? "  internal" : "", out);
 }
 
-void print_comm(FILE *out, const struct comm_copy *comm, bool is_for_all)
+void print_comm(FILE *out, const struct comm_copy *comm, enum comm_scope scope)
 {
-    if (!is_for_all)
+    if (scope == ONE_MEMBER)
         fprintf(out, "%#" PRIx64 "  ", comm->handle);
     if (comm->name)
-        print_facts(out, comm, is_for_all);
+        print_facts(out, comm, scope);
     if (comm->error) {
         fputs(comm->name ? "  (" : "(", out);
         print_for_terminal(out, comm->error);
@@ -117,6 +121,8 @@ void print_json_comm(FILE *out, const struct comm_copy *comm)
         fprintf(out, ", \"predefined\": %s, \"internal\": %s, \"intercomm\": %s",
                 flag(comm, MPID_COMM_INFO_PREDEFINED), flag(comm, MPID_COMM_INFO_INTERNAL),
                 flag(comm, MPID_COMM_INFO_INTERCOMM));
+        if (comm->context >= 0)
+            fprintf(out, ", \"context\": %" PRId64, comm->context);
         print_json_array(out, "members", comm->members, comm->size);
         if (comm->flags & MPID_COMM_INFO_INTERCOMM)
             print_json_array(out, "remote_members", comm->remote_members, comm->remote_size);

@@ -6,8 +6,10 @@
 
 #include <stdio.h>
 
-/* `is_for_all` leaves out what holds for one member alone, as comm_copy_order() does. */
-void print_comm(FILE *out, const struct comm_copy *comm, bool is_for_all);
+/* How many communicators a line stands for. It leaves out what they may differ in. */
+enum comm_scope { ONE_MEMBER, ALL_MEMBERS, LIKE_COMMS };
+
+void print_comm(FILE *out, const struct comm_copy *comm, enum comm_scope scope);
 
 void print_json_comm(FILE *out, const struct comm_copy *comm);
 

@@ -68,14 +68,20 @@ static void print_members(FILE *out, const struct type_node *node)
             flag(node, MPID_TYPE_INFO_PREDEFINED), flag(node, MPID_TYPE_INFO_COMMITTED),
             flag(node, MPID_TYPE_INFO_CONTIGUOUS));
     print_arguments(out, node);
+    fputs(node->is_freed ? "}, \"freed\": true" : "}", out);
+}
+
+void print_json_node(FILE *out, const struct type_node *node)
+{
+    fputc('{', out);
+    print_members(out, node);
     fputc('}', out);
 }
 
 static void print_element(FILE *out, const struct type_node *node, bool is_first)
 {
-    fputs(is_first ? "\n  {" : ",\n  {", out);
-    print_members(out, node);
-    fputc('}', out);
+    fputs(is_first ? "\n  " : ",\n  ", out);
+    print_json_node(out, node);
 }
 
 void print_json_type(FILE *out, const struct type_node *root)

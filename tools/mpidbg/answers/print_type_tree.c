@@ -73,6 +73,7 @@ void print_heading(FILE *out, const struct type_node *node)
             fprintf(out, "  lb %" PRId64, node->lb);
         fprintf(out, "  extent %" PRId64 "  %s", node->extent,
                 is_predefined(node)                      ? "predefined"
+                : node->is_freed                         ? "freed"
                 : node->flags & MPID_TYPE_INFO_COMMITTED ? "committed"
                                                          : "not committed");
     }

@@ -50,6 +50,7 @@ static bool ask_types(mpid_process_handle_t *process, const struct question *que
         return false;
     for (int64_t i = 0; i < count; i++)
         APPEND(&answer->types, type_graph_add(&answer->graph, handles[i]));
+    type_graph_mark_freed(&answer->graph);
     if (count == 0 && !question->json)
         fputs("the program has no derived datatypes at this moment\n", answer->notes);
     note_damaged_types(answer);
@@ -80,6 +81,7 @@ static bool ask_type(mpid_process_handle_t *process, const struct question *ques
     answer->has_map =
         question->map && read_byte_map(process, handle, question->max_ranges, &answer->map, answer);
     APPEND(&answer->types, type_graph_add(&answer->graph, handle));
+    type_graph_mark_freed(&answer->graph);
     note_damaged_types(answer);
     return true;
 }

@@ -18,6 +18,8 @@ struct question {
     bool is_for_all;
     /* List the communicators that the MPI made for itself too. */
     bool internal;
+    /* Count like types or communicators together. */
+    bool summary;
     /* Show the bytes that `count` of the type touch. */
     bool map;
     int64_t count, max_ranges;

@@ -119,6 +119,19 @@ struct type_node *type_graph_add(struct type_graph *graph, mpid_address_t c_hand
     return root;
 }
 
+void type_graph_mark_freed(struct type_graph *graph)
+{
+    mpid_address_t *handles = NULL;
+    int64_t count = 0;
+    mpid_type_list_freed(graph->process, &handles, &count);
+    for (int64_t i = 0; i < count; i++) {
+        struct type_node *node = find_node(graph, handles[i]);
+        if (node)
+            node->is_freed = true;
+    }
+    mpid_free(handles);
+}
+
 /* Like combiners have the same arguments, in the same order. */
 static int compare_numbers(const mpid_dict_item *a, const mpid_dict_item *b)
 {
@@ -140,6 +153,7 @@ static int by_contents(const void *first, const void *second)
         return compare_texts(a->error, b->error);
     ORDER_BY(compare_texts(a->standard_name, b->standard_name));
     ORDER_BY(COMPARE(a->flags, b->flags));
+    ORDER_BY(COMPARE(a->is_freed, b->is_freed));
     ORDER_BY(COMPARE(a->combiner, b->combiner));
     ORDER_BY(COMPARE(a->size, b->size));
     ORDER_BY(COMPARE(a->lb, b->lb));

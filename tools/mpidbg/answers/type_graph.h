@@ -13,6 +13,8 @@ struct type_node {
     char *name;
     const char *standard_name;
     enum mpid_type_info_bitmap_t flags;
+    /* The program has freed it, and only other types still use it. */
+    bool is_freed;
     int64_t fortran_handle, size, lb, extent, true_lb, true_extent;
     enum mpid_combiner combiner;
     mpid_dict_item *arguments;
@@ -42,6 +44,8 @@ struct type_graph {
 
 /* A cycle is cut by an error on one of its types, so walking the children always ends. */
 struct type_node *type_graph_add(struct type_graph *graph, mpid_address_t c_handle);
+/* Sets `is_freed` of the types that are in the graph, where the target can tell. */
+void type_graph_mark_freed(struct type_graph *graph);
 void type_graph_free(struct type_graph *graph);
 
 /* Sets each `first_like` from `known`, a tsearch() tree, to which it adds the types that are new.

@@ -189,6 +189,8 @@ static struct thread read_thread(struct parser *parser, const json_t *object)
                               .module = text_at(parser, item, "module"),
                               .line = (int)number_at(parser, item, "line", 0, INT_MAX),
                               .offset = address_at(parser, item, "offset")};
+        if (frame.file && frame.line < 0)
+            refuse(parser, "line");
         APPEND(&thread.frames, frame);
     }
     return thread;

@@ -16,6 +16,8 @@ void print_view(FILE *out, const struct comm_view *view)
         fputs("comm ?", out);
     else if (view->name)
         print_for_terminal(out, view->name);
+    else if (view->comm && view->comm->context >= 0)
+        fprintf(out, "comm of context %" PRId64, view->comm->context);
     else
         fprintf(out, "comm %#" PRIx64, view->handle);
 }
@@ -26,8 +28,9 @@ int compare_views(const struct comm_view *a, const struct comm_view *b)
         return COMPARE(a != NULL, b != NULL);
     if (a->name || b->name)
         return compare_texts(a->name, b->name);
-    ORDER_BY(COMPARE(a->comm != NULL, b->comm != NULL));
-    return a->comm ? COMPARE(a->comm->context, b->comm->context) : COMPARE(a->handle, b->handle);
+    int64_t context = a->comm ? a->comm->context : MPID_UNKNOWN;
+    ORDER_BY(COMPARE(context, b->comm ? b->comm->context : MPID_UNKNOWN));
+    return context >= 0 ? 0 : COMPARE(a->handle, b->handle);
 }
 
 /* Prints as in "tag 7", "any tag" or "tag ?". */

@@ -7,9 +7,9 @@
 /* In a call that stands for those of several ranks: they differ in this peer, tag or root. */
 enum { VARIOUS = MPID_UNKNOWN - 1 };
 
-/* Prints the name, or else as in "comm 0x84000001". */
+/* Prints the name, or else the context, on which ranks agree, or else the rank's own handle. */
 void print_view(FILE *out, const struct comm_view *view);
-/* Views are equal if ranks would call them by one name, or by their own handles of one context. */
+/* Views are equal if they are printed alike. */
 int compare_views(const struct comm_view *a, const struct comm_view *b);
 
 /* Prints as in "MPI_Recv(source 1, tag 7, halo)". */

@@ -69,6 +69,17 @@ static bool may_be_in_flight(const struct waits *waits, struct endpoint endpoint
            find_match(&waits->matching.sends, endpoint) == MATCH_MAYBE;
 }
 
+static enum doubt doubt_about_message(const struct waits *waits, struct endpoint endpoint)
+{
+    const struct request *request = endpoint.request;
+    /* Without its members, a communicator may hold ranks of another job. */
+    if (request->peer < 0 && request->view && !request->view->comm)
+        return DOUBT_ARGUMENTS;
+    if (!may_be_in_flight(waits, endpoint))
+        return DOUBT_NONE;
+    return request->peer == MPID_UNKNOWN ? DOUBT_ARGUMENTS : DOUBT_TRANSFER;
+}
+
 static int request_node(struct waits *waits, int rank, const struct thread *thread,
                         const struct request *request)
 {
@@ -85,12 +96,8 @@ static int request_node(struct waits *waits, int rank, const struct thread *thre
     struct endpoint endpoint = endpoint_of(rank, request);
     bool is_matched = has_met_its_match(waits, endpoint);
     waits->may_be_busy |= is_matched && !is_quick(request);
-    /* Without its members, a communicator may hold ranks of another job. */
-    bool may_be_foreign = request->peer < 0 && request->view && !request->view->comm;
     int node = graph_add(graph, is_matched ? NEED_NOTHING : NEED_ALL,
-                         may_be_foreign                      ? DOUBT_ARGUMENTS
-                         : may_be_in_flight(waits, endpoint) ? DOUBT_TRANSFER
-                                                             : DOUBT_NONE);
+                         doubt_about_message(waits, endpoint));
     /* A matched message still needs its peer to enter MPI, so the edge is kept for showing. */
     if (request->peer >= 0)
         graph_link(graph, node, request->peer);
