@@ -2,11 +2,13 @@
 
     bench_profile.py BIN_FOLDER [RANKS]
 
-The baseline is Python's json.load of the same files, which only reads them.
+The baseline is Python's json.load of the same files, which only reads them. Shares of time are
+compared with perf's.
 """
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -24,9 +26,10 @@ velocity all create 1.5 1
 pair_style lj/cut 2.5
 pair_coeff 1 1 1 1
 fix 1 all nve
-run 300
+run 800
 """
 ROOFS = "Machine:0 1 NA 2 0 100 inf FMA\nMachine:0 1 NUMANode:0 1 50 0 0 LOAD\n"
+LAMMPS = ["lmp", "-in", "input", "-log", "none"]
 RANKS_ON_A_HOST = 100
 # The baseline is timed on this many files, and scaled up.
 LOADED = 20
@@ -57,13 +60,29 @@ def write_ranks(path, ranks):
         Path(f"many/{rank}.profile").write_text(f'{header[:-1]}, "modules": {modules}}}')
 
 
+def compare_with_perf(folder):
+    """Both sample the same run. perf's kernel symbols have no place among our functions."""
+    measured("perf", "record", "-q", "-e", "cpu-clock", "-o", "perf.data",
+             f"{folder}/roofline-record", "-o", "timed", "--times", *LAMMPS)
+    measured("perf", "report", "-i", "perf.data", "--sort", "symbol", "--stdio")
+    theirs = re.findall(r"(?m)^ *([\d.]+)% +\[\.\] (\S+)", Path("answer").read_text())
+    measured(sys.executable, f"{folder}/roofline-report", "timed", "--json")
+    ours = {each["name"]: 100 * each["share_of_time"]
+            for each in reversed(json.loads(Path("answer").read_text())["functions"])}
+    named = [(float(share), name) for share, name in theirs if not name.startswith("0x")]
+    for share, name in named[:5]:
+        print(f"share of time: {ours.get(name, 0):4.1f}%, against {share:4.1f}% from perf: {name}")
+
+
 def main():
     if not shutil.which("lmp"):
         sys.exit("bench_profile.py: this needs Debian's lammps")
     folder, ranks = sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 1000
     Path("input").write_text(INPUT)
     Path("roofs").write_text(ROOFS)
-    measured(f"{folder}/roofline-record", "-o", "one", "lmp", "-in", "input", "-log", "none")
+    if shutil.which("perf"):
+        compare_with_perf(folder)
+    measured(f"{folder}/roofline-record", "-o", "one", *LAMMPS)
     largest = max(Path("one").glob("*.profile"), key=os.path.getsize)
     for other in set(Path("one").iterdir()) - {largest}:
         other.unlink()

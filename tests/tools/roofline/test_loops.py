@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -107,6 +108,16 @@ def test_ranks_add_up(mpi):
     assert found["ranks"] == 2 and found["time"]["mpi"] > 0
     for name, (_, flops) in LOOPS["loops.c"].items():
         assert loop_named(found, "loops.c", name)["flops"] == 2 * flops
+
+
+def test_functions_add_up_to_the_whole_of_a_program_that_is_not_ours():
+    found = profiled(sys.executable, "-c", "import numpy; a = numpy.ones((300, 300)); a @ a")
+    assert sum(each["flops"] or 0 for each in found["functions"]) == sum(
+        sum(module["blocks"][columns.index("flops")::len(columns)])
+        for entry in (json.loads(path.read_text()) for path in Path("kept").glob("*.profile"))
+        for columns in [entry["columns"]["blocks"]] for module in entry["modules"])
+    in_blas = sum(loop["flops"] for loop in found["loops"] if "blas" in loop["module"])
+    assert in_blas == pytest.approx(2 * 300**3, 0.1)
 
 
 def test_without_lines_or_symbols_there_are_offsets_and_a_debug_file_brings_them_back():
