@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 import build
-from programs import (HALO, IS_OPEN_MPI, MPICC, compiled, mpidbg, take_core, with_extension, zoo,
-                      zoo_program)
+from programs import HALO, MPICC, compiled, mpidbg, take_core, with_extension, zoo, zoo_program
 
 sys.path.insert(0, str(build.SOURCE / "tools/gdb"))
 from mpidbg_gdb.calls import CALLS  # noqa: E402
@@ -115,7 +114,7 @@ def test_the_table_of_calls_agrees_with_mpi_h():
     declared = {name: [word.strip() for word in words.split(",")]
                 for name, words in re.findall(r"\bint\s+(MPI_\w+)\s*\(([^)]*)\)", header)}
     known = set(declared) & set(CALLS)
-    assert len(known) > 60 and (IS_OPEN_MPI or known == set(CALLS))
+    assert len(known) > 60 and ("MPI_Send_c" not in declared or known == set(CALLS))
     for name in known:
         call = CALLS[name]
         for endings, kind in [(("type", "types"), "MPI_Datatype"), (("comm",), "MPI_Comm")]:
