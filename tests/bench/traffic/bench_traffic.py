@@ -108,9 +108,10 @@ def rounds_for(subject, seconds):
     return max(round(rounds * seconds / taken), 1)
 
 
-def worst_error(sampled, full, seconds):
-    """Levels that move under 0.3 GB/s, about 1% of a core's roof for DRAM, count as having that."""
-    return max(abs(found - true) / max(true, 0.3e9 * seconds) for found, true in zip(sampled, full))
+def errors(sampled, full, seconds):
+    """Each level's, with its true GB/s."""
+    return "".join(f"{f'{found / true - 1:+.1%} of {true / seconds / 1e9:.3g}':>20}"
+                   if true > 1e6 * seconds else f"{'-':>20}" for found, true in zip(sampled, full))
 
 
 def cachegrind_slow_down(subject, rounds):
@@ -128,8 +129,8 @@ def measure(name, subject, arguments):
     peer = f"{cachegrind_slow_down(subject, rounds):.0f}" if arguments.cachegrind else "-"
     print(f"{name:20} {max(sampled_seconds - START_SECONDS, 0) / native:8.2f} "
           f"{full_seconds / native:6.2f} {peer:>11} "
-          f"{f'{charged / native:.2f}' if charged else '-':>8} "
-          f"{worst_error(sampled, full, native):12.1%}", flush=True)
+          f"{f'{charged / native:.2f}' if charged else '-':>8}"
+          f"{errors(sampled, full, native)}", flush=True)
 
 
 def main():
@@ -144,7 +145,8 @@ def main():
     subjects["numpy"] = Program(arguments.build, NUMPY, sys.executable)
     if shutil.which("lmp"):
         subjects["LAMMPS"] = Program(arguments.build, LAMMPS, "lmp", "-log", "none", "-in")
-    print(f"{'sampled':>29} {'full':>6} {'cachegrind':>11} {'charged':>8} {'worst error':>12}")
+    print(f"{'sampled':>29} {'full':>6} {'cachegrind':>11} {'charged':>8}"
+          + "".join(f"{level.upper() + ' error of GB/s':>20}" for level in LEVELS))
     for name in arguments.names or subjects:
         measure(name, subjects[name], arguments)
 

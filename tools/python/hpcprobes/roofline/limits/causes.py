@@ -59,12 +59,23 @@ def _bytes_used_of_a_line(figures: Figures, level: str = "L2") -> Optional[float
     return figures.bytes / lines if figures.bytes < lines * LINE_BYTES / 2 else None
 
 
+def _loads_indexes(figures: Figures) -> bool:
+    """Code that works on doubles, and yet has narrower loads, probably does."""
+    loaded = figures.bytes - figures.counted("stored_bytes")
+    return (figures.counted("double_flops") > figures.flops / 2
+            and loaded < 0.9 * DOUBLE_BYTES * figures.counted("loads"))
+
+
 def _sparse_lines(figures: Figures, level: str = "L2") -> Optional[str]:
     used = _bytes_used_of_a_line(figures, level)
-    return None if used is None else (
-        f"It uses only {used:.0f} bytes for each {LINE_BYTES}-byte line that it fetches, as a "
-        "large stride, scattered indexes or pointers do: reorder the loops or the data so that "
-        "the inner loop visits neighbours.")
+    if used is None:
+        return None
+    seen = f"It uses only {used:.0f} bytes for each {LINE_BYTES}-byte line that it fetches"
+    if _loads_indexes(figures):
+        return (f"{seen}, and seems to go through scattered indexes: renumber the data so that "
+                "those of one iteration and the next lie close together.")
+    return (f"{seen}, as a large stride or scattered pointers do: reorder the loops or the data so "
+            "that the inner loop visits neighbours.")
 
 
 def _just_past_a_cache(figures: Figures, level: str) -> Optional[str]:
@@ -88,11 +99,12 @@ def _reuse(figures: Figures, level: str) -> str:
     cache = _cache_named(figures, _cache_before(figures, level))
     each = number(figures.served(level) / figures.flops) if figures.flops else ""
     moved = f"It moves {each} bytes there for each flop" if each else "It only moves data"
-    if figures.bytes < 2 * figures.served(level):
+    if figures.bytes < 1.3 * figures.served(level):
         return (f"{moved}, with hardly any reuse: fuse it with the loops that use the same arrays, "
                 f"work in blocks that fit {cache}, or use smaller types.")
-    return (f"{moved}, though nearer caches serve most of its accesses: blocks that fit {cache} "
-            "would let it reuse more.")
+    return (f"{moved}, though the core moves {times(figures.bytes / figures.served(level))} as "
+            f"much. To reuse more, take a block that fits {cache} through several steps before the "
+            "next.")
 
 
 def of_bandwidth(figures: Figures, level: str) -> Iterator[Optional[str]]:
@@ -195,7 +207,7 @@ def _waits(figures: Figures, limit: str, share: float) -> Iterator[Cause]:
     places = {"mpi": "in MPI", "openmp": "in OpenMP", "kernel": "in the kernel",
               "off_cpu": "off the processor"}
     wait = max(places, key=figures.time_in)
-    if figures.time_in(wait) < _NOTABLE_WAIT:
+    if sum(map(figures.time_in, places)) < _NOTABLE_WAIT or figures.time_in(wait) < 0.1:
         return
     part = f"{percent(figures.time_in(wait))} {places[wait]}"
     working = share / max(figures.time_in("compute"), share)
@@ -221,7 +233,7 @@ def _latency(figures: Figures) -> Iterator[Cause]:
 def _half_used(figures: Figures, shares: Mapping[str, float]) -> Iterator[Cause]:
     limit = max(SERVES, key=lambda level: shares.get(level, 0.0))
     share = shares.get(limit, 0.0)
-    if share >= _HALF_USED * (figures.time_in("compute") or 1.0):
+    if share >= max(_HALF_USED * (figures.time_in("compute") or 1.0), 0.6 * max(shares.values())):
         rate = si(figures.served(limit) / figures.seconds, "B/s")
         yield Cause(f"{limit} bandwidth?", (
             f"Its simulated {rate} at {limit} is {percent(share)} of that roof, and may still hold "
