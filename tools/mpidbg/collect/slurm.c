@@ -176,7 +176,8 @@ static void take_line(struct gatherer *gatherer, const char *line)
         return;
     while (gathering->outputs.count < tasks)
         APPEND(&gathering->outputs, (struct text){0});
-    text_add(&gathering->outputs.items[task], rest + 2, strlen(rest + 2));
+    if (rest[2])
+        text_add(&gathering->outputs.items[task], rest + 2, strlen(rest + 2));
     if (rest[1] == DATA_TO_LINE_END)
         text_add(&gathering->outputs.items[task], "\n", 1);
     if (gathering->outputs.items[task].out_of_memory)
