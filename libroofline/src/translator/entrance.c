@@ -153,8 +153,10 @@ bool translator_follow_program(struct reason *why_not)
 static bool has_jumped_out_of_handler(const struct context *context, const void *machine_state)
 {
     bool is_on_signal_stack = ((const ucontext_t *)machine_state)->uc_stack.ss_flags & SS_ONSTACK;
-    return context->handler_stack && !is_on_signal_stack &&
-           signal_stack(machine_state) > context->handler_stack - MIN_SIGNAL_FRAME_BYTES;
+    uintptr_t stack = signal_stack(machine_state);
+    /* If the two are equal, the only handler is the caller. */
+    return context->handler_stack && !is_on_signal_stack && stack != context->handler_stack &&
+           stack > context->handler_stack - MIN_SIGNAL_FRAME_BYTES;
 }
 
 /* Elsewhere the thread may be in the middle of our own code, or of a runtime's. */

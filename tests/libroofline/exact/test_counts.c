@@ -117,7 +117,10 @@ __attribute__((target("avx2"))) static void use_sign_masks(void)
 {
     __m256i bits = _mm256_set_epi64x(8, 4, 2, 1);
     __m256i mask = _mm256_cmpeq_epi64(_mm256_set1_epi64x((long long)amount) & bits, bits);
-    __m256d value = _mm256_maskload_pd((double *)from, mask);
+    /* Clang would load all of an array that it knows. */
+    double *source = (double *)from;
+    __asm__("" : "+r"(source));
+    __m256d value = _mm256_maskload_pd(source, mask);
     value = _mm256_mask_i64gather_pd(value, (double *)from, bits, _mm256_castsi256_pd(mask), 8);
     _mm256_maskstore_pd((double *)to, mask, value);
 }

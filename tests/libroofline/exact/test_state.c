@@ -137,6 +137,35 @@ TEST(counting_goes_on_after_a_longjmp)
     assert_exact(count(jump_about), 57);
 }
 
+static size_t stack_used;
+
+/* Paints the stack below it, and then translates, looks up, and makes system calls. */
+static void measure_stack(void)
+{
+    enum { PAINTED = 8192, PAINT = 0xa5 };
+    volatile uint8_t *top;
+    __asm__ volatile("mov %%rsp, %0" : "=r"(top));
+    for (int depth = 1; depth <= PAINTED; depth++)
+        top[-depth] = PAINT;
+    __asm__ volatile("lea 1f(%%rip), %%rax\n jmp *%%rax\n"
+                     "1: mov %0, %%eax\n syscall\n"
+                     "mov %1, %%eax\n mov $4096, %%edi\n xor %%esi, %%esi\n syscall"
+                     :
+                     : "i"(SYS_getppid), "i"(SYS_munmap)
+                     : "rax", "rcx", "rsi", "rdi", "r11", "cc", "memory");
+    size_t depth = PAINTED;
+    while (depth > 0 && top[-(ptrdiff_t)depth] == PAINT)
+        depth--;
+    stack_used = depth;
+}
+
+/* Its frames are largest when it is built without optimisation. */
+TEST(the_translator_needs_little_of_the_programs_stack)
+{
+    assert_exact(count(measure_stack), 0);
+    assert_in_range(stack_used, 128, 2048);
+}
+
 /* Threads */
 
 static atomic_int cleanups, threads_waiting;
@@ -337,6 +366,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(errno_and_the_floating_point_environment_stay_as_they_were),
         cmocka_unit_test(a_backtrace_has_the_programs_own_addresses),
         cmocka_unit_test(counting_goes_on_after_a_longjmp),
+        cmocka_unit_test(the_translator_needs_little_of_the_programs_stack),
         cmocka_unit_test(a_thread_may_exit_or_be_cancelled_inside_a_region),
         cmocka_unit_test(threads_are_counted_apart),
         cmocka_unit_test(a_forked_child_leaves_the_cache_and_counts_in_its_own),
