@@ -52,7 +52,7 @@ class PhaseLog:
         self._path = Path(f"{log}.phases", f"{first_record}.{rank}")
 
     def _block(self, offset: int) -> bytes:
-        """Its whole lines. The file is not kept open, since a run may have thousands of them."""
+        """Up to the end of a line. The file is not kept open, as a run may have thousands."""
         try:
             if not self._path.is_file():
                 return b""
@@ -61,7 +61,7 @@ class PhaseLog:
                 block = file.read(_BLOCK_BYTES)
         except OSError:
             return b""
-        return block[:block.rfind(b"\n") + 1]
+        return block if len(block) < _BLOCK_BYTES else block[:block.rfind(b"\n") + 1]
 
     def changes(self, names: PhaseNames) -> Iterator[Changes]:
         """A block at a time, without the lines that can't be read."""
