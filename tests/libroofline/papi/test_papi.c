@@ -238,6 +238,18 @@ TEST(a_second_run_may_count_other_events)
     }
 }
 
+TEST(events_are_also_read_under_the_names_that_open_mpi_forwards)
+{
+    choose_software_events();
+    unsetenv("ROOFLINE_PAPI_FLOPS");
+    unsetenv("ROOFLINE_PAPI_BYTES");
+    set_events("OMPI_ROOFLINE_PAPI_FLOPS", clock_event, "*2");
+    set_events("OMPI_ROOFLINE_PAPI_BYTES", fault_event, "*4096");
+    roofline_sampling_init(TABLE, 0, ROOFLINE_MACHINE);
+    sample_pages(NULL);
+    assert_counted(finish_with_rows(1), PAGES / 10, 1);
+}
+
 static void sample_and_finish(void)
 {
     sample_once(5, 6, "child");
@@ -330,6 +342,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(threads_that_come_and_go_leave_no_counters_open),
         cmocka_unit_test(a_thread_that_cannot_be_counted_is_partial),
         cmocka_unit_test(a_second_run_may_count_other_events),
+        cmocka_unit_test(events_are_also_read_under_the_names_that_open_mpi_forwards),
         cmocka_unit_test(a_forked_child_leaves_its_parents_counters_running),
         cmocka_unit_test(a_missing_event_is_never_a_silent_zero),
         cmocka_unit_test(a_program_may_start_papi_after_it_was_of_no_use_to_us),

@@ -2,7 +2,7 @@
 
 #include "errors.h"
 #include "families.h"
-#include "setting.h"
+#include "forwarded.h"
 
 #include <papi.h>
 #include <sys/prctl.h>
@@ -38,23 +38,24 @@ static unsigned sve_bits(void)
     return setting < 0 ? 128 : 8 * (unsigned)(setting & PR_SVE_VL_LEN_MASK);
 }
 
-static const char *const overrides[] = {
-    [QUANTITY_FLOPS] = "ROOFLINE_PAPI_FLOPS",
-    [QUANTITY_BYTES] = "ROOFLINE_PAPI_BYTES",
-};
+static const char *override_name(enum quantity quantity)
+{
+    return quantity == QUANTITY_FLOPS ? FORWARDED("ROOFLINE_PAPI_FLOPS")
+                                      : FORWARDED("ROOFLINE_PAPI_BYTES");
+}
 
 static bool add_override(struct event_list *list, enum quantity quantity, struct reason *why_not)
 {
-    const char *text = setting_text(overrides[quantity]);
+    const char *text = setting_text(override_name(quantity));
     return !text || event_list_parse(list, text, quantity, why_not) ||
-           FAIL(why_not, "%s: %s", overrides[quantity], why_not->text);
+           FAIL(why_not, "%s: %s", override_name(quantity), why_not->text);
 }
 
 static bool try_family(const struct family *family, struct event_list list,
                        struct event_set *chosen, struct reason *why_not)
 {
     for (enum quantity quantity = QUANTITY_FLOPS; quantity <= QUANTITY_BYTES; quantity++)
-        if (!setting_text(overrides[quantity]) &&
+        if (!setting_text(override_name(quantity)) &&
             !family_add_events(family, quantity, sve_bits(), &list, why_not))
             return false;
     return try_events(&list, chosen, why_not);
@@ -80,7 +81,7 @@ static bool try_families(const struct event_list *users_events, struct event_set
         }
     }
     return FAIL(why_not, "%s. %s and %s together can name other events", why_not->text,
-                overrides[QUANTITY_FLOPS], overrides[QUANTITY_BYTES]);
+                override_name(QUANTITY_FLOPS), override_name(QUANTITY_BYTES));
 }
 
 bool choose_events(struct event_set *chosen, struct reason *why_not)
@@ -90,7 +91,7 @@ bool choose_events(struct event_set *chosen, struct reason *why_not)
         !add_override(&users_events, QUANTITY_BYTES, why_not))
         return false;
     bool are_all_named =
-        setting_text(overrides[QUANTITY_FLOPS]) && setting_text(overrides[QUANTITY_BYTES]);
+        setting_text(override_name(QUANTITY_FLOPS)) && setting_text(override_name(QUANTITY_BYTES));
     if (are_all_named ? try_events(&users_events, chosen, why_not)
                       : try_families(&users_events, chosen, why_not))
         return true;
