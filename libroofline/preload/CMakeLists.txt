@@ -2,6 +2,10 @@
 add_library(roofline_preload MODULE
   endings.c helpers.c preload.c signals.c "${HPCPROBES_ROOT}/common/next_symbol.c")
 target_link_libraries(roofline_preload PRIVATE roofline_core ${CMAKE_DL_LIBS})
+# For programs with split stacks, as signals.c explains.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(signals.c PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
+endif()
 
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(roofline_preload PRIVATE

@@ -1,7 +1,15 @@
-/* Keeps the sampler's signal coming, while the program sees it as its own to handle. */
+/*
+ * Keeps the sampler's signal coming, while the program sees it as its own to handle.
+ *
+ * With -fsplit-stack, libgcc blocks signals between a function and its caller, and saves no vector
+ * register around that. So the calls that set the mask must leave those alone: this file is built
+ * without them, and they call nothing that might use one.
+ */
 #include "preload.h"
 
 #include "sampler/ticker.h"
+
+#include <limits.h>
 
 DEFINE_NEXT(sigaction)
 DEFINE_NEXT(signal)
@@ -49,11 +57,12 @@ static const sigset_t *without_tick(int how, const sigset_t *set, sigset_t *copy
     if (!active_profiler || !set || how == SIG_UNBLOCK || !sigismember(set, TICK_SIGNAL) ||
         !sigismember(set, SIGWINCH))
         return set;
-    struct sigaction programs;
-    active_profiler->swap_tick_action(NULL, &programs);
-    if (programs.sa_handler != SIG_DFL && programs.sa_handler != SIG_IGN)
+    if (active_profiler->program_handles_tick())
         return set;
-    *copy = *set;
+    /* An assignment of the whole may become a call of memcpy. The kernel reads no more than this.
+     */
+    for (size_t i = 0; i < NSIG / CHAR_BIT / sizeof *set->__val; i++)
+        copy->__val[i] = set->__val[i];
     sigdelset(copy, TICK_SIGNAL);
     return copy;
 }

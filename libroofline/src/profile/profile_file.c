@@ -67,15 +67,18 @@ static void write_run(struct text *json, const char *cause)
     text_add_json_string(json, sources[sampler_source()]);
 }
 
-static void write_thread(pid_t id, bool is_live, const struct thread_time *time, void *out)
+static void write_thread(const struct thread_summary *thread, void *out)
 {
     struct text *json = json_stream_item(out);
-    if (is_live)
-        process_note_binding(id);
-    if (id == 0)
+    const struct thread_time *time = &thread->time;
+    /* MPI may leave its threads unbound, in a rank that is bound. */
+    if (thread->is_live && !thread->is_mpis)
+        process_note_binding(thread->id);
+    if (thread->id == 0)
         text_printf(json, "\n{\"tid\": null");
     else
-        text_printf(json, "\n{\"tid\": %d", (int)id);
+        text_printf(json, "\n{\"tid\": %d", (int)thread->id);
+    text_printf(json, ", \"role\": \"%s\"", thread->is_mpis ? "mpi" : "program");
     text_printf(json, ", \"elapsed_ns\": %" PRId64 ", \"samples\": %" PRId64 ", \"time\": ",
                 time->elapsed_ns, time->samples);
     thread_time_write(time, json);

@@ -148,18 +148,37 @@ static void begin_thread(void)
     sampler_this_thread();
 }
 
+static void begin_mpi_thread(void)
+{
+    pthread_setspecific(profiler.thread_key, &profiler);
+    sampler_add_mpi_thread();
+}
+
 struct thread_start {
     void *(*routine)(void *);
     void *argument;
+    bool is_mpis;
 };
 
 static void *run_thread(void *allocated)
 {
     struct thread_start start = *(struct thread_start *)allocated;
     munmap(allocated, sizeof start);
-    begin_thread();
+    if (start.is_mpis)
+        begin_mpi_thread();
+    else
+        begin_thread();
     errno = 0;
     return start.routine(start.argument);
+}
+
+static bool is_in_mpi(void *(*routine)(void *))
+{
+    int host_errno = errno, cancel_state = cancellation_hold();
+    const struct loaded_module *module = modules_locate((uintptr_t)routine);
+    cancellation_restore(cancel_state);
+    errno = host_errno;
+    return module && module->kind == MODULE_MPI;
 }
 
 static int create_thread(pthread_t *thread, const pthread_attr_t *attributes,
@@ -168,7 +187,7 @@ static int create_thread(pthread_t *thread, const pthread_attr_t *attributes,
     struct thread_start *start = pages_allocate(sizeof *start);
     if (!start)
         return EAGAIN;
-    *start = (struct thread_start){routine, argument};
+    *start = (struct thread_start){routine, argument, is_in_mpi(routine)};
     profiler.live_threads++;
     int error = profiler.create_thread(thread, attributes, run_thread, start);
     if (error) {
@@ -251,4 +270,5 @@ const struct profiler roofline_private_profiler = {
     .resume = resume,
     .unload = unload,
     .swap_tick_action = sampler_swap_programs_action,
+    .program_handles_tick = sampler_program_has_handler,
 };

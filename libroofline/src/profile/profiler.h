@@ -26,6 +26,7 @@ struct profiler {
     /* Stands in for dlclose, so that the next library in that place is not taken for the last. */
     int (*unload)(void *handle, int (*libc_dlclose)(void *));
     void (*swap_tick_action)(const struct sigaction *action, struct sigaction *old);
+    bool (*program_handles_tick)(void);
 };
 
 /* The name under which libroofline exports its copy. */

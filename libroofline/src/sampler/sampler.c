@@ -37,7 +37,7 @@ struct sampled_thread {
     pid_t id;
     clockid_t clock;
     atomic_bool has_ended;
-    bool is_ticking;
+    bool is_ticking, is_mpis;
     struct ticker ticker;
     void *signal_stack;
     enum activity activity;
@@ -93,6 +93,10 @@ static void complete_reading(struct sampled_thread *thread, struct usage now,
     time->cpu_ns = now.cpu_ns - thread->at_start.cpu_ns;
     time->kernel_ns = now.kernel_ns - thread->at_start.kernel_ns;
     time->page_faults = now.page_faults - thread->at_start.page_faults;
+    if (thread->is_mpis) {
+        time->sampled_user_ns[ACTIVITY_MPI] = time->cpu_ns - time->kernel_ns;
+        time->sampled_kernel_ns[ACTIVITY_MPI] = time->kernel_ns;
+    }
     int64_t off_cpu_ns = time->elapsed_ns - time->cpu_ns;
     if (off_cpu_ns > thread->off_cpu_at_run_queue + RUN_QUEUE_STEP_NS) {
         thread->off_cpu_at_run_queue = off_cpu_ns;
@@ -137,18 +141,18 @@ pid_t sampler_thread_id(const struct sampled_thread *thread)
     return thread->id;
 }
 
-void sampler_visit_threads(void (*visit)(pid_t, bool, const struct thread_time *, void *),
-                           void *argument)
+void sampler_visit_threads(void (*visit)(const struct thread_summary *, void *), void *argument)
 {
     for (struct sampled_thread *thread = sampler.newest; thread; thread = thread->older) {
-        struct thread_time time;
-        sampler_read(thread, &time);
+        struct thread_summary summary = {
+            .id = thread->id, .is_live = !thread->has_ended, .is_mpis = thread->is_mpis};
+        sampler_read(thread, &summary.time);
         /* In a forked child, the records of the parent's threads are blank. */
         if (thread->id != 0)
-            visit(thread->id, !thread->has_ended, &time, argument);
+            visit(&summary, argument);
     }
     if (sampler.reused.elapsed_ns > 0)
-        visit(0, false, &sampler.reused, argument);
+        visit(&(struct thread_summary){.time = sampler.reused}, argument);
 }
 
 /* The signal */
@@ -242,6 +246,11 @@ void sampler_swap_programs_action(const struct sigaction *action, struct sigacti
         *old = previous;
 }
 
+bool sampler_program_has_handler(void)
+{
+    return is_handler(&sampler.programs_action);
+}
+
 /* Threads */
 
 static void stop_ticking(struct sampled_thread *thread)
@@ -311,7 +320,7 @@ struct sampled_thread *sampler_this_thread(void)
     if (!sampler.has_key)
         return NULL;
     struct sampled_thread *thread = pthread_getspecific(sampler.key);
-    if (thread && thread->is_ticking)
+    if (thread && (thread->is_ticking || thread->is_mpis))
         return thread;
     int cancel_state = cancellation_hold();
     pthread_mutex_lock(&lock);
@@ -322,6 +331,17 @@ struct sampled_thread *sampler_this_thread(void)
     pthread_mutex_unlock(&lock);
     cancellation_restore(cancel_state);
     return thread;
+}
+
+void sampler_add_mpi_thread(void)
+{
+    int cancel_state = cancellation_hold();
+    pthread_mutex_lock(&lock);
+    struct sampled_thread *thread = sampler.has_key ? add_this_thread() : NULL;
+    if (thread)
+        thread->is_mpis = true;
+    pthread_mutex_unlock(&lock);
+    cancellation_restore(cancel_state);
 }
 
 /* Opening and closing */

@@ -17,6 +17,9 @@ add_pytest(roofline.profile.command test_command.py QUICK)
 add_pytest(roofline.profile.times test_times.py PROCESSORS 2)
 add_pytest(roofline.profile.counts test_counts.py PROCESSORS 2)
 
+# The tests compile this with a split stack. Here it is only given flags, for the linters.
+add_library(roofline_deep OBJECT EXCLUDE_FROM_ALL programs/deep.c)
+
 # The tests compile this for each MPI. Here it is only given flags, for the linters.
 if(TARGET MPI::MPI_C AND OpenMP_C_FOUND)
   add_library(roofline_ranks OBJECT EXCLUDE_FROM_ALL programs/ranks.c)

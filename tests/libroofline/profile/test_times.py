@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import build
-from recording import (OPEN_MPI, UNCHANGED_STATUS, compile_ranks, profiles, record_unchanged,
-                       recorder)
+from recording import (OPEN_MPI, PROGRAMS, UNCHANGED_STATUS, compile_ranks, need, profiles,
+                       record_unchanged, recorder)
 
 MS = 1e6
 TIMES = ["--times"]
@@ -103,6 +103,27 @@ def test_a_rank_that_waits_is_in_mpi(mpi):
     assert (working["rank"], waiting["rank"], waiting["ranks"]) == (0, 1, 2)
     assert sampled_ms(working, "first_rank") == pytest.approx(300, abs=60)
     assert waiting.time("compute_ns") < 40 * MS and waiting.time("mpi_ns") > 0
+
+
+@pytest.mark.parametrize("mpi", ["mpich", "openmpi"])
+def test_mpis_own_threads_are_told_from_the_programs(mpi):
+    launcher, _, _ = compile_ranks(mpi)
+    build.run(launcher, "-n", "1", *recorder(*TIMES), "./ranks",
+              env={**OPEN_MPI, "MPIR_CVAR_ASYNC_PROGRESS": "1"})
+    (profile,) = profiles()
+    of_mpi = [thread for thread in profile["threads"] if thread["role"] == "mpi"]
+    assert len(profile["threads"]) - len(of_mpi) == 2
+    assert sum(thread["time"]["mpi_ns"] for thread in of_mpi) > 0
+    assert not any(thread["samples"] or thread["time"]["compute_ns"] for thread in of_mpi)
+
+
+@pytest.mark.parametrize("flags", [TIMES, []], ids=["times", "counts"])
+def test_results_pass_between_the_segments_of_a_split_stack(flags):
+    need("gcc")
+    if build.run("gcc", "-O1", "-fsplit-stack", PROGRAMS / "deep.c", "-o", "deep",
+                 status=None).returncode:
+        pytest.skip("needs -fsplit-stack")
+    assert build.run(*recorder(*flags), "./deep").stdout == f"{sum(range(2001))}\n"
 
 
 @pytest.mark.parametrize("mpi", ["mpich", "openmpi"])
