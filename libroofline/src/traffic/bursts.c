@@ -10,11 +10,11 @@ enum {
     /* Any more time than this for an access is the program's own, such as waiting. */
     MAX_RECORDING_NS = 4,
     /* A rest is about so many times what the burst before it cost. */
-    REST_FACTOR = 3,
+    REST_FACTOR = 4,
 };
 
 #define WHOLE_START_NS (800 * NS_PER_MS)
-#define MAX_BURST_NS (3 * NS_PER_SECOND)
+#define MAX_BURST_NS (2 * NS_PER_SECOND)
 #define FIRST_REST_NS (50 * NS_PER_MS)
 
 /* In this order, after the start, which is measured. */

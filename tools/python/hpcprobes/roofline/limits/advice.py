@@ -17,6 +17,8 @@ __all__ = ["SIMULATED", "Case", "Words", "bound", "implausible", "times", "title
 SIMULATED = ("Traffic is simulated: a model of the caches, without prefetchers, was fed with the "
              "program's addresses.")
 
+_INSTALLED = ("It is in an installed library, so look at the code that calls it: call it less "
+              "often, on less data, or in a vector form, such as libmvec has for libm.")
 _MOST_CAUSES = 2
 # Another limit that is this close to the first leaves nothing to gain from the first alone.
 _CLOSE = 0.85
@@ -49,7 +51,9 @@ def title_of(roof: Roof) -> str:
     return _SORTS[sort] + _OPERATIONS[operation]
 
 
-def _joined(first: str, candidates: Iterable[Optional[str]], *last: str) -> str:
+def _joined(figures: Figures, first: str, candidates: Iterable[Optional[str]], *last: str) -> str:
+    if figures.is_installed:
+        candidates = [_INSTALLED]
     return " ".join([first, *islice(filter(None, candidates), _MOST_CAUSES), *filter(None, last)])
 
 
@@ -78,13 +82,15 @@ def _bound_by_compute(case: Case) -> Words:
     if name.startswith(("DIV", "SQRT")):
         first = f"Bound by the divider, which is busy for {_of_roof(case)}the time."
         return Words(f"compute, {share} of the divider",
-                     _joined(first, causes.of_divider(figures, case.ceilings), _next_limit(case)))
+                     _joined(figures, first, causes.of_divider(figures, case.ceilings),
+                             _next_limit(case)))
     is_scalar = name.endswith("_SCALAR")
     peak = "the peak for scalar code" if is_scalar else "the peak for its instructions"
     first = (f"Bound by arithmetic: its {si(figures.flops / figures.seconds, 'Flop/s')} is "
              f"{_of_roof(case)}{peak}.")
     return Words(f"compute, {share}{' of ' + peak if is_scalar else ''}",
-                 _joined(first, causes.of_arithmetic(figures, case.ceilings), _next_limit(case)))
+                 _joined(figures, first, causes.of_arithmetic(figures, case.ceilings),
+                         _next_limit(case)))
 
 
 def bound(case: Case) -> Words:
@@ -101,7 +107,7 @@ def bound(case: Case) -> Words:
                  f"{_of_roof(case)}the roof.")
         found = causes.of_bandwidth(figures, limit)
     return Words(f"{limit}, {percent(case.verdict.share)}",
-                 _joined(first, found, _next_limit(case)))
+                 _joined(figures, first, found, _next_limit(case)))
 
 
 def unbound(case: Case) -> Words:
@@ -109,7 +115,8 @@ def unbound(case: Case) -> Words:
     found = list(causes.of_slack(case.figures, case.shares))
     hint = next((cause.name for cause in found), "")
     first = f"No roof limits it: the nearest is {busiest}."
-    return Words(f"none ({hint or busiest})", _joined(first, (cause.sentence for cause in found)))
+    return Words(f"none ({hint or busiest})",
+                 _joined(case.figures, first, (cause.sentence for cause in found)))
 
 
 def implausible(case: Case) -> Words:

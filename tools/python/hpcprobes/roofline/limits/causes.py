@@ -163,8 +163,9 @@ def of_arithmetic(figures: Figures, ceilings: Ceilings) -> Iterator[Optional[str
     arithmetic = arithmetic_time(mix, ceilings)
     could_fuse = mix.fma < 0.2 and "FMA" in dict(ceilings.compute)
     if arithmetic and arithmetic.unit == "MAD" and could_fuse:
-        yield (f"Only {percent(mix.fma)} of its flops are fused, though it both multiplies and "
-               "adds: let the compiler use FMA (-march=native -ffp-contract=fast).")
+        few = f"Only {percent(mix.fma)}" if mix.fma else "None"
+        yield (f"{few} of its flops are fused, though it both multiplies and adds: "
+               "let the compiler use FMA (-march=native -ffp-contract=fast).")
     elif not wider:
         way = "fewer flops, single precision" if mix.double > 0.5 else "fewer flops"
         yield (f"With {percent(mix.vector)} of its flops in vectors and {percent(mix.fma)} fused, "
@@ -287,6 +288,11 @@ def of_slack(figures: Figures, shares: Mapping[str, float]) -> Iterator[Cause]:
     limit = max(shares, key=shares.__getitem__)
     yield from _waits(figures, limit, shares[limit])
     if figures.time and figures.time_in("compute") < 0.5:
+        return
+    if figures.slowed:
+        yield Cause("slowed by counting", "Counting has slowed it, so its pace tells nothing of the "
+                    "cause: roofline-run --two-pass would.")
+        yield from _short_loop(figures)
         return
     memory = [*_latency(figures)] or [*_half_used(figures, shares)]
     yield from memory

@@ -32,6 +32,8 @@ class Figures(NamedTuple):
     entries: Optional[int] = None
     # It was timed while being counted.
     slowed: bool = False
+    # It is in a library of the system, which the user doesn't build.
+    is_installed: bool = False
 
     @property
     def gflops(self) -> Optional[float]:
