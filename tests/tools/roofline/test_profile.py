@@ -113,6 +113,12 @@ def test_waiting_is_over_the_threads_that_worked_and_each_loop_has_its_own_threa
             } == {0x120: (2, 0.1), 0x110: (1, 0.2)}
 
 
+def test_a_thread_of_mpis_own_is_not_the_programs_waiting():
+    found = answer(nest(threads=[{"role": "program", "time": {"compute_ns": 400 * MS}},
+                                 {"role": "mpi", "time": {"mpi_ns": 400 * MS}}]))
+    assert (found["threads"], found["time"]["compute"]) == (1, 1)
+
+
 def test_traffic_gives_a_loop_its_limit_and_nothing_else_does():
     traffic = [[0x124, 10**8, 10**8, *[27 * G // 10] * 3]]
     with_traffic = report(nest(columns=10**7, traffic=traffic), "--roofs", four_cores()).stdout

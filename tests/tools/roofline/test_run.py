@@ -288,6 +288,7 @@ def test_the_status_is_passed_on_and_a_failed_command_runs_once():
 @pytest.mark.parametrize("arguments, status, words", [
     (["sh", "-c", ":"], 1, "through roofline-record"),
     (["sh", "-c", "exit 3"], 3, "wrote no samples"),
+    (["sh", "-c", "kill -9 $$"], 137, "first written after 1 s"),
     (["no-such-command"], 1, "no-such-command: No such file"),
     (["--roofs", "bin/roofline-run", "touch", "ran"], 1, "has no roofs"),
     (["-o", "no/out.html", "touch", "ran"], 1, ""), (["--"], 2, "name a command")])

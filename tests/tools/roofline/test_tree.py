@@ -47,6 +47,13 @@ def test_a_recursion_counts_once_even_by_way_of_another_region():
         approx((2, 6, 2, 60, 60)), approx((2, 5, 4, 50, 50))]
 
 
+def test_a_recursion_is_no_longer_than_its_parent_on_uneven_ranks():
+    for rank, (outer, inner) in enumerate([(10, 9), (9, 1)]):
+        described(f"t.{rank}", entry("all", None, outer), entry("r", 0, outer),
+                  entry("r", 1, inner))
+    assert [node["seconds"] for node in answer("t")["region_tree"]] == approx([10, 10])
+
+
 def test_an_idle_thread_is_imbalance_and_sets_no_roof():
     forced = entry("r", flops=38 * G, kind="forced", bytes=G)
     forced["threads"] += [{"flops": 0, "bytes": 0, "time": {"openmp_ns": G}}] * 3
@@ -59,6 +66,8 @@ def test_a_region_that_waits_is_not_blamed_on_memory():
     halo = entry("halo", flops=G, threads=[{"time": {"compute_ns": 300 * MS, "mpi_ns": 700 * MS}}])
     found = answer(described("t", halo), roofs=four_cores())
     assert found["regions"][0]["bound"] == "mpi" and found["time"]["mpi"] == 0.7
+    brief = answer(described("t", {**halo, "ns": MS}), roofs="roofs")
+    assert brief["regions"][0]["bound"] is None
 
 
 @pytest.mark.parametrize("seconds, recorded, taken", [

@@ -27,6 +27,8 @@ PROGRAM = "roofline-run"
 _MOST_EXTRA_TEAMS = 3
 _NOTABLE_SHARE = 0.02
 _MOST_OF_A_HELPER_NS = 1_000_000_000
+# An exit status above this is that of a signal.
+_BY_SIGNAL = 128
 _STDIN, _STDERR = 0, 2
 _NOTHING_WRITTEN = (
     "the command wrote no samples and no profile. Shells and launchers aren't profiled, and a "
@@ -182,6 +184,9 @@ class Session:
             passes.check_command(self._arguments.command)
         self._run_pass(passes.counting_pass(self._arguments, self._folder))
         first = locate.in_folder(str(self._folder))
+        if not first.tables and not first.profiles and self.status > _BY_SIGNAL:
+            raise NoRows("the command wrote no samples before a signal ended it. A profile is "
+                         "first written after 1 s")
         if not first.tables and not first.profiles:
             raise NoRows(_NOTHING_WRITTEN if passes.has_recorder() else
                          f"the command wrote no samples, and {passes.RECORD} isn't installed")

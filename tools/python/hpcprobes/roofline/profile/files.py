@@ -56,6 +56,8 @@ class Table(NamedTuple):
 
 class Thread(NamedTuple):
     is_main: bool
+    # Not one that MPI started for itself.
+    is_the_programs: bool
     elapsed_ns: int
     time: waiting.Time
 
@@ -129,8 +131,9 @@ def _process(path: str, entry: Object) -> Process:
     mode, pid = required(entry, "mode", str), optional(entry, "pid", int)
     if mode not in (COUNTS, TIMES):
         raise ValueError(f'its mode is neither "{COUNTS}" nor "{TIMES}"')
-    threads = [Thread(thread.get("tid") == pid, optional(thread, "elapsed_ns", int) or 0,
-                      fields.counts(thread, "time")) for thread in listed(entry, "threads", dict)]
+    threads = [Thread(thread.get("tid") == pid, thread.get("role") != "mpi",
+                      optional(thread, "elapsed_ns", int) or 0, fields.counts(thread, "time"))
+               for thread in listed(entry, "threads", dict)]
     return Process(
         path, mode, Run.of(entry), optional(entry, "program", str), bool(entry.get("ended")),
         optional(entry, "start_unix_ns", int) or 0, required(entry, "elapsed_ns", int),

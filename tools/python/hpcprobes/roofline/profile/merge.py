@@ -108,9 +108,10 @@ class Pass(NamedTuple):
         """The processes that did work, with the indexes of the threads that did. A rank counts
         even if all it did was wait."""
         busiest = max((waiting.on_cpu(thread.time) for process in self.processes
-                       for thread in process.threads), default=0)
+                       for thread in process.threads if thread.is_the_programs), default=0)
         pairs = [(process, [index for index, thread in enumerate(process.threads)
-                            if not waiting.is_helper(thread.time, busiest)])
+                            if thread.is_the_programs
+                            and not waiting.is_helper(thread.time, busiest)])
                  for process in self.processes]
         ranks = {process.run.rank for process, threads in pairs if threads}
         for process, threads in pairs:

@@ -76,6 +76,9 @@ class Label:
     def __init__(self) -> None:
         self.every: "Counter[str]" = Counter()
         self.outermost: "Counter[str]" = Counter()
+        # Their nanoseconds in each table, as a region's time is that of its slowest rank.
+        self.every_ns: "Counter[int]" = Counter()
+        self.outermost_ns: "Counter[int]" = Counter()
         self.sources: Set[Optional[str]] = set()
         # None once a stop is without them.
         self.mix: "Optional[Counter[str]]" = Counter()
@@ -86,12 +89,14 @@ class Label:
         self.working_ns = self.idle_ns = 0
         self.peak_flops = self.mean_flops = 0.0
 
-    def add(self, entry: _Entry, source: Optional[str]) -> None:
+    def add(self, entry: _Entry, source: Optional[str], table: int) -> None:
         self.every.update(entry.sums)
+        self.every_ns[table] += entry.sums["ns"]
         self.sources.add(source)
         if entry.is_recursive:
             return
         self.outermost.update(entry.sums)
+        self.outermost_ns[table] += entry.sums["ns"]
         if self.mix is not None and entry.mix:
             self.mix.update(entry.mix)
         if self.traffic is not None and entry.traffic:
@@ -137,7 +142,7 @@ class Details:
         times = _sums(line, "elapsed_ns", "cpu_ns", "run_queue_ns", "machine_cpu_ns")
         self.caches = fields.cache_sizes(line) or self.caches
         for entry in entries:
-            self.labels[entry.label].add(entry, source)
+            self.labels[entry.label].add(entry, source, len(self.loads))
             node = self.tree[entry.path]
             node.update({"calls": entry.sums["calls"]} if entry.is_recursive else entry.sums)
             node["own_ns"] += entry.sums["ns"]

@@ -12,6 +12,9 @@ from hpcprobes.roofline.regions.details import Details, Label
 from hpcprobes.roofline.regions.measurement import Measurement
 from hpcprobes.roofline.regions.merge import Region
 
+# In seconds: a region's shares of waiting say little below this.
+SHORTEST_SAMPLED = 0.016
+
 
 class Finding(NamedTuple):
     region: Region
@@ -75,7 +78,9 @@ def judge_regions(counts: Measurement, times: Optional[Measurement], machine: Op
                 outermost=(clean.outermost[0], *region.outermost[1:]))
         figures = _figures(region, label, timed, counts.details,
                            region.may_be_slowed and name not in retimed)
-        findings.append(Finding(region, figures, assess(figures, machine)))
+        # A few samples, or the translator's own page faults, would pass for waiting.
+        judged = figures if region.seconds >= SHORTEST_SAMPLED else figures._replace(time=None)
+        findings.append(Finding(region, figures, assess(judged, machine)))
     warnings = [f"the first pass's times are kept for {counted(len(kept), 'region')}, such as "
                 f"\"{name}\": {why}" for name, why in list(kept.items())[:1]]
     nodes = tree.build_tree([finding.region for finding in findings], counts.details, retimed)

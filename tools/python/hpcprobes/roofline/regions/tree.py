@@ -41,8 +41,9 @@ def covers(region: Region, label: Label) -> bool:
 def corrected(region: Region, label: Label) -> Region:
     """A recursion counts once, an idle thread is imbalance, and a PARTIAL row has its source."""
     every, outermost = label.every, label.outermost
-    kept = {key: outermost[key] / every[key] if every[key] else 1.0
-            for key in ("ns", "flops", "bytes")}
+    kept = {key: outermost[key] / every[key] if every[key] else 1.0 for key in ("flops", "bytes")}
+    slowest = max(label.every_ns.values(), default=0)
+    kept["ns"] = max(label.outermost_ns.values(), default=0) / slowest if slowest else 1.0
     imbalance = region.flops_imbalance
     if label.mean_flops:
         imbalance = max(imbalance or 0.0, round(label.peak_flops / label.mean_flops - 1, 9))

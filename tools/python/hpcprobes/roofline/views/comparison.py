@@ -30,6 +30,12 @@ def _ratio(name: str, before: Optional[float], after: Optional[float], least: fl
     return f"{name} \u00d7{number(after / before, 2)}" if before else f"{name} from none"
 
 
+def _is_rough(change: Change) -> bool:
+    """Whether a side has so few samples that its time, and so its limit, may differ by chance."""
+    return any(isinstance(side, CodeFinding) and side.code.own.samples < _ENOUGH_SAMPLES
+               for side in (change.before, change.after))
+
+
 def _what_changed(change: Change) -> str:
     before, after = change.before, change.after
     if not before or not after:
@@ -43,7 +49,7 @@ def _what_changed(change: Change) -> str:
     if old["traffic"] and new["traffic"]:
         parts += [_ratio(f"{level} traffic", old["traffic"][level], new["traffic"][level],
                          _NOTABLE_TRAFFIC) for level in ("L2", "L3", DRAM) if level in levels]
-    if old["bound"] and new["bound"] and old["bound"] != new["bound"]:
+    if old["bound"] and new["bound"] and old["bound"] != new["bound"] and not _is_rough(change):
         parts.append(f"limit {old['bound']} to {new['bound']}")
     return ", ".join(filter(None, parts)) or MISSING
 
@@ -54,11 +60,9 @@ def _time(finding: Optional[AnyFinding]) -> str:
 
 
 def _speedup(change: Change) -> str:
-    """A side with too few samples gives only a rough one."""
     if not change.speedup:
         return MISSING
-    is_rough = any(isinstance(side, CodeFinding) and side.code.own.samples < _ENOUGH_SAMPLES
-                   for side in (change.before, change.after))
+    is_rough = _is_rough(change)
     return f"{'about ' * is_rough}{number(change.speedup, 1 if is_rough else 3)}\u00d7"
 
 

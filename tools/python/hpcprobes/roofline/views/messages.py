@@ -136,8 +136,8 @@ def footnotes(findings: Sequence[AnyFinding]) -> List[str]:
     notes = {}
     for finding in findings:
         if finding.figures.slowed:
-            notes[SLOWED_MARK] = ("timed while counting, which slows the code down. "
-                                  "roofline-run --two-pass gives clean times")
+            notes[SLOWED_MARK] = ("timed while counting, which is slower. Clean times need "
+                                  "--two-pass, with the same work in both")
         if finding.assessment.verdict and finding.assessment.verdict.ceilings.estimated:
             notes[ESTIMATE_MARK] = ("of a roof that is estimated, as none was measured for just "
                                     "these threads")

@@ -7,7 +7,7 @@ from hpcprobes.reporting.tables import Table, without_dull_columns
 from hpcprobes.reporting.units import MISSING, counted, number, percent, si
 from hpcprobes.roofline.analysis import Analysis
 from hpcprobes.roofline.limits.verdict import ABOVE, AT, BELOW, MEMORY, NEAR
-from hpcprobes.roofline.regions.findings import Finding
+from hpcprobes.roofline.regions.findings import SHORTEST_SAMPLED, Finding
 from hpcprobes.roofline.regions.merge import Place, Region
 from hpcprobes.roofline.regions.tree import Node
 from hpcprobes.roofline.views import messages
@@ -44,7 +44,8 @@ def rows_of(analysis: Analysis) -> List[Row]:
 
 def _cells(row: Row, is_nested: bool, has_limits: bool, indent: str) -> List[str]:
     node, finding, _ = row
-    region, time = finding.region, finding.figures.time
+    region = finding.region
+    time = finding.figures.time if region.seconds >= SHORTEST_SAMPLED else None
     verdict = None if has_limits else finding.verdict
     figures = finding.figures._replace(seconds=node.seconds, flops=node.flops, bytes=node.bytes)
     slowed = messages.SLOWED_MARK * figures.slowed
