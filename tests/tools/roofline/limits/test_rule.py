@@ -84,7 +84,7 @@ def triad(elements, deepest, **traffic):
     (code(lanes=1, fmas=0.2, loads=0.6, traffic={"l2_fills": 12.8})._replace(bytes=4 * G), "none",
      12.8 / 100, "only 20 bytes for each 64-byte line that it fetches, and seems to go through"),
     (code(lanes=1, fmas=0.5, slowed=True), "none", 0.5 / 4, "tells nothing of the cause"),
-    (code(lanes=1, fmas=3, is_installed=True), "compute", 3 / 4, "the code that calls it"),
+    (code(lanes=1, fmas=3, module="libm.so.6"), "compute", 3 / 4, "the code that calls it"),
     (code(fmas=1, iterations=300, entries=100), "none", 1 / 4, "only 3.0 rounds"),
     (triad(0.4, 4)._replace(time={"compute": 0.6, "mpi": 0.4}), "none", 0.4 * 24 / 20,
      "40% in MPI, and for the rest DRAM is at 80%"),

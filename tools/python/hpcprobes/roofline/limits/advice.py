@@ -17,7 +17,7 @@ __all__ = ["SIMULATED", "Case", "Words", "bound", "implausible", "times", "title
 SIMULATED = ("Traffic is simulated: a model of the caches, without prefetchers, was fed with the "
              "program's addresses.")
 
-_INSTALLED = ("It is in an installed library, so look at the code that calls it: call it less "
+_ELSEWHERE = ("It is in a system library, so look at the code that calls it: call it less "
               "often, on less data, or in a vector form, such as libmvec has for libm.")
 _MOST_CAUSES = 2
 # Another limit that is this close to the first leaves nothing to gain from the first alone.
@@ -52,8 +52,8 @@ def title_of(roof: Roof) -> str:
 
 
 def _joined(figures: Figures, first: str, candidates: Iterable[Optional[str]], *last: str) -> str:
-    if figures.is_installed:
-        candidates = [_INSTALLED]
+    if figures.is_in_system_library:
+        candidates = [_ELSEWHERE]
     return " ".join([first, *islice(filter(None, candidates), _MOST_CAUSES), *filter(None, last)])
 
 

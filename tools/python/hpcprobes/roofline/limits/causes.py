@@ -290,8 +290,8 @@ def of_slack(figures: Figures, shares: Mapping[str, float]) -> Iterator[Cause]:
     if figures.time and figures.time_in("compute") < 0.5:
         return
     if figures.slowed:
-        yield Cause("slowed by counting", "Counting has slowed it, so its pace tells nothing of the "
-                    "cause: roofline-run --two-pass would.")
+        yield Cause("slowed by counting", "Counting has slowed it, so its pace tells nothing of "
+                    "the cause: roofline-run --two-pass would.")
         yield from _short_loop(figures)
         return
     memory = [*_latency(figures)] or [*_half_used(figures, shares)]

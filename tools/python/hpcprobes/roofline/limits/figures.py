@@ -8,6 +8,7 @@ from hpcprobes.roofline.regions.merge import Team
 LINE_BYTES = 64
 # The levels that serve lines, each with the cache whose misses it gets.
 SERVES = {"L2": "L1", "L3": "L2", DRAM: "L3"}
+_SYSTEM_LIBRARIES = ("libc", "libm", "libmvec", "libstdc++", "libgfortran", "libquadmath")
 
 
 class Figures(NamedTuple):
@@ -32,8 +33,13 @@ class Figures(NamedTuple):
     entries: Optional[int] = None
     # It was timed while being counted.
     slowed: bool = False
-    # It is in a library of the system, which the user doesn't build.
-    is_installed: bool = False
+    # The name of the file that a function or a loop is in.
+    module: str = ""
+
+    @property
+    def is_in_system_library(self) -> bool:
+        """One that users don't build themselves."""
+        return self.module.partition(".so")[0] in _SYSTEM_LIBRARIES
 
     @property
     def gflops(self) -> Optional[float]:

@@ -148,7 +148,8 @@ def judge_code(found: ProfiledCode, machine: Optional[Machine]) -> ProfileFindin
         figures = Figures(
             code.seconds * has_rate, code.counted("flops") or 0, code.counted("bytes") or 0,
             found.teams(code), own.counts, own.traffic, found.caches,
-            waiting.fractions(own.time), None, code.iterations, code.entries, found.slowed)
+            waiting.fractions(own.time), None, code.iterations, code.entries, found.slowed,
+            code.module)
         judged[code.kind, code.id] = CodeFinding(
             code, code.ns / whole, min((code.ns + code.added[2]) / whole, 1.0), figures,
             _assessment(code, figures if has_rate else figures._replace(time=None), machine))
