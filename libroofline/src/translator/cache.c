@@ -58,7 +58,7 @@ bool cache_open(struct reason *why_not)
     if ((!cache.data.start && !space_open(&cache.data, 1)) ||
         (!cache.fragments.start && !space_open(&cache.fragments, 1)))
         return FAIL(why_not, "no room for a code cache: out of memory");
-    cache.room = chosen_size();
+    cache.room = code_file_allowed_size(chosen_size());
     if (!code_file_open(&cache.code, cache.room, why_not))
         return false;
     cache.is_opener = flag_cleared_by_fork();

@@ -17,9 +17,13 @@ static struct edge *find_edge(const struct branch_site *site, uintptr_t target)
 static bool is_callback(const struct branch_site *site, const struct trace_entry *to)
 {
     const struct module *module = to->latest->trace.module;
-    return to->place.mode == MODE_RUNTIME && !site->is_by_name && site->from->role != ROLE_LOADER &&
-           to->latest->role == ROLE_LIBRARY && module != site->from->trace.module &&
-           !module_serves_runtime(module);
+    const struct module *caller = site->from->trace.module;
+    if (to->place.mode != MODE_RUNTIME || site->is_by_name || site->from->role == ROLE_LOADER ||
+        to->latest->role != ROLE_LIBRARY || module == caller || module_serves_runtime(module))
+        return false;
+    /* What a library such as hwloc calls, and the program has never seen, is its plug-in. */
+    return site->from->role != ROLE_LIBRARY || module_is_toolchains(caller) ||
+           module_is_programs(module);
 }
 
 static bool enters_runtime(const struct branch_site *site, const struct trace_entry *to)

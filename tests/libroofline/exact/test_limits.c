@@ -177,6 +177,12 @@ TEST(a_limit_on_file_size_means_the_callers_numbers)
     assert_falls_back("lower ROOFLINE_CACHE_MB");
 }
 
+TEST(the_cache_shrinks_to_a_limit_on_file_size)
+{
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){50 << 20, 50 << 20}), 0);
+    assert_exact(count(run_many_blocks), 0);
+}
+
 static void answer_that_there_is_a_shadow_stack(int number, siginfo_t *info, void *machine_state)
 {
     (void)number, (void)info;
@@ -267,6 +273,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(no_memory_is_ever_both_writable_and_executable),
         cmocka_unit_test(a_ban_on_executable_memory_means_the_callers_numbers),
         cmocka_unit_test(a_limit_on_file_size_means_the_callers_numbers),
+        cmocka_unit_test(the_cache_shrinks_to_a_limit_on_file_size),
         cmocka_unit_test(a_shadow_stack_means_the_callers_numbers),
         cmocka_unit_test(a_shadow_stack_that_comes_later_means_partial_rows),
         cmocka_unit_test(address_space_is_taken_as_it_is_needed),

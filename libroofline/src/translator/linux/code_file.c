@@ -12,6 +12,16 @@
 
 enum { FIRST_BYTES = 256 * 1024, GAP_BYTES = 16 << 20, MAX_PLACES_TRIED = 4 };
 
+size_t code_file_allowed_size(size_t size)
+{
+    const rlim_t least_useful = 8 << 20;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= size ||
+        limit.rlim_cur < least_useful)
+        return size;
+    return page_of(limit.rlim_cur);
+}
+
 static bool resize(int fd, size_t size)
 {
     sigset_t signals;

@@ -15,6 +15,9 @@ struct code_file {
     size_t writable_size, runnable_size, max_size;
 };
 
+/* `size`, or less if the limit on files is lower and still leaves a useful cache. */
+size_t code_file_allowed_size(size_t size);
+
 bool code_file_open(struct code_file *file, size_t max_size, struct reason *why_not);
 
 /* Makes both views cover `size` bytes. False without address space. */

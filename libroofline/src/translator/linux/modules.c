@@ -149,10 +149,10 @@ bool module_is_toolchains(const struct module *module)
     return false;
 }
 
-/* A plug-in links the library that loaded it, as UCX's transports link libuct. */
+/* Most plug-ins link the library that loaded them, as UCX's transports link libuct. */
 static bool is_plugin_of_serving(const struct entry *entry)
 {
-    if (entry->serves_runtime || entry->is_linked_by_program || entry->is_used_by_program)
+    if (entry->serves_runtime || module_is_programs(&entry->module))
         return false;
     for (size_t i = 0; i < entry->needed_count; i++) {
         const struct entry *needed = entry_named(entry->needed[i]);
@@ -185,6 +185,12 @@ static void sort_modules(void)
 void module_note_use_by_program(const struct module *module)
 {
     ((struct entry *)module)->is_used_by_program = true;
+}
+
+bool module_is_programs(const struct module *module)
+{
+    const struct entry *entry = (const struct entry *)module;
+    return entry->is_linked_by_program || entry->is_used_by_program;
 }
 
 bool module_serves_runtime(const struct module *module)
