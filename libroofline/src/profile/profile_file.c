@@ -24,7 +24,7 @@ static struct {
     bool counts;
     /* The start of the file, which never changes. */
     struct text head;
-    uint64_t started_ns, machine_cpu_at_start;
+    uint64_t start_unix_ns, started_ns, machine_cpu_at_start;
 } file;
 
 void profile_file_open(const char *folder, bool counts)
@@ -41,6 +41,7 @@ void profile_file_begin(void)
     snprintf(file.path, sizeof file.path, "%s/%s.%d.%" PRIu64 ".profile", file.folder,
              host.nodename, (int)getpid(), start_unix_ns);
     snprintf(file.temporary, sizeof file.temporary, "%s.tmp", file.path);
+    file.start_unix_ns = start_unix_ns;
     file.started_ns = monotonic_ns();
     file.machine_cpu_at_start = machine_cpu_ns();
     file.head.length = 0;
@@ -77,7 +78,8 @@ static void write_thread(const struct thread_summary *thread, void *out)
     if (thread->id == 0)
         text_printf(json, "\n{\"tid\": null");
     else
-        text_printf(json, "\n{\"tid\": %d", (int)thread->id);
+        text_printf(json, "\n{\"tid\": %d, \"start_unix_ns\": %" PRIu64, (int)thread->id,
+                    file.start_unix_ns + thread->started_ns - file.started_ns);
     text_printf(json, ", \"role\": \"%s\"", thread->is_mpis ? "mpi" : "program");
     text_printf(json, ", \"elapsed_ns\": %" PRId64 ", \"samples\": %" PRId64 ", \"time\": ",
                 time->elapsed_ns, time->samples);

@@ -144,8 +144,10 @@ pid_t sampler_thread_id(const struct sampled_thread *thread)
 void sampler_visit_threads(void (*visit)(const struct thread_summary *, void *), void *argument)
 {
     for (struct sampled_thread *thread = sampler.newest; thread; thread = thread->older) {
-        struct thread_summary summary = {
-            .id = thread->id, .is_live = !thread->has_ended, .is_mpis = thread->is_mpis};
+        struct thread_summary summary = {.id = thread->id,
+                                         .is_live = !thread->has_ended,
+                                         .is_mpis = thread->is_mpis,
+                                         .started_ns = (uint64_t)thread->at_start.read_ns};
         sampler_read(thread, &summary.time);
         /* In a forked child, the records of the parent's threads are blank. */
         if (thread->id != 0)

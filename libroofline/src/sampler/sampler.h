@@ -30,6 +30,8 @@ struct thread_summary {
     /* 0 for the sum of the threads whose records have been reused. */
     pid_t id;
     bool is_live, is_mpis;
+    /* On the monotonic clock. */
+    uint64_t started_ns;
     struct thread_time time;
 };
 

@@ -81,6 +81,10 @@ def test_a_job_that_is_killed_in_its_sleep_has_a_profile():
 def test_threads_past_the_limit_are_added_up():
     (profile,) = record_unchanged(TIMES, "threads")
     assert [thread["tid"] is None for thread in profile["threads"]] == [False] * 1024 + [True]
+    main, *others = sorted(profile["threads"][:-1], key=lambda thread: thread["start_unix_ns"])
+    assert main["tid"] == profile["pid"] and main["start_unix_ns"] >= profile["start_unix_ns"]
+    for earlier, later in zip(others, others[1:]):
+        assert earlier["start_unix_ns"] + earlier["elapsed_ns"] <= later["start_unix_ns"]
 
 
 def test_a_library_that_takes_the_place_of_another_keeps_its_own_samples():
