@@ -7,7 +7,7 @@ set -euo pipefail
 source "$(dirname "$0")/../../tools/setup.sh"
 
 if (($# == 0)); then
-    set -- roofline roofs report pmmpi mpidbg
+    set -- roofline profile traffic roofs report pmmpi mpidbg
 fi
 need_packages build test bench
 build_suite >&2
