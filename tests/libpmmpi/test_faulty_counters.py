@@ -189,6 +189,20 @@ def test_no_total_is_above_the_truth_or_far_below_it_unsaid(name):
     assert near > 0.7 * TRIALS, "leaving everything out is no answer"
 
 
+@pytest.mark.parametrize("false_value", [0, 100])
+def test_a_stopped_counter_that_reads_low_has_not_wrapped(false_value):
+    hardware = HARDWARE["powercap"]
+    Tree({**hardware.files, **dict.fromkeys(hardware.counters, 1)})
+    times = [1000 + 4 * n for n in range(20)]
+    story = Story(times, [300] * 20, [300 * (time - 1000) for time in times])
+    sound = [1000 + joules / 2 for joules in story.joules]
+    stopped = [RAPL_RANGE - 30000 + joules / 2 for joules in story.joules[:3]]
+    stopped += stopped[-1:] * 13 + [false_value] * 4
+    log_as_a_monitor_does(times, play(script(hardware, story, [sound, stopped], story.watts),
+                                      "powercap"))
+    check_report(story, ["stop", "dip"], 0)
+
+
 @pytest.mark.parametrize("has_power", [True, False])
 def test_the_same_holds_for_readings_that_were_logged_unchecked(has_power):
     generator, near = random.Random(has_power), 0

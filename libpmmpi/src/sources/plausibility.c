@@ -92,7 +92,11 @@ static bool is_expected(const struct counter *counter, double gain,
 {
     double seconds = seconds_between(from->ns, to->ns);
     /* A dip or a new start can look just like a wrap, so a wrap gets less benefit of the doubt. */
-    if (to->value < from->value && counter->range > 0 && counter->mean_watts > 0)
+    bool is_wrap = to->value < from->value && counter->range > 0;
+    /* After a stall there was time for any wrap, so the next reading has to bear it out. */
+    if (is_wrap && is_stall(counter->last_read_ns - from->ns, counter->refresh_ms))
+        return false;
+    if (is_wrap && counter->mean_watts > 0)
         return is_within(counter, gain, most_wrapping_watts(counter), seconds);
     double near = has_power(from, to)       ? fmax(from->watts, to->watts)
                   : counter->mean_watts > 0 ? counter->mean_watts
