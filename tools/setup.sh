@@ -14,7 +14,7 @@ packages_for() {
         python3-setuptools python3-wheel openmpi-bin libopenmpi-dev netpipe-mpich2 \
         libopenblas0-openmp libopenblas0-pthread git dpkg-dev file slurmctld slurmd slurm-client \
         python3-mpi4py lammps lammps-examples hpcc libhdf5-mpich-dev graphviz chromium \
-        chromium-driver python3-selenium man-db environment-modules valgrind
+        chromium-driver python3-selenium man-db environment-modules valgrind ccache
         [[ $(uname -m) != x86_64 ]] || echo gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     sanitize) echo libclang-rt-dev llvm ;;
     bench) echo likwid linux-perf ;;

@@ -12,8 +12,17 @@ from main_jobs import assert_jacobi_uses_each_library, assert_main_jobs, assert_
 from projects import (LIBRARIES, assert_works, cmake, configure_and_build, copy_sources,
                       need_programs, needed, write_project)
 
-DEPENDENCIES = {"roofline": ["Hwloc", "PAPI", "Zydis"], "pmmpi": ["MPI"],
-                "mpidbg": ["LibElf", "Jansson"]}
+DEPENDENCIES = {"roofline": {"Hwloc", "PAPI", "Zydis", "LibDw", "LibElf"}, "pmmpi": {"MPI"},
+                "mpidbg": {"LibElf", "LibDw", "Jansson", "Zydis"}}
+
+
+@pytest.fixture(autouse=True)
+def compiler_cache(monkeypatch):
+    """Most of these tests compile the same sources with the same flags."""
+    if shutil.which("ccache"):
+        monkeypatch.setenv("CMAKE_C_COMPILER_LAUNCHER", "ccache")
+        monkeypatch.setenv("CCACHE_DIR", str(build.ROOT / "tests/ccache"))
+        monkeypatch.setenv("CCACHE_NOHASHDIR", "1")
 
 
 def hidden(*packages):
@@ -22,7 +31,7 @@ def hidden(*packages):
 
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_a_library_builds_alone_with_only_its_own_dependencies(library):
-    others = [name for other in LIBRARIES if other != library for name in DEPENDENCIES[other]]
+    others = set().union(*DEPENDENCIES.values()) - DEPENDENCIES[library]
     summary = configure_and_build(build.SOURCE / f"lib{library}", *hidden(*others, "CMocka"))
     assert re.search(r"tests +off +CMocka not found", summary)
     cmake("--install", "b", "--prefix", "prefix")

@@ -5,7 +5,7 @@ import pytest
 import build
 
 PROGRAMS = ["mpidbg", "make_ascii_log_file.py", "pmmpi-report", "pmmpi-run",
-            "pmmpi-simulate-cray"]
+            "pmmpi-simulate-cray", "roofline-record"]
 
 
 @pytest.mark.parametrize("name", PROGRAMS)
