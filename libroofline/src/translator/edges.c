@@ -50,6 +50,8 @@ static struct edge *add_edge(struct branch_site *site, const struct trace_entry 
             trace, edge->target, site->first, (uint16_t)trace->instruction_count, COUNTER_EDGE});
     if (site->is_counted && edge->counter == NO_COUNTER)
         return NULL;
+    if (site->is_counted && to->latest->trace.module && to->latest->trace.module != trace->module)
+        module_note_use_by_program(to->latest->trace.module);
     site->edges = edge;
     return edge;
 }

@@ -149,8 +149,6 @@ static const struct translation *make_translation(struct place place,
                                         .role = range->role};
     bool is_made = translate(translation, range, earlier);
     unused = is_made || translation->trace.instructions ? NULL : translation;
-    if (is_made && range->module && place.mode != MODE_RUNTIME)
-        module_note_use_by_program(range->module);
     return is_made ? translation : NULL;
 }
 

@@ -1,5 +1,6 @@
 """Programs that are built in ways that a translator can get wrong."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,17 @@ def test_mpi_calls_back_into_any_library(mpi):
     program = compile_program(f"mpicc.{mpi}", "calls_back.c", "-O2", "-fopenmp", "-DWITH_MPI")
     build.run(program, compile_library(), env={**EXACT, "OMPI_MCA_ess_singleton_isolated": "1"})
     assert flops_by_region() == {"openmp": 1000, "mpi": 1000}
+
+
+def test_what_mpi_loads_for_itself_is_not_the_programs():
+    program = compile_program("mpicc.mpich", "calls_back.c", "-O2", "-fopenmp", "-DWITH_MPI")
+    build.run(build.ROOT / "bin" / "roofline-record", "-o", "profile", "--traffic", "off", "--",
+              program, compile_library())
+    profile, = (json.loads(path.read_text()) for path in Path("profile").glob("*.profile"))
+    counted = [Path(module["path"]).name for module in profile["modules"]
+               if module["path"] and module.get("blocks")]
+    assert "libcalled.so" in counted
+    assert not [name for name in counted if name.startswith(("libhwloc", "libuc", "libmpi"))]
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])

@@ -10,10 +10,10 @@ const struct module *module_learn(const struct elf_image *image, const char *pat
 /* With the cache locked. Another has been loaded over some of it. */
 bool module_is_replaced(const struct module *module);
 
-/* With the cache locked, after module_serves_runtime(). The program links it, or has run it. */
+/* With the cache locked, after module_serves_runtime(). The program links it, or has called it. */
 bool module_is_programs(const struct module *module);
 
-/* With the cache locked. Code of the module has run for the program. */
+/* With the cache locked. The program has called the module. */
 void module_note_use_by_program(const struct module *module);
 
 /*
