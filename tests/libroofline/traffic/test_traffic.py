@@ -40,7 +40,7 @@ def traffic_of(kernel, n, passes, *company, env=None):
 
 @pytest.mark.parametrize("kernel, n, passes, levels, fills, write_backs", [
     # The levels that it passes through, and the bytes for each of the n.
-    ("triad", 1024, 1000, 0, 24, 8), ("triad", 12 * K, 100, 1, 24, 8),
+    ("triad", 1024, 1000, 0, 24, 8), ("triad", 8 * K, 100, 1, 24, 8),
     ("triad", 128 * K, 10, 2, 24, 8), ("triad", 2 * M, 2, 3, 24, 8),
     ("rep_movs", 2 * M, 2, 3, 16, 8), ("rep_stos_backward", 128 * 3 * K, 10, 2, 8, 8),
     ("repne_scas", 768 * K, 4, 2, 4, 0),
@@ -48,7 +48,7 @@ def traffic_of(kernel, n, passes, *company, env=None):
     ("expand_avx512", 1152 * K, 4, 2, 64 / 24, 0),
     ("gather_avx2", 48 * K, 10, 2, 64 + 4, 0), ("scatter_avx512", 96 * K, 10, 2, 32 + 4, 32),
     ("chase", 48 * K, 10, 2, 64, 0), ("stencil", 1500, 2, 3, None, 8 * 1500),
-    ("column", 1000, 1000, 2, 64, 0), ("sampled_column", 1000, 1000, 2, 64, 0),
+    ("column", 600, 1500, 2, 64, 0), ("sampled_column", 600, 1500, 2, 64, 0),
 ])
 def test_formulas(kernel, n, passes, levels, fills, write_backs):
     traffic = traffic_of(kernel, n, passes)
