@@ -8,7 +8,7 @@ hpcprobes_find_mpi()
 hpcprobes_summary("libpmmpi" ON "pmmpi-run and pm_mpi_phase need no MPI")
 
 # All that needs no MPI. It is not given MPI's headers, so it can't come to depend on them.
-add_library(pmmpi_core STATIC src/ticker.c)
+add_library(pmmpi_core STATIC src/shared_memory.c src/ticker.c)
 set_target_properties(pmmpi_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(pmmpi_core PUBLIC src)
 target_link_libraries(pmmpi_core PUBLIC hpcprobes_common ${CMAKE_DL_LIBS})

@@ -3,14 +3,16 @@
 #include "clock.h"
 #include "launcher.h"
 #include "setting.h"
+#include "shared_memory.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 /* A full socket is emptied in far less, unless the monitor is stopped or waits for its disk. */
-enum { SEND_PATIENCE_MS = 250 };
+enum { SEND_PATIENCE_MS = 250, FULL_QUEUE_PAUSE_US = 50 };
 
 struct preload_settings preload_settings;
 
@@ -54,6 +56,53 @@ static void send_locked(struct client *client, const struct message *message)
         descriptor_close(&client->socket);
 }
 
+static void wake_monitor(struct client *client, const struct message *change)
+{
+    send_locked(client, &(struct message){MESSAGE_WAKE, change->rank, 0, change->time_ns, ""});
+}
+
+static void accept_queue(struct client *client, pid_t self)
+{
+    struct phase_queue_offer offer;
+    int fd = descriptor_fd(&client->socket);
+    if (fd < 0 || recv(fd, &offer, sizeof offer, MSG_DONTWAIT) != sizeof offer)
+        return;
+    client->queue = phase_queue_attach(&offer);
+    client->queue_owner = self;
+}
+
+static enum queue_result await_room(struct client *client, const struct message *change)
+{
+    enum queue_result result = QUEUE_IS_FULL;
+    uint64_t deadline_ns = change->time_ns + SEND_PATIENCE_MS * NS_PER_MS;
+    wake_monitor(client, change);
+    while (result == QUEUE_IS_FULL && !client->is_ignored && monotonic_ns() < deadline_ns) {
+        usleep(FULL_QUEUE_PAUSE_US);
+        result = phase_queue_put(client->queue, change);
+    }
+    client->is_stalled = result == QUEUE_IS_FULL;
+    return result;
+}
+
+/* False if the change must go as a message. */
+static bool queue_locked(struct client *client, pid_t self, const struct message *change)
+{
+    if (!client->queue)
+        accept_queue(client, self);
+    if (!client->queue || client->queue_owner != self)
+        return false;
+    enum queue_result result = phase_queue_put(client->queue, change);
+    if (result == QUEUE_IS_FULL && !client->is_stalled)
+        result = await_room(client, change);
+    if (result == QUEUED_AND_DUE)
+        wake_monitor(client, change);
+    if (result != QUEUE_IS_CLOSED)
+        return true;
+    shmdt(client->queue);
+    client->queue = NULL;
+    return false;
+}
+
 /* The lock is tried for a while only, since a fork or a signal handler may find it held for good.
  */
 static bool lock(struct client *client)
@@ -68,7 +117,8 @@ static bool lock(struct client *client)
     return false;
 }
 
-void client_send(struct client *client, enum message_kind kind, int64_t value, const char *name)
+static void deliver(struct client *client, pid_t self, enum message_kind kind, int64_t value,
+                    const char *name)
 {
     if (!preload_settings.monitor[0] || client->is_ignored)
         return;
@@ -77,9 +127,20 @@ void client_send(struct client *client, enum message_kind kind, int64_t value, c
     phase_name_copy(message.name, name);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     if (lock(client)) {
-        send_locked(client, &message);
+        if (kind != MESSAGE_PHASE || !queue_locked(client, self, &message))
+            send_locked(client, &message);
         pthread_mutex_unlock(&client->lock);
     }
     pthread_setcancelstate(cancel_state, NULL);
     errno = error;
+}
+
+void client_send(struct client *client, enum message_kind kind, int64_t value, const char *name)
+{
+    deliver(client, 0, kind, value, name);
+}
+
+void client_send_phase(struct client *client, pid_t self, const char *name)
+{
+    deliver(client, self, MESSAGE_PHASE, 0, name);
 }

@@ -22,8 +22,9 @@ void pm_mpi_preload_phase(const char *name)
 {
     if (phases.is_ignored)
         return;
-    phase_owner = name && *name ? getpid() : 0;
-    client_send(&phases, MESSAGE_PHASE, 0, name);
+    pid_t self = getpid();
+    phase_owner = name && *name ? self : 0;
+    client_send_phase(&phases, self, name);
 }
 
 void end_own_phase(void)

@@ -9,7 +9,7 @@
 #ifndef PMMPI_PRELOAD_H
 #define PMMPI_PRELOAD_H
 
-#include "run/protocol.h"
+#include "run/phase_queue.h"
 
 #include <pthread.h>
 
@@ -46,10 +46,16 @@ struct client {
     _Atomic bool is_ignored;
     /* The monitor didn't take the last message in time, so no call waits for it again. */
     bool is_stalled;
+    /* For phases, once the monitor has offered it. A child of fork may not use its parent's. */
+    struct phase_queue *queue;
+    pid_t queue_owner;
 };
 
 /* Any thread may call it. It keeps errno. `name` may be NULL. */
 void client_send(struct client *client, enum message_kind kind, int64_t value, const char *name);
+
+/* The same for a change of phase. `self` is the calling process. */
+void client_send_phase(struct client *client, pid_t self, const char *name);
 
 /* Ends a phase that this process began. */
 void end_own_phase(void);

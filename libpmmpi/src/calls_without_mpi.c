@@ -7,8 +7,6 @@
 #include <pmmpi/pm_mpi_lib.h>
 #include <pmmpi/pm_mpi_run.h>
 
-#include <math.h>
-
 /* The preload library's, under pmmpi-run. */
 __attribute__((weak)) void pm_mpi_preload_phase(const char *name);
 
@@ -34,7 +32,7 @@ void pm_mpi_phase(const char *name)
     char copy[PHASE_NAME_SIZE];
     host_state_save(&host);
     phase_name_copy(copy, name);
-    monitor_set_phase(monitor, copy, NAN);
+    monitor_set_phase(monitor, copy);
     host_state_restore(&host);
 }
 

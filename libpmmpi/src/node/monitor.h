@@ -98,8 +98,12 @@ int monitor_stop_sampling(struct monitor *monitor);
 /* Labels the samples from now on, and takes one if the step is new. Any thread may call it. */
 void monitor_set_step(struct monitor *monitor, int step);
 
-/* Names what follows `time`, or what follows now if that is NaN. "" is no phase. */
-void monitor_set_phase(struct monitor *monitor, const char name[PHASE_NAME_SIZE], double time);
+/* Names what follows now, and takes a record for that. "" is no phase. */
+void monitor_set_phase(struct monitor *monitor, const char name[PHASE_NAME_SIZE]);
+
+/* The same in two halves, for a phase that began at `time`, or now if that is NaN. */
+void monitor_note_phase(struct monitor *monitor, const char name[PHASE_NAME_SIZE], double time);
+void monitor_read_for_phase(struct monitor *monitor);
 
 void monitor_close(struct monitor *monitor);
 

@@ -188,14 +188,41 @@ void monitor_set_step(struct monitor *monitor, int step)
     pthread_mutex_unlock(&monitor->lock);
 }
 
-void monitor_set_phase(struct monitor *monitor, const char name[PHASE_NAME_SIZE], double time)
+/* False if the phase is not new. */
+static bool note_phase_locked(struct monitor *monitor, const char *name, double time)
+{
+    bool is_new = strcmp(name, monitor->files.phases.name) != 0;
+    if (is_new)
+        phase_log_add(&monitor->files.phases, microseconds(time), name);
+    return is_new;
+}
+
+static void read_for_phase_locked(struct monitor *monitor, double now)
+{
+    if (now - monitor->time >= PHASE_READING_SECONDS)
+        record_locked(monitor, now, monitor->step, monitor->substep);
+}
+
+void monitor_set_phase(struct monitor *monitor, const char name[PHASE_NAME_SIZE])
 {
     pthread_mutex_lock(&monitor->lock);
-    if (strcmp(name, monitor->files.phases.name) != 0) {
-        double now = time_now(monitor);
-        phase_log_add(&monitor->files.phases, microseconds(isnan(time) ? now : time), name);
-        if (now - monitor->time >= PHASE_READING_SECONDS)
-            record_locked(monitor, now, monitor->step, monitor->substep);
-    }
+    double now = time_now(monitor);
+    if (note_phase_locked(monitor, name, now))
+        read_for_phase_locked(monitor, now);
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+void monitor_note_phase(struct monitor *monitor, const char name[PHASE_NAME_SIZE], double time)
+{
+    pthread_mutex_lock(&monitor->lock);
+    note_phase_locked(monitor, name, isnan(time) ? time_now(monitor) : time);
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+void monitor_read_for_phase(struct monitor *monitor)
+{
+    pthread_mutex_lock(&monitor->lock);
+    if (monitor->files.phases.unwritten.length > 0)
+        read_for_phase_locked(monitor, time_now(monitor));
     pthread_mutex_unlock(&monitor->lock);
 }

@@ -26,6 +26,9 @@ static void take(struct node_meter *meter, struct open_source opened, unsigned *
     meter->is_estimate |= opened.source->is_estimate;
     if (offer->refresh_ms > meter->refresh_ms)
         meter->refresh_ms = offer->refresh_ms;
+    if (offer->refresh_ms > 0 &&
+        (!meter->shortest_refresh_ms || offer->refresh_ms < meter->shortest_refresh_ms))
+        meter->shortest_refresh_ms = offer->refresh_ms;
 }
 
 bool node_meter_open(struct node_meter *meter, const struct settings *settings, uint64_t now_ns,

@@ -23,6 +23,8 @@ struct node_meter {
     /* The source whose offer is partial, or NULL. It is set even if node_meter_open fails. */
     const struct energy_source *partial_source;
     int refresh_ms;
+    /* That of the quickest source. */
+    int shortest_refresh_ms;
     bool needs_polling;
     bool is_estimate;
     /* Counters were passed over for want of permission. */

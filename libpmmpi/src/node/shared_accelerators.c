@@ -1,12 +1,12 @@
 #include "shared_accelerators.h"
 
 #include "message.h"
+#include "shared_memory.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/shm.h>
 
 #define MAGIC UINT64_C(0x706d6d7069677075)
 /* A reading of this age comes from a process that has ended or is stopped. */
@@ -30,12 +30,6 @@ struct accelerator_table {
     struct slot slots[MAX_ACCELERATORS];
 };
 
-static struct accelerator_table *attach(int id)
-{
-    void *table = shmat(id, NULL, 0);
-    return (intptr_t)table == -1 ? NULL : table;
-}
-
 /* The slot that this process has now taken for `id`, or -1 if there is one already. */
 static int take_slot(struct accelerator_table *table, uint64_t id)
 {
@@ -49,15 +43,11 @@ static int take_slot(struct accelerator_table *table, uint64_t id)
     return -1;
 }
 
-/* System V's memory needs no descriptor, and Linux frees it after its last user, even on a kill. */
 bool shared_accelerators_create(struct shared_accelerators *shared, const struct node_meter *meter,
                                 struct reason *why_not)
 {
-    shared->id = shmget(IPC_PRIVATE, sizeof *shared->table, 0600);
-    shared->table = shared->id < 0 ? NULL : attach(shared->id);
+    shared->table = shared_memory_create(sizeof *shared->table, &shared->id);
     reason_set(why_not, "can't make shared memory: %s", strerror(errno));
-    if (shared->id >= 0)
-        shmctl(shared->id, IPC_RMID, NULL);
     if (!shared->table)
         return false;
     shared->table->magic = MAGIC;
@@ -119,10 +109,7 @@ void shared_accelerators_close(struct shared_accelerators *shared)
 /* In a container of its own, a process may find nothing under that id, or something else. */
 static struct accelerator_table *find_table(int id)
 {
-    struct shmid_ds status;
-    struct accelerator_table *table = NULL;
-    if (shmctl(id, IPC_STAT, &status) == 0 && status.shm_segsz == sizeof *table)
-        table = attach(id);
+    struct accelerator_table *table = shared_memory_attach(id, sizeof *table);
     if (!table || (table->magic == MAGIC && table->source < SOURCE_COUNT))
         return table;
     shmdt(table);

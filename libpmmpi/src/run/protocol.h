@@ -32,6 +32,8 @@ enum message_kind {
     /* `value` is the step. The monitor hangs up on a rank whose steps, or phases, don't count. */
     MESSAGE_STEP,
     MESSAGE_PHASE,
+    /* The sender's queue of phases is due a reading, or is filling up. */
+    MESSAGE_WAKE,
     /* The sender publishes accelerators, and says so again after each byte from the monitor. */
     MESSAGE_PUBLISH,
 };

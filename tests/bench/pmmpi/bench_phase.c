@@ -1,6 +1,7 @@
 /*
- * What pm_mpi_phase costs its caller under pmmpi-run, against a write to /dev/null. Calls that are
- * far apart wake the monitor, and quicker ones are taken in batches.
+ * What pm_mpi_phase costs its caller under pmmpi-run, against a write to /dev/null. Where the
+ * counters refresh faster than the samples come, a call may wake the monitor. The argument names
+ * them.
  */
 #include "timing.h"
 
@@ -49,8 +50,9 @@ static double median_apart(task *call, int ms)
     return seconds[CALLS_APART / 2];
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    printf("pmmpi-run: phases on %s\n", argc > 1 ? argv[1] : "this node");
     null = open("/dev/null", O_WRONLY);
     print_comparison("pm_mpi_phase back to back, against a write",
                      compare(name_phases, write_nothing, CALLS_BACK_TO_BACK), 0);

@@ -10,7 +10,13 @@ for ranks in 1 64; do
     "$BUILD/bin/pmmpi-simulate-cray" -- "${sampled[@]}" "a simulated Cray"
     PMMPI_SOURCE=model "${sampled[@]}" "the model"
 done
-"$BUILD/bin/pmmpi-simulate-cray" -- "${run[@]}" "$BUILD/tests/bin/bench_phase"
+"$BUILD/bin/pmmpi-simulate-cray" -- "${run[@]}" "$BUILD/tests/bin/bench_phase" "a simulated Cray"
+zone=sys/class/powercap/intel-rapl:0
+mkdir -p "$zone"
+echo package-0 >"$zone/name"
+echo 1000000 >"$zone/energy_uj"
+echo 262143328850 >"$zone/max_energy_range_uj"
+PMMPI_SYSFS_ROOT=$PWD/sys PMMPI_SOURCE=powercap "${run[@]}" "$BUILD/tests/bin/bench_phase" "simulated RAPL"
 "$BUILD/bin/pmmpi-simulate-cray" -- "$BUILD/tests/bin/bench_start" "${run[@]}" true
 
 "$(cmake_setting "$BUILD" HPCPROBES_TEST_PYTHON)" "$ROOT/tests/bench/pmmpi/bench_energy_report.py" \

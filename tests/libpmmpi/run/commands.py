@@ -16,6 +16,7 @@ WATTS = 500
 BUILT_WITHOUT = "its runtime can't be loaded into a program that was built without it"
 # A command that runs until the file that its argument names is there.
 AWAIT = ["sh", "-c", 'touch "started.$PMI_RANK$2"; until [ -e "$1" ]; do sleep 0.02; done', "sh"]
+NAME = "import ctypes, os, time; name = ctypes.CDLL(None).pm_mpi_phase\n"
 
 
 def draw_constant_power(fresh_folder, monkeypatch):
@@ -61,6 +62,18 @@ def report(log="log"):
 def joules(rank=0, log="log"):
     rows = records(log, rank)
     return rows[-1][7] - rows[0][7]
+
+
+def changes(file="0.0"):
+    header, *lines = Path("log.phases", file).read_text().splitlines()
+    assert header == "pmmpi-phases 1"
+    rows = [json.loads(line) for line in lines]
+    assert rows == sorted(rows, key=lambda row: row[0])
+    return rows
+
+
+def names(file="0.0"):
+    return [name for _, name in changes(file)]
 
 
 def closing_line(result):

@@ -1,30 +1,16 @@
 """Steps and named phases: from C, Fortran and Python, under pmmpi-run and in a linked run."""
 
-import json
 from pathlib import Path
 
 import pytest
 
 import build
-from commands import WATTS, draw_constant_power, on_nodes, python, report, runner
+from commands import (NAME, WATTS, changes, draw_constant_power, names, on_nodes, python, report,
+                      runner)
 from jobs import BASELINE, Node, labels, phases, records, run_job
 from unchanged import compile_c
 
 constant_power = pytest.fixture(autouse=True)(draw_constant_power)
-
-NAME = "import ctypes, os, time; name = ctypes.CDLL(None).pm_mpi_phase\n"
-
-
-def changes(file="0.0"):
-    header, *lines = Path("log.phases", file).read_text().splitlines()
-    assert header == "pmmpi-phases 1"
-    rows = [json.loads(line) for line in lines]
-    assert rows == sorted(rows, key=lambda row: row[0])
-    return rows
-
-
-def names(file="0.0"):
-    return [name for _, name in changes(file)]
 
 
 def phase_joules():

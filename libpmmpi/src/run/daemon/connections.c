@@ -38,6 +38,9 @@ enum receipt connection_receive(const struct connection *connection, struct mess
 {
     *message = (struct message){0};
     ssize_t size = recv(connection->fd, message, sizeof *message, flags);
+    /* A peer that ends with an answer unread causes this error once, ahead of its last messages. */
+    if (size < 0 && errno == ECONNRESET)
+        size = recv(connection->fd, message, sizeof *message, flags);
     if (size < 0 && errno == EAGAIN)
         return NOTHING_YET;
     message->name[sizeof message->name - 1] = '\0';

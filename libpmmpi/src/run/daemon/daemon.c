@@ -1,8 +1,8 @@
 #include "daemon.h"
 
 #include "connections.h"
-#include "marks.h"
 #include "message.h"
+#include "phases.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -33,9 +33,7 @@ struct daemon {
     /* The socket of the last rank to end, which waits for the log, or -1. */
     int waiting_fd;
     struct marks steps;
-    struct marks phases;
-    /* How long to leave the sockets alone, once what is in them has been read. */
-    uint64_t pause_ns;
+    struct phases phases;
     /* The ranks that have started MPI here, and the size of their job. */
     struct rank_set mpi_ranks;
     long mpi_size;
@@ -56,8 +54,9 @@ static void apply_marks(struct daemon *daemon, uint64_t now_ns)
     const struct message *mark;
     if ((mark = marks_take(&daemon->steps, now_ns)))
         node_run_mark(&daemon->run, mark);
-    if ((mark = marks_take(&daemon->phases, now_ns)))
+    if ((mark = marks_take(&daemon->phases.marks, now_ns)))
         node_run_mark(&daemon->run, mark);
+    phases_take_queued(&daemon->phases, &daemon->run);
 }
 
 static void let_waiting_rank_go(struct daemon *daemon)
@@ -95,10 +94,10 @@ static void register_waiting_ranks(void *context)
             register_rank(daemon, each, &message);
 }
 
-static bool offer_mark(struct daemon *daemon, struct marks *marks, const struct message *message)
+static bool offer_step(struct daemon *daemon, const struct message *message)
 {
     uint64_t now_ns = monotonic_ns();
-    bool counts = marks_offer(marks, message, daemon->ranks.lowest, now_ns);
+    bool counts = marks_offer(&daemon->steps, message, daemon->ranks.lowest, now_ns);
     apply_marks(daemon, now_ns);
     return counts;
 }
@@ -127,10 +126,13 @@ static enum sequel obey(struct daemon *daemon, struct connection *from,
             node_run_name_program(&daemon->run, message->name);
         return HANG_UP;
     case MESSAGE_STEP:
-        return offer_mark(daemon, &daemon->steps, message) ? KEEP_LISTENING : HANG_UP;
+        return offer_step(daemon, message) ? KEEP_LISTENING : HANG_UP;
     case MESSAGE_PHASE:
-        daemon->pause_ns = marks_pause_ns(&daemon->phases, message);
-        return offer_mark(daemon, &daemon->phases, message) ? KEEP_LISTENING : HANG_UP;
+        return phases_take_message(&daemon->phases, &daemon->run, from, message) ? KEEP_LISTENING
+                                                                                 : HANG_UP;
+    case MESSAGE_WAKE:
+        phases_wake(&daemon->phases, &daemon->run, from);
+        return KEEP_LISTENING;
     case MESSAGE_PUBLISH:
         from->is_publisher = true;
         return KEEP_LISTENING;
@@ -151,6 +153,7 @@ static void serve_connection(struct daemon *daemon, struct connection *connectio
     }
     if (sequel == KEEP_LISTENING)
         return;
+    phases_hang_up(&daemon->phases, &daemon->run, connection);
     int fd = connections_remove(&daemon->connections, connection, daemon->epoll_fd);
     if (sequel == HANG_UP)
         close(fd);
@@ -191,20 +194,6 @@ static void serve_what_has_come(struct daemon *daemon)
         continue;
 }
 
-/* Phases that are shorter than the pause get no readings of their own, and reports must know. */
-static void pause_for_batch(struct daemon *daemon)
-{
-    uint64_t now_ns = monotonic_ns(),
-             until_ns = earlier(now_ns + daemon->pause_ns, daemon->next_sample_ns);
-    daemon->pause_ns = 0;
-    if (until_ns <= now_ns || daemon->ranks.count == 0)
-        return;
-    int *refresh_ms = &daemon->run.monitor.node.refresh_ms,
-        ms = (int)((until_ns - now_ns) / NS_PER_MS);
-    *refresh_ms = ms > *refresh_ms ? ms : *refresh_ms;
-    usleep((useconds_t)((until_ns - now_ns) / 1000));
-}
-
 static void sample_while_ranks_run(struct daemon *daemon)
 {
     uint64_t interval_ns = daemon->run.monitor.node.sample_ns;
@@ -222,13 +211,13 @@ static void sample_while_ranks_run(struct daemon *daemon)
                 ((now_ns - daemon->next_sample_ns) / interval_ns + 1) * interval_ns;
             until_ns = daemon->next_sample_ns;
         }
-        until_ns =
-            earlier(until_ns, earlier(marks_due_ns(&daemon->steps), marks_due_ns(&daemon->phases)));
+        until_ns = earlier(
+            until_ns, earlier(marks_due_ns(&daemon->steps), marks_due_ns(&daemon->phases.marks)));
+        phases_set_due(&daemon->phases, &daemon->run);
         serve(daemon,
               daemon->ranks.need_checks ? earlier(until_ns, now_ns + CHECK_RANKS_NS) : until_ns);
         if (daemon->ranks.need_checks)
             watched_ranks_check(&daemon->ranks);
-        pause_for_batch(daemon);
     }
 }
 

@@ -3,10 +3,6 @@
 #include "clock.h"
 
 #define HOLD_NS (100 * NS_PER_MS)
-#define LONGEST_PAUSE_NS (10 * NS_PER_MS)
-
-/* Well under what a socket holds. */
-enum { BATCH_SIZE = 50 };
 
 bool marks_offer(struct marks *marks, const struct message *message, int lowest, uint64_t now_ns)
 {
@@ -18,14 +14,6 @@ bool marks_offer(struct marks *marks, const struct message *message, int lowest,
     marks->rank = message->rank;
     marks->next = *message;
     return true;
-}
-
-uint64_t marks_pause_ns(const struct marks *marks, const struct message *message)
-{
-    uint64_t apart_ns = message->time_ns - marks->next.time_ns;
-    if (apart_ns >= LONGEST_PAUSE_NS)
-        return 0;
-    return apart_ns < LONGEST_PAUSE_NS / BATCH_SIZE ? apart_ns * BATCH_SIZE : LONGEST_PAUSE_NS;
 }
 
 const struct message *marks_take(struct marks *marks, uint64_t now_ns)

@@ -19,12 +19,6 @@ struct marks {
 /* `lowest` is the node's lowest rank. False if that sender's marks will never count. */
 bool marks_offer(struct marks *marks, const struct message *message, int lowest, uint64_t now_ns);
 
-/*
- * How long the monitor should sleep after a message that is yet to be offered. Waking the monitor
- * costs a sender many times more than the message, so marks that come quickly are taken in batches.
- */
-uint64_t marks_pause_ns(const struct marks *marks, const struct message *message);
-
 /* The mark that is to be applied by `now_ns`, or NULL. */
 const struct message *marks_take(struct marks *marks, uint64_t now_ns);
 

@@ -171,7 +171,13 @@ void node_run_mark(struct node_run *run, const struct message *mark)
     /* A sender in another time namespace has another clock. */
     double time = (double)mark->time_ns / NS_PER_SECOND;
     bool is_credible = time >= run->start_time && mark->time_ns <= monotonic_ns();
-    monitor_set_phase(&run->monitor, mark->name, is_credible ? time : NAN);
+    monitor_note_phase(&run->monitor, mark->name, is_credible ? time : NAN);
+}
+
+void node_run_read_for_phase(struct node_run *run)
+{
+    if (run->stage == LOGGING)
+        monitor_read_for_phase(&run->monitor);
 }
 
 void node_run_name_program(struct node_run *run, const char *name)

@@ -48,6 +48,9 @@ void node_run_update(struct node_run *run);
 void node_run_sample(struct node_run *run);
 void node_run_mark(struct node_run *run, const struct message *mark);
 
+/* A phase takes no reading by itself, since it may have begun long before. */
+void node_run_read_for_phase(struct node_run *run);
+
 /* The run is named for its first MPI program, in place of a script that starts it. */
 void node_run_name_program(struct node_run *run, const char *name);
 

@@ -1,0 +1,100 @@
+#include "phases.h"
+
+#include "clock.h"
+#include "shared_memory.h"
+
+#include <sys/socket.h>
+
+/* Changes that are closer than this share their readings, up to BATCH_SIZE of them. */
+#define LONGEST_BATCH_NS (10 * NS_PER_MS)
+enum { BATCH_SIZE = 50 };
+
+static uint64_t batch_ns(uint64_t apart_ns)
+{
+    if (apart_ns >= LONGEST_BATCH_NS)
+        return 0;
+    return apart_ns < LONGEST_BATCH_NS / BATCH_SIZE ? apart_ns * BATCH_SIZE : LONGEST_BATCH_NS;
+}
+
+static bool take(struct phases *phases, struct node_run *run, const struct message *change)
+{
+    uint64_t now_ns = monotonic_ns(), apart_ns = change->time_ns - phases->marks.next.time_ns;
+    if (!marks_offer(&phases->marks, change, run->ranks->lowest, now_ns))
+        return false;
+    phases->batch_ns = batch_ns(apart_ns);
+    if (marks_take(&phases->marks, now_ns))
+        node_run_mark(run, change);
+    return true;
+}
+
+/* One queue's worth at most, since the sender may never stop. */
+static void take_queued(struct phases *phases, struct node_run *run, uint64_t until_ns)
+{
+    struct message change = {.kind = MESSAGE_PHASE, .rank = phases->rank};
+    for (int i = 0; i < PHASE_QUEUE_SIZE && phases->is_queue_in_use &&
+                    phase_queue_take(phases->queue, until_ns, &change);
+         i++)
+        take(phases, run, &change);
+}
+
+static void close_queue(struct phases *phases, struct node_run *run)
+{
+    phases->queue->is_closed = true;
+    phases->is_queue_in_use = true;
+    phases_take_queued(phases, run);
+    shmdt(phases->queue);
+    *phases = (struct phases){.marks = phases->marks};
+}
+
+bool phases_take_message(struct phases *phases, struct node_run *run, const struct connection *from,
+                         const struct message *message)
+{
+    take_queued(phases, run, message->time_ns);
+    if (!take(phases, run, message))
+        return false;
+    node_run_read_for_phase(run);
+    if (phases->queue && phases->rank != message->rank)
+        close_queue(phases, run);
+    struct phase_queue_offer offer;
+    if (!phases->queue && (phases->queue = phase_queue_create(&offer))) {
+        phases->sender = from;
+        phases->rank = message->rank;
+        send(from->fd, &offer, sizeof offer, MSG_NOSIGNAL);
+    }
+    return true;
+}
+
+void phases_wake(struct phases *phases, struct node_run *run, const struct connection *from)
+{
+    phases->is_queue_in_use |= from == phases->sender;
+    phases_take_queued(phases, run);
+    node_run_read_for_phase(run);
+}
+
+void phases_take_queued(struct phases *phases, struct node_run *run)
+{
+    take_queued(phases, run, UINT64_MAX);
+}
+
+/* A reading is worth taking once some counter has refreshed, unless the samples come as often. */
+void phases_set_due(struct phases *phases, struct node_run *run)
+{
+    if (!phases->is_queue_in_use)
+        return;
+    struct node_description *node = &run->monitor.node;
+    uint64_t refresh_ns = (uint64_t)run->monitor.meter.shortest_refresh_ms * NS_PER_MS;
+    uint64_t wait_ns = phases->batch_ns > refresh_ns ? phases->batch_ns : refresh_ns;
+    bool samples_will_do = wait_ns >= node->sample_ns || run->stage != LOGGING;
+    phases->queue->reading_due_ns =
+        samples_will_do ? UINT64_MAX : (uint64_t)(run->monitor.time * NS_PER_SECOND) + wait_ns;
+    /* Shorter phases get no readings of their own, and reports must know. */
+    int wait_ms = (int)((wait_ns < node->sample_ns ? wait_ns : node->sample_ns) / NS_PER_MS);
+    if (wait_ms > node->refresh_ms)
+        node->refresh_ms = wait_ms;
+}
+
+void phases_hang_up(struct phases *phases, struct node_run *run, const struct connection *from)
+{
+    if (from == phases->sender)
+        close_queue(phases, run);
+}
