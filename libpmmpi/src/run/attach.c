@@ -3,6 +3,7 @@
 #include "detach.h"
 #include "file_io.h"
 #include "hash.h"
+#include "log/log_files.h"
 #include "message.h"
 #include "node/cpu_time.h"
 #include "node/node_key.h"
@@ -163,13 +164,21 @@ static void make_plan(struct monitor_plan *plan, const struct run_options *optio
         node_is_named() ? node_key_of_name(&plan->settings) : node_key_of_tree(&plan->settings);
 }
 
+/* Ranks that work in different folders may spell one log in different ways. */
+static uint64_t hash_log(uint64_t hash, const char *name)
+{
+    char log[LOG_PATH_SIZE];
+    struct reason unused;
+    return hash_text(hash, log_resolve(name, log, &unused) ? log : name);
+}
+
 void attach_to_monitor(const struct run_options *options, char socket_name[SOCKET_NAME_SIZE])
 {
     struct search search = {.started_ns = monotonic_ns(), .table_id = -1};
     search.name = socket_name;
     make_plan(&search.plan, options);
     search.name_hash =
-        hash_text(hash_number(search.plan.node_key, search.plan.launch.id), options->log);
+        hash_log(hash_number(search.plan.node_key, search.plan.launch.id), options->log);
 
     enum outcome outcome;
     while ((outcome = attach_once(&search)) == TRY_AGAIN &&

@@ -202,3 +202,13 @@ def test_a_linked_job_does_not_take_a_log_that_some_node_still_writes():
         assert "log.1 instead" in build.run(build.program("pmmpi_script"), "init", "log").stderr
         finish("end", second)
     assert phases(rank=0) == phases(rank=1) == SAMPLED
+
+
+@pytest.mark.parametrize("spelling", ["./log", "folder/../log", "link/log"])
+def test_ranks_that_spell_one_log_differently_share_a_monitor(spelling):
+    Path("folder").mkdir()
+    Path("link").symlink_to(".")
+    both = ["sh", "-c", "touch $PMI_RANK; until [ -e 0 -a -e 1 ]; do sleep 0.02; done"]
+    build.run(*on_nodes(a=[*runner(), *both], a_2=[*runner("-o", spelling), *both]))
+    times = [row[1] for row in records()]
+    assert times == sorted(times) and "gap" not in Path("log.meta").read_text()
