@@ -61,14 +61,13 @@ static void wake_monitor(struct client *client, const struct message *change)
     send_locked(client, &(struct message){MESSAGE_WAKE, change->rank, 0, change->time_ns, ""});
 }
 
-static void accept_queue(struct client *client, pid_t self)
+static void accept_queue(struct client *client)
 {
     struct phase_queue_offer offer;
     int fd = descriptor_fd(&client->socket);
     if (fd < 0 || recv(fd, &offer, sizeof offer, MSG_DONTWAIT) != sizeof offer)
         return;
     client->queue = phase_queue_attach(&offer);
-    client->queue_owner = self;
 }
 
 static enum queue_result await_room(struct client *client, const struct message *change)
@@ -84,23 +83,38 @@ static enum queue_result await_room(struct client *client, const struct message 
     return result;
 }
 
+static void leave_queue(struct client *client)
+{
+    if (client->queue)
+        shmdt(client->queue);
+    client->queue = NULL;
+}
+
+/* A child of fork has phases of its own, so it needs its own connection. */
+static void become_owner(struct client *client, pid_t self)
+{
+    leave_queue(client);
+    descriptor_close(&client->socket);
+    client->owner = self;
+}
+
 /* False if the change must go as a message. */
 static bool queue_locked(struct client *client, pid_t self, const struct message *change)
 {
+    if (client->owner != self)
+        become_owner(client, self);
     if (!client->queue)
-        accept_queue(client, self);
-    if (!client->queue || client->queue_owner != self)
+        accept_queue(client);
+    if (!client->queue)
         return false;
     enum queue_result result = phase_queue_put(client->queue, change);
     if (result == QUEUE_IS_FULL && !client->is_stalled)
         result = await_room(client, change);
     if (result == QUEUED_AND_DUE)
         wake_monitor(client, change);
-    if (result != QUEUE_IS_CLOSED)
-        return true;
-    shmdt(client->queue);
-    client->queue = NULL;
-    return false;
+    if (result == QUEUE_IS_CLOSED)
+        leave_queue(client);
+    return result != QUEUE_IS_CLOSED;
 }
 
 /* The lock is tried for a while only, since a fork or a signal handler may find it held for good.

@@ -46,9 +46,10 @@ struct client {
     _Atomic bool is_ignored;
     /* The monitor didn't take the last message in time, so no call waits for it again. */
     bool is_stalled;
-    /* For phases, once the monitor has offered it. A child of fork may not use its parent's. */
+    /* For phases, once the monitor has offered it. */
     struct phase_queue *queue;
-    pid_t queue_owner;
+    /* The process whose phases these are. */
+    pid_t owner;
 };
 
 /* Any thread may call it. It keeps errno. `name` may be NULL. */

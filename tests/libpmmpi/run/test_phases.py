@@ -67,6 +67,19 @@ def test_a_phase_ends_with_its_process_but_not_with_a_child():
     assert names() == ["a", None, "a", None]
 
 
+@pytest.mark.parametrize("child", [
+    "subprocess.run([sys.executable, '-c', 'import hpcprobes.pmmpi as p; p.phase(\"b\")(int)()'])",
+    "pool = multiprocessing.get_context('fork').Pool(1); pool.apply(work)"], ids=["exec", "fork"])
+def test_a_parents_phase_goes_on_after_a_childs(child):
+    build.run(*runner(), *python(f"""import multiprocessing, subprocess, sys, time
+from hpcprobes.pmmpi import phase
+@phase('b')
+def work(): pass
+with phase('a'):
+    time.sleep(0.1); {child}; time.sleep(0.1)"""))
+    assert names() == ["a", "b", "a", None]
+
+
 def test_a_program_that_closes_all_descriptors():
     build.run(*runner(), *python(NAME + """name(b'a'); os.closerange(3, 4096)
 mine = os.open('mine', os.O_WRONLY | os.O_CREAT)

@@ -8,6 +8,8 @@ struct connection {
     int fd;
     pid_t peer;
     bool is_publisher;
+    /* Its last change of phase. */
+    struct message phase;
     struct connection *next;
 };
 

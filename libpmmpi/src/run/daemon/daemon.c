@@ -271,6 +271,7 @@ void run_monitor(int listener, void *plan)
     static struct daemon daemon;
     daemon.listener = listener;
     daemon.waiting_fd = -1;
+    daemon.phases.connections = &daemon.connections;
     daemon.epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     struct epoll_event event = {EPOLLIN, {&daemon.listener}};
     if (epoll_ctl(daemon.epoll_fd, EPOLL_CTL_ADD, listener, &event) != 0)

@@ -16,14 +16,29 @@ static uint64_t batch_ns(uint64_t apart_ns)
     return apart_ns < LONGEST_BATCH_NS / BATCH_SIZE ? apart_ns * BATCH_SIZE : LONGEST_BATCH_NS;
 }
 
-static bool take(struct phases *phases, struct node_run *run, const struct message *change)
+/* The latest phase that some process of that rank has yet to end, or "". */
+static const char *open_phase(const struct phases *phases, int rank)
 {
-    uint64_t now_ns = monotonic_ns(), apart_ns = change->time_ns - phases->marks.next.time_ns;
-    if (!marks_offer(&phases->marks, change, run->ranks->lowest, now_ns))
+    const struct message *latest = NULL;
+    for (const struct connection *each = *phases->connections; each; each = each->next)
+        if (each->phase.name[0] && each->phase.rank == rank &&
+            (!latest || each->phase.time_ns > latest->time_ns))
+            latest = &each->phase;
+    return latest ? latest->name : "";
+}
+
+static bool take(struct phases *phases, struct node_run *run, struct connection *from,
+                 struct message change)
+{
+    uint64_t now_ns = monotonic_ns(), apart_ns = change.time_ns - phases->marks.next.time_ns;
+    from->phase = change;
+    if (!change.name[0])
+        phase_name_copy(change.name, open_phase(phases, change.rank));
+    if (!marks_offer(&phases->marks, &change, run->ranks->lowest, now_ns))
         return false;
     phases->batch_ns = batch_ns(apart_ns);
     if (marks_take(&phases->marks, now_ns))
-        node_run_mark(run, change);
+        node_run_mark(run, &change);
     return true;
 }
 
@@ -34,7 +49,7 @@ static void take_queued(struct phases *phases, struct node_run *run, uint64_t un
     for (int i = 0; i < PHASE_QUEUE_SIZE && phases->is_queue_in_use &&
                     phase_queue_take(phases->queue, until_ns, &change);
          i++)
-        take(phases, run, &change);
+        take(phases, run, phases->sender, change);
 }
 
 static void close_queue(struct phases *phases, struct node_run *run)
@@ -43,14 +58,14 @@ static void close_queue(struct phases *phases, struct node_run *run)
     phases->is_queue_in_use = true;
     phases_take_queued(phases, run);
     shmdt(phases->queue);
-    *phases = (struct phases){.marks = phases->marks};
+    *phases = (struct phases){.connections = phases->connections, .marks = phases->marks};
 }
 
-bool phases_take_message(struct phases *phases, struct node_run *run, const struct connection *from,
+bool phases_take_message(struct phases *phases, struct node_run *run, struct connection *from,
                          const struct message *message)
 {
     take_queued(phases, run, message->time_ns);
-    if (!take(phases, run, message))
+    if (!take(phases, run, from, *message))
         return false;
     node_run_read_for_phase(run);
     if (phases->queue && phases->rank != message->rank)

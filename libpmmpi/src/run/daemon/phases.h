@@ -7,12 +7,13 @@
 #include "node_run.h"
 #include "run/phase_queue.h"
 
-/* Starts as {0}. */
+/* Starts as {0}, but for the monitor's list of connections. */
 struct phases {
+    struct connection *const *connections;
     struct marks marks;
     /* NULL unless it has been offered to `sender`, which is a connection of `rank`. */
     struct phase_queue *queue;
-    const struct connection *sender;
+    struct connection *sender;
     int rank;
     /* The sender has woken the monitor once, so no earlier change is still in its socket. */
     bool is_queue_in_use;
@@ -21,7 +22,7 @@ struct phases {
 };
 
 /* For MESSAGE_PHASE. False if that sender's phases will never count. */
-bool phases_take_message(struct phases *phases, struct node_run *run, const struct connection *from,
+bool phases_take_message(struct phases *phases, struct node_run *run, struct connection *from,
                          const struct message *message);
 
 /* For MESSAGE_WAKE. */

@@ -1,6 +1,7 @@
 """Names the phases of a Python program, for its energy log. It needs neither MPI nor numpy."""
 
 import ctypes
+import os
 import threading
 from contextlib import contextmanager
 from typing import Dict, Iterator
@@ -11,6 +12,8 @@ _pm_mpi_phase = getattr(ctypes.CDLL(None), "pm_mpi_phase", lambda name: None)
 _lock = threading.RLock()
 # The innermost is last. Threads and coroutines may leave theirs in any order.
 _open: Dict[object, bytes] = {}
+# A worker that outlasts its parent's phase must not go back to it.
+os.register_at_fork(after_in_child=_open.clear)
 
 
 @contextmanager
@@ -26,5 +29,5 @@ def phase(name: str) -> Iterator[None]:
         yield
     finally:
         with _lock:
-            del _open[key]
+            _open.pop(key, None)
             _pm_mpi_phase(next(reversed(_open.values()), None))
