@@ -2,13 +2,14 @@
 
 #include <fnmatch.h>
 #include <stddef.h>
+#include <string.h>
 
 static const char *const launchers[] = {
     /* MPI and schedulers */
-    "mpiexec*", "mpirun*", "hydra_*", "orted", "orterun", "prte", "prted", "prterun", "prun",
+    "mpiexec*", "mpirun*", "hydra_*_proxy*", "orted", "orterun", "prte", "prted", "prterun", "prun",
     "srun", "salloc", "sbatch", "slurmstepd", "aprun", "jsrun", "flux", "flux-*", "ssh", "rsh",
     /* Shells */
-    "sh", "bash", "dash", "ksh*", "zsh", "csh", "bsd-csh", "tcsh", "fish", "busybox",
+    "sh", "bash", "dash", "ksh", "ksh93", "zsh", "csh", "bsd-csh", "tcsh", "fish", "busybox",
     /* Wrappers */
     "env", "time", "timeout", "nice", "nohup", "setsid", "stdbuf", "xargs", "taskset", "numactl",
     "hwloc-bind", "setarch", "chrt", "prlimit", "perf", "make", "pmmpi-run", "roofline-record",
@@ -20,6 +21,9 @@ static const char *const utilities[] = {
     "nproc",    "ps",   "readlink", "realpath", "rm",   "sed",   "seq",     "sleep",  "sort",
     "tail",     "tee",  "touch",    "tr",       "true", "uname", "wc",      "which",  NULL};
 
+/* A user's own program may well be called "flux", but is seldom where those are installed. */
+static const char *const installed[] = {"*/bin/*", "*/sbin/*", "*/libexec/*", "/usr/lib*", NULL};
+
 static bool matches_any(const char *name, const char *const patterns[])
 {
     for (; *patterns; patterns++)
@@ -28,9 +32,9 @@ static bool matches_any(const char *name, const char *const patterns[])
     return false;
 }
 
-bool is_launcher(const char *name)
+bool is_launcher(const char *path)
 {
-    return matches_any(name, launchers);
+    return matches_any(path, installed) && matches_any(basename(path), launchers);
 }
 
 bool is_utility(const char *name)

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* A launcher, a shell, or another program whose job is to start programs. */
-bool is_launcher(const char *name);
+bool is_launcher(const char *path);
 
 /* What a wrapper script runs on its way. */
 bool is_utility(const char *name);

@@ -29,18 +29,20 @@ static bool is_helper(void)
     const char *name = basename(path), *command = setting_text(PROFILE_COMMAND_VARIABLE);
     /* A user's own program may well be called "sort". */
     bool is_systems = strncmp(path, "/usr/bin/", 9) == 0 || strncmp(path, "/bin/", 5) == 0;
-    return is_launcher(name) ||
+    /* No launcher links MPI itself. */
+    return (is_launcher(path) && !dlsym(RTLD_DEFAULT, "MPI_Init")) ||
            (is_systems && is_utility(name) && !(command && strcmp(command, name) == 0));
 }
 
 static const struct profiler *choose_profiler(void)
 {
-    if (!setting_text(PROFILE_FOLDER_VARIABLE) || is_helper())
+    if (!setting_text(PROFILE_FOLDER_VARIABLE))
         return NULL;
+    bool is_left_alone = is_helper();
     bool is_marked = dlsym(RTLD_DEFAULT, "roofline_sampling_init");
     const struct profiler *linked = dlsym(RTLD_DEFAULT, PROFILER_SYMBOL);
     dlerror();
-    if (is_marked && setting_text(PROFILE_SKIP_MARKED_VARIABLE))
+    if (is_left_alone || (is_marked && setting_text(PROFILE_SKIP_MARKED_VARIABLE)))
         return NULL;
     const struct profiler *own = &roofline_private_profiler;
     return linked && strcmp(linked->version, own->version) == 0 ? linked : own;

@@ -102,7 +102,7 @@ bool can_profile(const char *command)
     }
     const char *problem = privilege_problem(path);
     /* A static launcher still passes the environment on. */
-    if (!problem && !is_launcher(basename(path)))
+    if (!problem && !is_launcher(path))
         problem = linking_problem(path);
     if (problem)
         warnx("can't profile %s: %s", command, problem);

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import build
-from recording import PROGRAMS, UNCHANGED_STATUS, profiles, recorder, record_unchanged
+from recording import (PROGRAMS, UNCHANGED_STATUS, compile_ranks, profiles, recorder,
+                       record_unchanged)
 
 
 @pytest.mark.parametrize("arguments, complaint", [
@@ -69,6 +70,21 @@ def test_only_the_program_inside_a_wrapper_script_is_profiled():
     wrapper.chmod(0o755)
     build.run(*recorder("--times"), "./wrapper", status=UNCHANGED_STATUS)
     assert [Path(p["program"]).name for p in profiles()] == ["roofline_unchanged"]
+
+
+@pytest.mark.parametrize("name", ["flux", "fish", "make", "bin/kshell", "bin/hydra_solver"])
+def test_a_users_program_may_have_a_name_like_a_launchers(name):
+    Path("bin").mkdir()
+    shutil.copy(build.program("roofline_unchanged"), name)
+    build.run(*recorder("--times"), f"./{name}", "return", status=UNCHANGED_STATUS)
+    assert len(profiles()) == 1
+
+
+def test_a_program_that_links_mpi_is_never_a_launcher():
+    compile_ranks("mpich")
+    Path("bin").mkdir()
+    build.run(*recorder("--times"), shutil.move("ranks", "bin/flux"))
+    assert len(profiles()) == 1
 
 
 def test_a_utility_is_profiled_when_it_is_asked_for():
