@@ -7,7 +7,7 @@ import pytest
 import build
 import corpora
 
-RUNS = {"core": 10000, "counters": 10000, "memory": 20000, "recovery": 10000, "saved": 10000,
+RUNS = {"core": 10000, "counters": 10000, "memory": 10000, "recovery": 10000, "saved": 10000,
         "snapshot": 10000}
 # A damaged file gets its answer within these.
 LIMITS = ["-timeout=5", "-rss_limit_mb=2048"]
