@@ -62,8 +62,11 @@ def counting_pass(arguments: argparse.Namespace, folder: Path) -> Pass:
     traffic = arguments.traffic or _setting("ROOFLINE_TRAFFIC")
     if counters.lower() in ("", "auto"):
         counters = "exact" if arguments.loops or traffic.lower() not in ("", "off") else "best"
+    # With other counters, the library would take our default for a mistake of the user's.
+    traffic = traffic or "sampled" * (counters.lower() in ("best", "exact"))
     return Pass(_recorded(arguments, folder), _settings(
-        folder, FIRST_PASS, ROOFLINE_COUNTERS=counters, ROOFLINE_TRAFFIC=traffic or "sampled"))
+        folder, FIRST_PASS, ROOFLINE_COUNTERS=counters,
+        **{"ROOFLINE_TRAFFIC": traffic} if traffic else {}))
 
 
 def timing_pass(arguments: argparse.Namespace, folder: Path) -> Pass:
