@@ -31,6 +31,7 @@ struct callback {
     struct runtime_call runtime;
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): members are grouped by who uses them
 struct context {
     struct machine_context machine;
     /* Of an indirect branch. Copies use this, and `runtime`. */
@@ -49,6 +50,7 @@ struct context {
     atomic_int cancellation_timer;
 
     /* Other threads read the rest. */
+    atomic_ulong syscalls_begun;
     _Atomic pid_t thread_id;
     /* In the cache, or out of it only to run our own code. */
     atomic_bool is_inside;

@@ -262,6 +262,18 @@ TEST(the_cache_keeps_no_descriptor)
     assert_int_equal(lowest_free_descriptor(), before);
 }
 
+TEST(mlockall_makes_little_of_the_cache_resident)
+{
+    skip_under_sanitizer("address", "it ignores mlockall");
+    init_manual(ROOFLINE_MACHINE);
+    finish_with_rows(0);
+    if (mlockall(MCL_CURRENT | MCL_FUTURE) != 0 || geteuid() != 0)
+        skip_because("needs root, to lock memory without a limit");
+    long before = status_kib("VmLck:");
+    assert_exact(count(few_flops), 5);
+    assert_in_range(status_kib("VmLck:") - before, 1024, 8 * 1024);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -279,6 +291,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(address_space_is_taken_as_it_is_needed),
         cmocka_unit_test(a_limit_on_address_space_means_partial_rows),
         cmocka_unit_test(the_cache_keeps_no_descriptor),
+        cmocka_unit_test(mlockall_makes_little_of_the_cache_resident),
     };
     return RUN_TESTS(tests, argc, argv);
 }

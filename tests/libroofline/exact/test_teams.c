@@ -381,6 +381,35 @@ TEST(a_handler_that_jumps_out_in_a_worker_makes_the_row_partial)
     assert_int_equal(next.flops, 200);
 }
 
+static pthread_t sleeper;
+
+static void *sleep_then_work(void *unused)
+{
+    if (sigsetjmp(landing, 1) == 0)
+        for (sem_post(&done);;)
+            pause();
+    sem_post(&done);
+    return serve_orders(unused);
+}
+
+static void start_sleeper(void)
+{
+    assert_int_equal(pthread_create(&sleeper, NULL, sleep_then_work, NULL), 0);
+    sem_wait(&done);
+    sleep_ms(100);
+}
+
+TEST(a_thread_that_jumps_out_between_two_regions_makes_the_second_partial)
+{
+    sem_init(&order, 0, 0);
+    sem_init(&done, 0, 0);
+    signal(SIGUSR1, jump_out);
+    assert_exact(count_forced(start_sleeper), 0);
+    pthread_kill(sleeper, SIGUSR1);
+    sem_wait(&done);
+    assert_partial(count_forced(use_pool), "older than a forced region");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -398,6 +427,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_forced_region_leaves_out_the_regions_of_another_thread),
         cmocka_unit_test(forced_regions_nest_across_threads),
         cmocka_unit_test(a_handler_that_jumps_out_in_a_worker_makes_the_row_partial),
+        cmocka_unit_test(a_thread_that_jumps_out_between_two_regions_makes_the_second_partial),
     };
     return RUN_TESTS(tests, argc, argv);
 }

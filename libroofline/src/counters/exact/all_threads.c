@@ -7,12 +7,16 @@
 #include <stdlib.h>
 
 /* What another thread may move between its own regions, as it waits or ends, and not be working. */
-enum { IDLE_BYTES = 64 * 1024 };
+enum { IDLE_BYTES = 64 * 1024, IDLE_NS = 500 * 1000 };
 
 struct reading {
     struct snapshot all;
     struct mix unclaimed;
     uint64_t teams_joined;
+    /* 0 unless the thread is taken to be in the cache. */
+    pid_t thread_id;
+    uint64_t cached_ns, syscalls_begun;
+    bool is_in_syscall;
 };
 
 struct all_threads {
@@ -33,6 +37,11 @@ static void read_context(struct context *context, const struct context *own,
         snapshot_take(context, &reading->all);
     reading->unclaimed = totals_of(context)->unclaimed;
     reading->teams_joined = totals_of(context)->teams_joined;
+    bool is_checked = context != own && context->is_inside && !program_is_followed();
+    reading->thread_id = is_checked ? context->thread_id : 0;
+    reading->cached_ns = is_checked ? context_cached_ns(context) : 0;
+    reading->syscalls_begun = context->syscalls_begun;
+    reading->is_in_syscall = context->is_in_syscall;
 }
 
 /* Starting */
@@ -89,6 +98,21 @@ static bool is_member(const struct all_threads *region, struct context *context)
     return false;
 }
 
+/*
+ * Between regions no handler is wrapped, so one may take a thread out of the cache unseen. That
+ * thread then uses the processor with nothing to show for it, and not by waiting in a runtime.
+ */
+static bool has_run_natively(const struct context *context, const struct reading *start,
+                             const struct reading *now)
+{
+    if (now->thread_id == 0 || now->thread_id != start->thread_id ||
+        now->teams_joined != start->teams_joined || now->syscalls_begun != start->syscalls_begun ||
+        now->all.mix.instructions != start->all.mix.instructions ||
+        now->cached_ns < start->cached_ns + IDLE_NS)
+        return false;
+    return now->is_in_syscall || context->runtime.role == ROLE_LIBRARY;
+}
+
 enum part { PART_NONE, PART_COUNTED, PART_MISSED };
 
 static enum part read_part(const struct all_threads *region, struct context *context,
@@ -100,6 +124,8 @@ static enum part read_part(const struct all_threads *region, struct context *con
     struct reading now;
     read_context(context, region->leader, &now);
     *thread = (struct thread_work){.pu = context->pu, .thread_id = totals_of(context)->thread_id};
+    if (has_run_natively(context, start, &now))
+        return PART_MISSED;
     if (is_member(region, context)) {
         thread->partial = !snapshot_subtract(&now.all, &start->all, context);
         thread->mix = now.all.mix;

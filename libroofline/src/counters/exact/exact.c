@@ -7,6 +7,7 @@
  */
 #include "all_threads.h"
 #include "translator/entrance.h"
+#include "translator/linux/cancellation.h"
 #include "translator/linux/signals.h"
 #include "translator/refresh.h"
 
@@ -28,6 +29,8 @@ static void *exact_open_thread(struct reason *why_not)
     /* A forked child opens its own cache here, since most only go on to exec. */
     if (!exact_open(why_not))
         return NULL;
+    if (!was_inside)
+        cancellation_prepare();
     struct context *context = translator_context();
     if (!context)
         context = context_claim(NULL);

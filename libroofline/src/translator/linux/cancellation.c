@@ -3,6 +3,10 @@
 #include "translator/arch.h"
 #include "translator/cache.h"
 
+#include <dlfcn.h>
+#include <pthread.h>
+#include <unistd.h>
+
 enum { RETRY_NS = 50 * 1000 };
 
 static bool start_timer(struct context *context)
@@ -60,6 +64,45 @@ bool cancellation_take(struct context *context)
     if (timer)
         KERNEL(timer_delete, timer - 1);
     return timer != 0;
+}
+
+static void *wait_for_cancellation(void *unused)
+{
+    while (pause() != 0)
+        continue;
+    return unused;
+}
+
+static void cancel_a_thread(void)
+{
+    /* Without the unwinder there are no destructors, and glibc would end the job if it is absent.
+     */
+    void *unwinder = dlopen("libgcc_s.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    dlerror();
+    if (!unwinder)
+        return;
+    /* The thread must not take the program's signals. */
+    sigset_t all, programs;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &programs);
+    pthread_t thread;
+    bool has_started = pthread_create(&thread, NULL, wait_for_cancellation, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &programs, NULL);
+    if (!has_started)
+        return;
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    pthread_cancel(thread);
+    pthread_join(thread, NULL);
+    pthread_setcancelstate(state, NULL);
+}
+
+void cancellation_prepare(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    /* A program with one thread must stay one, as libc is then faster. */
+    if (!all_threads_are_wanted() && KERNEL(gettid, 0) != KERNEL(getpid, 0))
+        pthread_once(&once, cancel_a_thread);
 }
 
 void cancellation_raise(void)

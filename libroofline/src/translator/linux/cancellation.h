@@ -17,6 +17,12 @@ bool cancellation_may_proceed(struct context *context, bool is_at_fault_point, s
 /* Stops the timer. True if there was one, and so the signal is still owed to the thread. */
 bool cancellation_take(struct context *context);
 
+/*
+ * Out of the cache, before a thread's first region. glibc sets its handler in the process's first
+ * pthread_cancel(), and one that came from a native thread during a region would go unwrapped.
+ */
+void cancellation_prepare(void);
+
 /* Sends the signal to the calling thread. */
 void cancellation_raise(void);
 

@@ -83,6 +83,7 @@ static long make(struct context *context, const struct syscall *call, uintptr_t 
     if (call->number == SYS_exit_group || call->number == SYS_execve ||
         call->number == SYS_execveat)
         clients_on_process_end(context);
+    context->syscalls_begun++;
     context->is_in_syscall = true;
     long result = machine_syscall_in_place(call, next);
     context->is_in_syscall = false;

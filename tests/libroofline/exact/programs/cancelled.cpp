@@ -28,26 +28,9 @@ static void *write_for_ever(void *)
             return nullptr;
 }
 
-static void *wait_for_ever(void *)
-{
-    for (;;)
-        pause();
-}
-
-// The first cancellation sets glibc's handler, which is missed if an uncounted thread does that.
-static void cancel_once()
-{
-    pthread_t thread;
-    pthread_create(&thread, nullptr, wait_for_ever, nullptr);
-    pthread_cancel(thread);
-    pthread_join(thread, nullptr);
-}
-
 int main(int argc, char **argv)
 {
     has_own_regions = argc > 1 && std::string(argv[1]) == "own";
-    if (has_own_regions)
-        cancel_once();
     roofline_sampling_init("table", 0, ROOFLINE_MACHINE);
     void *sample = has_own_regions ? nullptr : roofline_sampling_start(1, 0, 0);
     for (int i = 0; i < 100; i++) {
