@@ -37,7 +37,7 @@ struct sampled_thread {
     pid_t id;
     clockid_t clock;
     atomic_bool has_ended;
-    bool is_ticking, is_mpis;
+    bool is_ticking, is_mpis, is_silenced;
     struct ticker ticker;
     void *signal_stack;
     enum activity activity;
@@ -169,6 +169,19 @@ static bool was_held_up(const struct time_sample *sample)
            sample->module->kind == MODULE_SYSTEM;
 }
 
+/*
+ * A tick that the thread holds back would interrupt its next ppoll or sigsuspend, or be read from
+ * its signalfd. So a thread that is seen to block ticks gets no more.
+ */
+static bool silence_if_blocking(struct sampled_thread *thread, const sigset_t *mask)
+{
+    if (!thread->is_silenced && sigismember(mask, TICK_SIGNAL) == 1) {
+        thread->is_silenced = true;
+        ticker_silence(&thread->ticker);
+    }
+    return thread->is_silenced;
+}
+
 /* Sets the time that a sample stands for. */
 static void weigh(struct sampled_thread *thread, enum tick_source source,
                   struct time_sample *sample)
@@ -233,7 +246,8 @@ static void handle_signal(int signal_number, siginfo_t *signal, void *interrupte
     /* Reading the mappings would act on a request to cancel the thread. */
     int cancel_state = cancellation_hold();
     struct sampled_thread *thread = pthread_getspecific(sampler.key);
-    if (thread)
+    /* A mask that holds the tick is one that a call such as ppoll has set aside. */
+    if (thread && !silence_if_blocking(thread, &((ucontext_t *)interrupted)->uc_sigmask))
         take_sample(thread, source, interrupted);
     cancellation_restore(cancel_state);
     errno = host_errno;
@@ -307,6 +321,15 @@ static struct sampled_thread *add_this_thread(void)
     return thread;
 }
 
+static void check_mask(struct sampled_thread *thread)
+{
+    sigset_t mask;
+    int host_errno = errno;
+    if (pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0)
+        silence_if_blocking(thread, &mask);
+    errno = host_errno;
+}
+
 static void start_ticking(struct sampled_thread *thread)
 {
     thread->at_tick = read_own_usage();
@@ -315,6 +338,7 @@ static void start_ticking(struct sampled_thread *thread)
     sampler.coarsest = MAX(sampler.coarsest, thread->ticker.source);
     if (thread->ticker.source == TICKS_NONE)
         ERROR_REPORT_ONCE("a thread's time can't be sampled: no timer is to be had (ulimit -i)");
+    check_mask(thread);
 }
 
 struct sampled_thread *sampler_this_thread(void)
@@ -322,8 +346,13 @@ struct sampled_thread *sampler_this_thread(void)
     if (!sampler.has_key)
         return NULL;
     struct sampled_thread *thread = pthread_getspecific(sampler.key);
-    if (thread && (thread->is_ticking || thread->is_mpis))
+    if (thread && (thread->is_silenced || thread->is_mpis))
         return thread;
+    if (thread && thread->is_ticking) {
+        if ((int64_t)monotonic_ns() - thread->at_reading.read_ns > FRESH_NS)
+            check_mask(thread);
+        return thread;
+    }
     int cancel_state = cancellation_hold();
     pthread_mutex_lock(&lock);
     if (!thread)

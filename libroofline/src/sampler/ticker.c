@@ -104,6 +104,23 @@ void ticker_count_tick(struct ticker *ticker)
     start_timer(ticker);
 }
 
+void ticker_silence(struct ticker *ticker)
+{
+    ticker->fine_ticks = 0;
+    stop_perf(ticker);
+    if (ticker->has_timer)
+        timer_settime(ticker->timer, 0, &(struct itimerspec){0}, NULL);
+    sigset_t tick;
+    siginfo_t pending;
+    sigemptyset(&tick);
+    sigaddset(&tick, TICK_SIGNAL);
+    bool is_programs = false;
+    while (syscall(SYS_rt_sigtimedwait, &tick, &pending, &(struct timespec){0}, NSIG / 8) > 0)
+        is_programs |= ticker_source_of(&pending) == TICKS_NONE;
+    if (is_programs)
+        raise(TICK_SIGNAL);
+}
+
 void ticker_stop(struct ticker *ticker)
 {
     ticker->fine_ticks = 0;

@@ -37,6 +37,9 @@ void ticker_count_tick(struct ticker *ticker);
 /* Any thread may stop a ticker. A forked child has none of its parent's, and must not. */
 void ticker_stop(struct ticker *ticker);
 
+/* Raises no more ticks, and takes back one that is pending. Safe in the handler. */
+void ticker_silence(struct ticker *ticker);
+
 /* TICKS_NONE for a signal that was meant for the program. */
 enum tick_source ticker_source_of(const siginfo_t *signal);
 

@@ -125,6 +125,14 @@ def test_each_way_of_waiting_is_told_apart():
     assert times["faults"]["kernel_ns"] > times["faults"]["compute_ns"]
 
 
+@pytest.mark.parametrize("sampler", ["perf", "timer"])
+@pytest.mark.parametrize("case, most", [("block", 0), ("block_between", 1)])
+def test_a_thread_that_blocks_signals_is_no_longer_sampled(sampler, case, most):
+    build.skip_under_sanitizer("thread", "it holds signals back")
+    env = {**MANUAL, "ROOFLINE_WAITING": "on", "ROOFLINE_SAMPLER": sampler}
+    assert int(run_marked(case, env=env).stdout) <= most
+
+
 def test_an_idle_thread_of_a_forced_team_waits_in_openmp():
     build.skip_under_sanitizer("thread", "it can't see OpenMP's barriers")
     run_marked("teams", env={**MANUAL, "ROOFLINE_WAITING": "on", "OMP_WAIT_POLICY": "active"})

@@ -4,6 +4,9 @@
 #include <roofline/sampling.h>
 
 #include <omp.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,6 +72,34 @@ static void wait_in_each_way(void)
     roofline_sampling_stop(NULL, "faults");
 }
 
+/* Prints how many waits were interrupted, in a thread that takes signals only while it waits. */
+static void poll_after_work(bool blocks_in_regions)
+{
+    sigset_t all, none;
+    sigfillset(&all);
+    sigemptyset(&none);
+    int interrupted = 0;
+    for (int round = 0; round < 4; round++) {
+        sigprocmask(SIG_SETMASK, blocks_in_regions ? &all : &none, NULL);
+        roofline_sampling_start(0, 0, 0);
+        roofline_sampling_stop(NULL, "brief");
+        sigprocmask(SIG_SETMASK, &all, NULL);
+        work_for(compute, 10);
+        interrupted += ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000}, &none) < 0;
+    }
+    printf("%d\n", interrupted);
+}
+
+static void block_always(void)
+{
+    poll_after_work(true);
+}
+
+static void block_between_regions(void)
+{
+    poll_after_work(false);
+}
+
 static void use_teams(void)
 {
     roofline_sampling_start(1, 0, 0);
@@ -94,6 +125,8 @@ int main(int argc, char **argv)
                  {"exit", exit_without_fini},
                  {"fork", fork_inside_a_region},
                  {"wait", wait_in_each_way},
+                 {"block", block_always},
+                 {"block_between", block_between_regions},
                  {"teams", use_teams}};
     roofline_sampling_init("table", argc > 2, ROOFLINE_MACHINE);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
