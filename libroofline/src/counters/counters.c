@@ -35,10 +35,10 @@ static void open_traffic(void)
     text_free(&caches);
 }
 
-/* Traffic is simulated from the addresses that exact counting sees. */
+/* Traffic is simulated from the addresses that exact counting sees. `best` still prefers PAPI. */
 static size_t choice_for_traffic(size_t choice)
 {
-    if (!traffic_is_wanted())
+    if (choice == BEST || !traffic_is_wanted())
         return choice;
     if (!backends[EXACT] || choice == PAPI || choice == MANUAL) {
         error_report("ROOFLINE_TRAFFIC needs exact counts, %s; no traffic is simulated",
@@ -63,6 +63,8 @@ const struct counter_backend *counters_choose(struct reason *hint)
     size_t wanted = is_left_to_us ? PAPI : choice;
     if (open_backend(wanted, &why))
         return backends[wanted];
+    if (choice == BEST && backends[EXACT] && traffic_is_wanted())
+        open_traffic();
     if (choice == BEST && open_backend(EXACT, &why))
         return backends[EXACT];
 

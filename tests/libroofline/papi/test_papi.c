@@ -250,6 +250,16 @@ TEST(events_are_also_read_under_the_names_that_open_mpi_forwards)
     assert_counted(finish_with_rows(1), PAGES / 10, 1);
 }
 
+TEST(best_keeps_papi_though_traffic_is_wanted)
+{
+    setenv("ROOFLINE_COUNTERS", "best", 1);
+    setenv("ROOFLINE_TRAFFIC", "sampled", 1);
+    init_with_software_events();
+    sample_pages(NULL);
+    assert_counted(finish_with_rows(1), PAGES / 10, 1);
+    assert_null(roofline_sampling_last_error());
+}
+
 static void sample_and_finish(void)
 {
     sample_once(5, 6, "child");
@@ -343,6 +353,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_thread_that_cannot_be_counted_is_partial),
         cmocka_unit_test(a_second_run_may_count_other_events),
         cmocka_unit_test(events_are_also_read_under_the_names_that_open_mpi_forwards),
+        cmocka_unit_test(best_keeps_papi_though_traffic_is_wanted),
         cmocka_unit_test(a_forked_child_leaves_its_parents_counters_running),
         cmocka_unit_test(a_missing_event_is_never_a_silent_zero),
         cmocka_unit_test(a_program_may_start_papi_after_it_was_of_no_use_to_us),
