@@ -16,12 +16,12 @@ target_compile_options(kernels PRIVATE -O3 $<$<BOOL:${HAVE_MARCH_NATIVE}>:-march
   $<$<BOOL:${HAVE_VECTOR_WIDTH}>:-mprefer-vector-width=512>)
 
 # Neither links libroofline. At -O3, gcc might swap the loops that the example is about.
-foreach(program IN ITEMS heat heat_by_rows)
-  add_executable(${program} heat.c)
+foreach(program IN ITEMS plate plate_by_rows)
+  add_executable(${program} plate.c)
   target_compile_options(${program} PRIVATE -O2 -g)
   target_link_libraries(${program} PRIVATE m)
 endforeach()
-target_compile_definitions(heat_by_rows PRIVATE BY_ROWS)
+target_compile_definitions(plate_by_rows PRIVATE BY_ROWS)
 
 if(TARGET roofline::fortran)
   enable_language(Fortran)

@@ -8,10 +8,10 @@ roofline_run() {
 
 profile_unchanged_program() {
     heading "libroofline: the loops of a program that has no regions in it"
-    roofline_run --keep before -o loops.html -- "$EXAMPLES/roofline/heat"
+    roofline_run --keep before -o loops.html -- "$EXAMPLES/roofline/plate"
     heading "libroofline: the same program with the slowest loop's order swapped"
-    quietly roofline_run --keep after -- "$EXAMPLES/roofline/heat_by_rows"
-    "$PREFIX/bin/roofline-report" --compare before after -o comparison.html
+    quietly roofline_run --keep after -- "$EXAMPLES/roofline/plate_by_rows"
+    "$PREFIX/bin/roofline-report" --compare before after -o change.html
 }
 
 chart_kernels() {

@@ -2,8 +2,8 @@
  * Heat spreads through a plate. The program knows nothing of libroofline, and one of its loops
  * walks down the columns of an array that is stored by rows. -DBY_ROWS swaps that loop's order.
  *
- *   roofline-run --two-pass --keep before -- heat
- *   roofline-run --two-pass --keep after -- heat_by_rows
+ *   roofline-run --two-pass --keep before -- plate
+ *   roofline-run --two-pass --keep after -- plate_by_rows
  *   roofline-report --compare before after
  */
 #include <math.h>
@@ -44,7 +44,7 @@ int main(void)
 {
     row *plates = calloc(2L * SIDE, sizeof(row));
     if (!plates) {
-        fputs("heat: there is too little memory\n", stderr);
+        fputs("plate: there is too little memory\n", stderr);
         return EXIT_FAILURE;
     }
     row *plate = plates, *next = plates + SIDE;
