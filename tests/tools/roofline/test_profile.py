@@ -113,6 +113,13 @@ def test_waiting_is_over_the_threads_that_worked_and_each_loop_has_its_own_threa
             } == {0x120: (2, 0.1), 0x110: (1, 0.2)}
 
 
+@pytest.mark.parametrize("start, threads", [(0, 2), (399 * MS, 1)])
+def test_processes_that_ran_one_after_another_share_no_time(start, threads):
+    nest("p/1.profile", start_unix_ns=start)
+    loop = answer(nest())["loops"][0]
+    assert (loop["threads"], loop["seconds"]) == (threads, 0.6 / threads)
+
+
 def test_a_thread_of_mpis_own_is_not_the_programs_waiting():
     found = answer(nest(threads=[{"role": "program", "time": {"compute_ns": 400 * MS}},
                                  {"role": "mpi", "time": {"mpi_ns": 400 * MS}}]))

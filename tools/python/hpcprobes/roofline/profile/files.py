@@ -58,6 +58,8 @@ class Thread(NamedTuple):
     is_main: bool
     # Not one that MPI started for itself.
     is_the_programs: bool
+    # None for the sum of threads that have ended.
+    start_ns: Optional[int]
     elapsed_ns: int
     time: waiting.Time
 
@@ -132,6 +134,7 @@ def _process(path: str, entry: Object) -> Process:
     if mode not in (COUNTS, TIMES):
         raise ValueError(f'its mode is neither "{COUNTS}" nor "{TIMES}"')
     threads = [Thread(thread.get("tid") == pid, thread.get("role") != "mpi",
+                      optional(thread, "start_unix_ns", int),
                       optional(thread, "elapsed_ns", int) or 0, fields.counts(thread, "time"))
                for thread in listed(entry, "threads", dict)]
     return Process(

@@ -1,7 +1,7 @@
 """A profiled run as a whole: how long it took, on what, and where its threads' time went."""
 
-import math
 import os
+from itertools import accumulate
 from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
 from hpcprobes.reporting.units import counted, percent
@@ -46,6 +46,18 @@ def _wall_ns(processes: Sequence[Process]) -> int:
     return total
 
 
+def _most_at_once(working: Sequence[Tuple[Process, List[int]]]) -> int:
+    """Of the working threads. The ends of their lives are trimmed, as one may start its successor
+    just before it ends."""
+    changes = []
+    for process, indexes in working:
+        for thread in map(process.threads.__getitem__, indexes):
+            start = thread.start_ns or process.start_ns
+            life = max(min(thread.elapsed_ns, process.elapsed_ns) or process.elapsed_ns, 1)
+            changes += [(start + life // 50, 1), (start + life - life // 50, -1)]
+    return max(accumulate(change for _, change in sorted(changes)), default=1)
+
+
 def _ranks(processes: Sequence[Process]) -> Tuple[int, int]:
     """How many there are, and how many the launcher started."""
     found = len({process.run.rank for process in processes} - {None})
@@ -64,11 +76,9 @@ def overview_of(run: Pass) -> Overview:
         loads.append(waiting.Load(process.run.host, process.elapsed_ns,
                                   waiting.on_cpu(time) + time.get("overhead_ns", 0),
                                   time.get("run_queue_ns", 0), process.machine_cpu_ns))
-    # Threads that lived for only a part of the run may have done so all at once.
-    side_by_side = max(math.ceil(2 * sum(each.elapsed_ns for each in threads) / max(wall, 1)), 1)
     return Overview(processes, wall / 1e9, max(found, 1),
                     len({process.run.host for process in processes}),
-                    max(min(len(threads), side_by_side), 1),
+                    _most_at_once(working),
                     waiting.added(thread.time for thread in threads),
                     waiting.busy_machine(loads, found >= started))
 
