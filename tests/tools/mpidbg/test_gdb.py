@@ -100,12 +100,13 @@ def test_a_type_by_its_variable_with_its_data_and_its_peers_side(tmp_path):
         "mpi match 2 MPI_DOUBLE", "mpi match -saved=peer.json 3 MPI_DOUBLE",
         'eval "mpi break MPI_Recv %lu", $mpi_datatype', "mpi break MPI_Gatherv,MPI_Alltoallv",
         "continue", "mpi match 2 MPI_DOUBLE", "continue", "mpi match", "continue", "mpi match",
-        on=[compiled(tmp_path, Path("strides.c").resolve(), "-g")])
+        "mpi type row", on=[compiled(tmp_path, Path("strides.c").resolve(), "-g")])
     assert "tag=2" in printed[1] and printed[3] == "$1 = 1.5\n" and "one side" in printed[4]
     assert [line.split() for line in printed[2].splitlines()[1:]] == [
         [str(i), str(32 * i), "MPI_DOUBLE", str(1.5 + 4 * i)] for i in range(3)]
     assert "truncated" in printed[5] and "in peer.json" in printed[6] and "exactly" in printed[6]
     assert "tag=3" in printed[9] and "fills 2 of the receive's 3" in printed[10]
+    assert printed[15].startswith("vector count 3")
     assert "exactly" in printed[12] and "received as MPI_INT64_T" in printed[14]
 
 

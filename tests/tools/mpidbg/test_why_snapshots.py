@@ -146,12 +146,29 @@ OTHER_COMM = dict(comms=[comm("copy", 4, 2)], messages=[message(1, 7, comm=1)])
     ("relies on buffering", job_of(send(1, size=LARGE), send(0, size=LARGE))),
     ("send before it receives", job_of(recv(1), recv(0))),
     ("needs rank 0, but that waits in MPI_Recv", job_of(recv(1), BARRIER)),
+    ("Rank 1 receives from itself", job_of(call("MPI_Finalize", "finalize"), recv(1))),
+    ("MPI_Wait for a nonblocking collective, which needs rank 1", job_of(
+        call("MPI_Wait", "wait_all", request("collective", None, None), comm=None), recv(0))),
     ("Rank 1 has reached MPI_Finalize", job_of(recv(1), call("MPI_Finalize", "finalize"))),
     ("rank 1, which is outside MPI: step, solver.c:42", job_of(BARRIER, None)),
 ])
 def test_each_cause_gets_its_one_hint(words, ranks):
     hint, = why(*save(ranks))["hints"]
     assert words in hint
+
+
+def test_a_call_at_work_waits_for_nobody():
+    target = save(job_of(collective("MPI_Reduce", working=True), recv(0)))
+    assert [each["waits_for"] for each in why(*target)["ranks"]] == [[], [0]]
+    assert "at work in a callback" in mpidbg("why", *target).stdout
+
+
+def test_a_loop_that_sleeps_between_tests_shows_what_it_waits_for():
+    target = save(rank(r, 2, threads=[thread(polls_with="MPI_Test")],
+                       requests=[request("receive", 1 - r)]) for r in (0, 1))
+    text = mpidbg("why", *target).stdout
+    assert "between calls of MPI_Test(source 1, tag 7, MPI_COMM_WORLD)" in text
+    assert "one of rank" not in text and "send before it receives" in text
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)

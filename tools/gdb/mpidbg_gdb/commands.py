@@ -8,7 +8,7 @@ import gdb
 from .breakpoints import CallBreakpoint, Filter, warn_of_unmet_names
 from .buffers import buffer_to_show, data_lines
 from .calls import CALLS, Call, calls_matching
-from .filters import Subject
+from .filters import Subject, variable_of_a_caller
 from .handles import handle_in, request_label
 from .language import Condition, language_set_to
 from .library import MpidError, Process, Reply, Side
@@ -46,7 +46,9 @@ def _subject(text: str) -> str:
     except gdb.error as error:
         if re.search(r"[][()*&$]|->|%", text):
             raise gdb.GdbError(str(error)) from None
-        return text
+        # A stop of `mpi break` selects the MPI's frame, and not that of the program's variables.
+        is_unknown = text.isidentifier() and "No symbol" in str(error) and gdb.selected_thread()
+        handle = variable_of_a_caller(text) if is_unknown else None
     return hex(handle.number) if handle else text
 
 

@@ -11,7 +11,7 @@ from .library import LANG_C, LANG_FORTRAN, MpidError, Process
 _CALLERS_SEARCHED = 6
 
 
-def _variable_of_a_caller(name: str) -> Optional[Handle]:
+def variable_of_a_caller(name: str) -> Optional[Handle]:
     frame = gdb.newest_frame().older()
     for _ in range(_CALLERS_SEARCHED):
         if not frame:
@@ -42,7 +42,7 @@ class Subject:
             pass
 
     def _handle(self) -> Optional[Handle]:
-        return _variable_of_a_caller(self.text) if self._is_variable else self._number
+        return variable_of_a_caller(self.text) if self._is_variable else self._number
 
     def is_among_types(self, process: Process, types: Iterable[int], or_a_part: bool) -> bool:
         unnamed = []

@@ -120,7 +120,7 @@ static int look_up(mpid_process_handle_t *process, identifier *identify, lister 
     if (error && is_number)
         error = identify(process, by_handle, &identity);
     *found = (struct found){.c_handle = identity.c_handle};
-    if (!error && !is_handle && !identity.is_predefined)
+    if (!error && !is_handle && !identity.is_predefined && identity.name[0])
         found->namesakes = count_namesakes(process, identify, list, &identity);
     mpid_free(identity.name);
     return error;

@@ -54,6 +54,17 @@ static void print_peer_and_tag(FILE *out, const struct request *request)
     fputs(", ", out);
 }
 
+struct call call_or_poll(const struct rank *rank, const struct thread *thread)
+{
+    if (thread->call.name || !thread->polls_with)
+        return thread->call;
+    return (struct call){.name = thread->polls_with,
+                         .kind = MPID_CALL_WAIT_ANY,
+                         .is_poll = true,
+                         .root = MPID_UNKNOWN,
+                         .requests = rank->requests};
+}
+
 const struct request *leading_request(const struct call *call)
 {
     const struct request *first = NULL;

@@ -19,6 +19,9 @@ void print_request(FILE *out, const struct request *request, bool is_message);
 /* Prints as in "rank 1 → rank 0, tag 8, halo, 40 bytes". */
 void print_message(FILE *out, int sender, int receiver, const struct request *message);
 
+/* The thread's call. One that is between tests is taken to wait for the rank's requests. */
+struct call call_or_poll(const struct rank *rank, const struct thread *thread);
+
 /* The request that stands for a call: the first that hasn't completed, receives first; or NULL. */
 const struct request *leading_request(const struct call *call);
 

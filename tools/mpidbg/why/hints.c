@@ -36,6 +36,13 @@ static void print_name_on_comm(FILE *out, const struct call *call)
     }
 }
 
+static const struct request *awaited_at(const struct diagnosis *diagnosis, size_t place)
+{
+    const struct rank *rank = diagnosis->waits.job->ranks[diagnosis->cycle.items[place]];
+    struct call call = call_or_poll(rank, leading_thread(rank));
+    return leading_request(&call);
+}
+
 /* Messages that nearly match */
 
 enum difference { IN_TAG, IN_COMM, IN_SOURCE };
@@ -151,10 +158,15 @@ static void collective_is_skipped(FILE *out, const struct diagnosis *diagnosis)
 {
     for (size_t i = 0; i < diagnosis->cycle.count && diagnosis->hints.count == 0; i++) {
         int rank = diagnosis->cycle.items[i], other = next_in_cycle(diagnosis, i);
-        if (!is_collective(call_of(diagnosis, rank)))
+        const struct request *request = awaited_at(diagnosis, i),
+                             *others = awaited_at(diagnosis, (i + 1) % diagnosis->cycle.count);
+        bool is_nonblocking = request && request->kind == MPID_REQUEST_COLLECTIVE;
+        if ((!is_collective(call_of(diagnosis, rank)) && !is_nonblocking) || !others ||
+            others->kind == MPID_REQUEST_COLLECTIVE)
             continue;
         fprintf(out, "Rank %d is in ", rank);
         print_name_on_comm(out, call_of(diagnosis, rank));
+        fputs(is_nonblocking ? " for a nonblocking collective" : "", out);
         fprintf(out, ", which needs rank %d, but that waits in ", other);
         print_name_on_comm(out, call_of(diagnosis, other));
         fputs(". Should the message be sent and received before the collective?", out);
@@ -185,9 +197,14 @@ static void sizes_disagree(FILE *out, const struct diagnosis *diagnosis)
 
 /* Sends and receives in a cycle */
 
-static const struct request *awaited_at(const struct diagnosis *diagnosis, size_t place)
+static void waits_for_itself(FILE *out, const struct diagnosis *diagnosis)
 {
-    return leading_request(call_of(diagnosis, diagnosis->cycle.items[place]));
+    const struct request *request = diagnosis->cycle.count == 1 ? awaited_at(diagnosis, 0) : NULL;
+    if (!request || request->peer != diagnosis->cycle.items[0] || diagnosis->hints.count > 0)
+        return;
+    bool is_send = request->kind == MPID_REQUEST_SEND;
+    fprintf(out, "Rank %d %s itself. Is the %s wrong?", request->peer,
+            is_send ? "sends to" : "receives from", is_send ? "destination" : "source");
 }
 
 static bool all_wait_for(const struct diagnosis *diagnosis, enum mpid_request_kind kind)
@@ -283,8 +300,9 @@ void find_hints(struct diagnosis *diagnosis)
 {
     /* The later ones are more general, and some of them keep quiet after a more telling one. */
     static hint *const hints[] = {
-        near_match,   collectives_disagree,    sizes_disagree,        rank_is_finalizing,
-        rank_is_away, sends_rely_on_buffering, collective_is_skipped, all_receive_first};
+        near_match,         waits_for_itself, collectives_disagree,    sizes_disagree,
+        rank_is_finalizing, rank_is_away,     sends_rely_on_buffering, collective_is_skipped,
+        all_receive_first};
     for (size_t i = 0; i < sizeof hints / sizeof *hints; i++) {
         struct string_stream stream;
         hints[i](string_stream_open(&stream), diagnosis);

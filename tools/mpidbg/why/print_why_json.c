@@ -37,7 +37,8 @@ static void print_rank(FILE *out, const struct waits *waits, int number)
     static const struct thread none = {0};
     const struct rank *rank = waits->job->ranks[number];
     const struct thread *thread = rank && rank->threads.count > 0 ? leading_thread(rank) : &none;
-    const struct request *request = leading_request(&thread->call);
+    struct call call = call_or_poll(rank, thread);
+    const struct request *request = leading_request(&call);
     struct site site = site_of(thread);
     fprintf(out, "{\"rank\": %d", number);
     print_json_text(out, "state", states[waits->states[number]]);

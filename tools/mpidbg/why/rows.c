@@ -14,6 +14,7 @@ struct entry {
     int rank;
     enum rank_state state;
     const struct thread *thread;
+    struct call call;
     struct site site;
     /* The requests that its call is shown with, and how many it waits for in all. */
     const struct request *requests[2];
@@ -34,8 +35,10 @@ typedef ARRAY_OF(struct span) span_array;
 static struct entry entry_of(const struct waits *waits, int rank, const struct thread *thread)
 {
     static const struct thread none = {0};
-    struct entry entry = {rank, waits->states[rank], thread ? thread : &none, {0}, {0}, 0};
-    const struct call *call = &entry.thread->call;
+    struct entry entry = {
+        .rank = rank, .state = waits->states[rank], .thread = thread ? thread : &none};
+    entry.call = call_or_poll(waits->job->ranks[rank], entry.thread);
+    const struct call *call = &entry.call;
     const request_array *requests =
         call->name ? &call->requests : &waits->job->ranks[rank]->requests;
     bool is_sendrecv = call->kind == MPID_CALL_SENDRECV;
@@ -50,17 +53,18 @@ static struct entry entry_of(const struct waits *waits, int rank, const struct t
 
 static const struct comm_view *view_of(const struct entry *entry)
 {
-    return entry->requests[0] ? entry->requests[0]->view : entry->thread->call.view;
+    return entry->requests[0] ? entry->requests[0]->view : entry->call.view;
 }
 
 static int compare_places(const struct entry *a, const struct entry *b)
 {
     ORDER_BY(COMPARE(a->state, b->state));
-    ORDER_BY(compare_texts(a->thread->call.name, b->thread->call.name));
-    ORDER_BY(COMPARE(a->thread->call.kind, b->thread->call.kind));
+    ORDER_BY(compare_texts(a->call.name, b->call.name));
+    ORDER_BY(COMPARE(a->call.kind, b->call.kind));
     ORDER_BY(compare_texts(a->thread->polls_with, b->thread->polls_with));
     ORDER_BY(compare_frames(a->site.frame, b->site.frame));
     ORDER_BY(compare_texts(a->site.through, b->site.through));
+    ORDER_BY(COMPARE(a->call.is_working, b->call.is_working));
     ORDER_BY(COMPARE(a->pending, b->pending));
     ORDER_BY(COMPARE(a->requests[0] ? (int)a->requests[0]->kind : -1,
                      b->requests[0] ? (int)b->requests[0]->kind : -1));
@@ -74,7 +78,7 @@ static int compare_arguments(const struct entry *a, const struct entry *b)
         ORDER_BY(COMPARE(a->requests[i]->peer, b->requests[i]->peer));
         ORDER_BY(COMPARE(a->requests[i]->tag, b->requests[i]->tag));
     }
-    return COMPARE(a->thread->call.root, b->thread->call.root);
+    return COMPARE(a->call.root, b->call.root);
 }
 
 static int by_arguments(const void *first, const void *second)
@@ -168,15 +172,15 @@ static void merge_value(int *merged, int value)
 static void print_merged_call(FILE *out, const struct span *span)
 {
     const struct entry *first = span->entries;
-    struct call call = first->thread->call;
+    struct call call = first->call;
     call.requests = (request_array){0};
-    for (size_t i = 0; i < first->thread->call.requests.count; i++)
-        APPEND(&call.requests, first->thread->call.requests.items[i]);
+    for (size_t i = 0; i < first->call.requests.count; i++)
+        APPEND(&call.requests, first->call.requests.items[i]);
     for (const struct entry *entry = first; entry < first + span->count; entry++) {
-        merge_value(&call.root, entry->thread->call.root);
+        merge_value(&call.root, entry->call.root);
         for (int i = 0; i < 2 && first->requests[i] && call.requests.items; i++) {
             struct request *merged =
-                &call.requests.items[first->requests[i] - first->thread->call.requests.items];
+                &call.requests.items[first->requests[i] - first->call.requests.items];
             merge_value(&merged->peer, entry->requests[i]->peer);
             merge_value(&merged->tag, entry->requests[i]->tag);
         }
@@ -187,12 +191,9 @@ static void print_merged_call(FILE *out, const struct span *span)
 
 static void print_call_cell(FILE *out, const struct span *span)
 {
-    const struct thread *thread = span->entries->thread;
-    if (thread->call.name) {
+    if (span->entries->call.name) {
+        fputs(span->entries->thread->call.name ? "" : "between calls of ", out);
         print_merged_call(out, span);
-    } else if (thread->polls_with) {
-        fputs("between calls of ", out);
-        print_for_terminal(out, thread->polls_with);
     } else {
         fputs(span->entries->state == RANK_GONE ? "ended" : "outside MPI", out);
     }
@@ -201,16 +202,19 @@ static void print_call_cell(FILE *out, const struct span *span)
 static void print_waits_cell(FILE *out, const struct span *span, const struct row *row)
 {
     const struct entry *entry = span->entries;
-    const struct call *call = &entry->thread->call;
+    const struct call *call = &entry->call;
     const struct request *request = leading_request(call);
     bool is_one = row->ranks.count == 1;
     if (entry->state == RANK_STOPPED) {
         fputs("stopped by a signal", out);
     } else if (entry->state == RANK_PROGRESSING) {
         fputs("progressing", out);
+    } else if (call->is_working) {
+        fputs("at work in a callback, or on a file", out);
     } else if (row->waits_for.count > 0) {
-        bool needs_one = call->waits_for_any || call->is_poll || entry->thread->polls_with ||
-                         (request && request->peer < 0 && entry->pending == 1);
+        bool needs_one = entry->pending > 1
+                             ? call->waits_for_any || call->is_poll
+                             : request && (request->peer < 0 || (call->is_poll && is_one));
         fputs(is_one ? "waits for " : "wait for ", out);
         fputs(needs_one && row->waits_for.count > 1 ? "one of " : "", out);
         print_rank_phrase(out, &row->waits_for);

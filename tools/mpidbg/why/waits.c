@@ -191,8 +191,10 @@ static void link_threads(struct waits *waits, int number)
             graph_add(&waits->graph, goes_on ? NEED_NOTHING : NEED_ANY, doubt_about(rank, thread));
         waits->may_be_busy |= thread->call.is_working;
         graph_link(&waits->graph, number, node);
-        if (is_in_mpi(thread))
-            graph_link(&waits->graph, node, call_node(waits, number, thread));
+        int call = is_in_mpi(thread) ? call_node(waits, number, thread) : -1;
+        /* A call that is at work has entered its collective, but waits for nobody. */
+        if (call >= 0 && !thread->call.is_working)
+            graph_link(&waits->graph, node, call);
     }
 }
 
