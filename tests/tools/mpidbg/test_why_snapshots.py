@@ -110,6 +110,11 @@ VERDICTS = {
         collective("MPI_Reduce", size=LARGE, root=0), BARRIER, r0=dict(requests=[INTERNAL]))),
     "a broadcast that the root has left": ("waiting", job_of(
         recv(2), None, collective("MPI_Bcast", root=0))),
+    "a nonblocking collective that goes on inside a receive": ("waiting", job_of(
+        call("MPI_Wait", "wait_all", request("collective", None, None)), recv(0), None,
+        r0=dict(requests=[request("collective", None, None), INTERNAL]))),
+    "the same, beside a broadcast": ("waiting", job_of(
+        collective("MPI_Bcast", root=2), recv(0), None, r0=dict(requests=[INTERNAL]))),
     "a slow reduction": ("progressing", job_of(collective("MPI_Reduce", working=True), BARRIER)),
     "an exchange whose send may be done": ("waiting", job_of(
         call("MPI_Sendrecv", "sendrecv", *SENDRECV, any=True), recv(0), None)),

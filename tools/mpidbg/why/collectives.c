@@ -90,24 +90,24 @@ static bool link_absent(struct waits *waits, const struct collective *collective
 }
 
 /*
- * Returns an absent member from which the MPI still expects a part of the collective, or -1. One
- * that had left would have sent it.
+ * Whether the MPI still expects a part of the collective from an absent member. One that had left
+ * would have sent it. That says nothing beside a nonblocking collective, in which a member takes
+ * part from inside any call.
  */
-static int awaited_member(const struct waits *waits, const struct collective *collective,
-                          const struct arrival *arrival)
+static bool awaits_absent_member(const struct waits *waits, const struct collective *collective,
+                                 const struct arrival *arrival)
 {
     const unsigned wanted = MPID_REQUEST_INFO_INTERNAL | MPID_REQUEST_INFO_UNMATCHED;
     const request_array *requests = &waits->job->ranks[arrival->rank]->requests;
-    int found = -1, others = arrival->name ? 0 : -1;
-    for (size_t i = 0; i < requests->count; i++) {
+    bool is_found = false;
+    for (size_t i = 0; i < requests->count && arrival->name; i++) {
         const struct request *request = &requests->items[i];
-        others += request->kind == MPID_REQUEST_COLLECTIVE;
-        if ((request->flags & wanted) == wanted && request->peer >= 0 &&
-            !has_entered(collective, request->peer))
-            found = request->peer;
+        if (request->kind == MPID_REQUEST_COLLECTIVE)
+            return false;
+        is_found |= (request->flags & wanted) == wanted && request->peer >= 0 &&
+                    !has_entered(collective, request->peer);
     }
-    /* The receives of another, nonblocking collective can't be told from this one's. */
-    return others > 0 ? -1 : found;
+    return is_found;
 }
 
 static bool has_little_data(const struct arrival *arrival)
@@ -127,11 +127,8 @@ static void link_collective(struct waits *waits, const struct collective *collec
     bool goes_on = first->thread->call.kind == MPID_CALL_INIT;
     int node = graph_add(graph, NEED_NOTHING, DOUBT_NONE);
     for (const struct arrival *arrival = first; arrival < first + collective->count; arrival++) {
-        int awaited = awaited_member(waits, collective, arrival);
         graph_link(graph, arrival->node, node);
-        if (awaited >= 0 && !needs_all)
-            graph_link(graph, arrival->node, awaited);
-        is_awaited |= awaited >= 0;
+        is_awaited |= awaits_absent_member(waits, collective, arrival);
         is_quick &= has_little_data(arrival);
         goes_on |= arrival->thread->call.is_working ||
                    (!needs_all && arrival->thread->progress == PROGRESS_MADE);

@@ -239,6 +239,9 @@ static void sends_rely_on_buffering(FILE *out, const struct diagnosis *diagnosis
 
 static void all_receive_first(FILE *out, const struct diagnosis *diagnosis)
 {
+    for (size_t i = 0; i < diagnosis->cycle.count; i++)
+        if (!awaited_at(diagnosis, i) || awaited_at(diagnosis, i)->peer == MPID_UNKNOWN)
+            return;
     if (diagnosis->hints.count == 0 && all_wait_for(diagnosis, MPID_REQUEST_RECEIVE))
         fputs("Each rank of the cycle waits for a message from the next. Should one of them send "
               "before it receives?",
