@@ -1,5 +1,6 @@
 """Pending requests and unexpected messages, against what queues.c has posted and sent."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -60,6 +61,7 @@ def check(seen, lists_sends):
     if not seen["limitation"]:
         check_waited_for(calls_in(seen)[0][1]["requests"], are_listed)
     if not are_listed:
+        assert IS_OPEN_MPI or re.search("this (Cray |Intel )?(MPI|MVAPICH)", seen["requests"])
         return
     listed = [request for request in seen["requests"] if not request["flags"] & INTERNAL]
     receives = Counter(tuple(request[key] for key in KEYS[:4]) for request in listed

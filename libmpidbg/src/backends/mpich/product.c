@@ -39,13 +39,23 @@ static void name_mpich(struct memory *memory, const char *module, char *name, si
         snprintf(name, size, "MPICH");
 }
 
-int mpich_unknown_layout(struct memory *memory, const char *module, const char *objects)
+static int refuse(struct memory *memory, const char *module, const char *objects, int code,
+                  const char *known)
 {
     char mpich[32];
     const char *product = derivative_in(memory->target, module);
     name_mpich(memory, module, mpich, sizeof mpich);
-    return ERROR(MPID_ERR_UNSUPPORTED,
-                 "the %s of this %s are unavailable: %s doesn't have the layout of MPICH 3.4, 4 "
-                 "or 5",
-                 objects, product ? product : mpich, module);
+    return ERROR(code, "the %s of this %s are unavailable: %s doesn't have the layout of %s",
+                 objects, product ? product : mpich, module, known);
+}
+
+int mpich_unknown_layout(struct memory *memory, const char *module, const char *objects)
+{
+    return refuse(memory, module, objects, MPID_ERR_UNSUPPORTED, "MPICH 3.4, 4 or 5");
+}
+
+int mpich_unknown_request_layout(struct memory *memory, const char *module)
+{
+    return refuse(memory, module, "requests", MPID_ERR_UNAVAILABLE,
+                  "the ch4 device in MPICH 4 or 5");
 }

@@ -7,4 +7,7 @@
 /* `objects` is a plural, such as "datatypes". Sets the sentence, and returns its error code. */
 int mpich_unknown_layout(struct memory *memory, const char *module, const char *objects);
 
+/* The same for requests, without which the other queries still work. */
+int mpich_unknown_request_layout(struct memory *memory, const char *module);
+
 #endif

@@ -1,18 +1,23 @@
 /* Lists MPICH's pending requests, and its unexpected messages. */
 #include "requests.h"
 
+#include "backends/mpich/product.h"
+
 #include <stdlib.h>
 
 static int find_lists(struct mpich *mpich)
 {
     int error = mpich_find_requests(mpich);
-    if (!error && (!mpich->requests->layout || mpich->requests->has_more_pools))
-        return ERROR(MPID_ERR_UNAVAILABLE, "the queues of %s are unavailable: %s",
-                     mpich->memory->target->name,
-                     mpich->requests->layout
-                         ? "it uses several of MPICH's virtual interfaces"
-                         : "its requests don't have the layout of the ch4 device in MPICH 4 or 5");
-    return error;
+    if (error)
+        return error;
+    if (!mpich->requests->layout)
+        return mpich_unknown_request_layout(mpich->memory, mpich->module);
+    if (mpich->requests->has_more_pools)
+        return ERROR(
+            MPID_ERR_UNAVAILABLE,
+            "the queues of %s are unavailable: it uses several of MPICH's virtual interfaces",
+            mpich->memory->target->name);
+    return MPID_SUCCESS;
 }
 
 struct listing {

@@ -1,6 +1,7 @@
 /* Finds MPICH's pool of requests, and works out their layout from those in use. */
 #include "requests.h"
 
+#include "backends/mpich/product.h"
 #include "backends/scan.h"
 
 #include <stdlib.h>
@@ -91,8 +92,7 @@ static int find_pool(struct mpich_requests *requests)
     scan_module(&scan, &ranges, requests->mpich->module);
     module_ranges_free(&ranges);
     if (!requests->pool.allocator)
-        return ERROR(MPID_ERR_UNAVAILABLE, "requests are unavailable: %s keeps them in another way",
-                     requests->mpich->module);
+        return mpich_unknown_request_layout(requests->memory, requests->mpich->module);
     return pool_capacity(&requests->pool) <= MAX_QUEUE_LENGTH ? MPID_SUCCESS
                                                               : queue_damaged(target, "requests");
 }
