@@ -35,7 +35,8 @@ static void describe_sharing(struct text *text, hwloc_topology_t topology)
     int last = hwloc_bitmap_last(hwloc_topology_get_topology_cpuset(topology));
     for (int index = 0; index <= last; index++) {
         hwloc_obj_t pu = hwloc_get_pu_obj_by_os_index(topology, (unsigned)index);
-        hwloc_obj_t l3 = pu ? hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_L3CACHE, pu) : NULL;
+        hwloc_obj_t l3 =
+            pu ? hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_L3CACHE, pu) : NULL;
         text_printf(text, "%c%u", index > 0 ? ',' : ';', l3 ? l3->logical_index : 0);
     }
 }
