@@ -56,7 +56,7 @@ static bool prepare_environment(const struct options *options)
 int main(int argc, char **argv)
 {
     struct options options = parse_options(argc, argv);
-    if (!can_profile(options.command[0]))
+    if (!can_profile(options.command))
         return EXIT_FAILURE;
     if (options.only_check)
         return EXIT_SUCCESS;

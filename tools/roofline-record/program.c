@@ -93,8 +93,19 @@ static const char *privilege_problem(const char *path)
     return NULL;
 }
 
-bool can_profile(const char *command)
+/* A wrapper passes the environment on, however it is linked. */
+static bool names_another_program(char *const arguments[])
 {
+    char path[PATH_MAX];
+    for (; *arguments; arguments++)
+        if (find_program(*arguments, path))
+            return true;
+    return false;
+}
+
+bool can_profile(char *const words[])
+{
+    const char *command = words[0];
     char path[PATH_MAX];
     if (!find_program(command, path)) {
         warn("can't run %s", command);
@@ -104,7 +115,13 @@ bool can_profile(const char *command)
     /* A static launcher still passes the environment on. */
     if (!problem && !is_launcher(path))
         problem = linking_problem(path);
-    if (problem)
+    if (!problem)
+        return true;
+    bool is_wrapper = names_another_program(words + 1);
+    if (is_wrapper)
+        warnx("only the programs that %s starts are profiled: %.*s", command,
+              (int)strcspn(problem, "."), problem);
+    else
         warnx("can't profile %s: %s", command, problem);
-    return !problem;
+    return is_wrapper;
 }

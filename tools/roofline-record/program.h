@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Says why not on stderr. `command` is looked for as a shell would. */
-bool can_profile(const char *command);
+/* Says why not on stderr. The first of a command's words is looked for as a shell would. */
+bool can_profile(char *const words[]);
 
 #endif

@@ -174,6 +174,13 @@ def test_a_program_with_regions_gets_its_loops_only_on_demand():
     assert both["regions"][0]["flops"] == max(loop["flops"] for loop in both["loops"]) == 600000
 
 
+def test_a_static_wrapper_may_start_a_program_with_regions():
+    Path("wrapper.c").write_text("""#include <unistd.h>
+        int main(int argc, char **argv) { return execv(argv[1], argv + 1); }""")
+    wrapped = profiled(compiled("gcc", "wrapper.c", "-static"), build.program("roofline_regions"))
+    assert wrapped["regions"][0]["flops"] > 0
+
+
 def test_a_static_program_is_refused_before_it_runs():
     Path("static.c").write_text("int main(void) { return 7; }")
     result = build.run(build.program("roofline-run"), compiled("gcc", "static.c", "-static"),

@@ -26,7 +26,7 @@ def check_command(command: List[str]) -> None:
     if not shutil.which(command[0]):
         code = errno.EACCES if os.sep in command[0] and os.path.exists(command[0]) else errno.ENOENT
         raise OSError(code, os.strerror(code), command[0])
-    result = subprocess.run([cli.find_program(RECORD), "--check", "--", command[0]],
+    result = subprocess.run([cli.find_program(RECORD), "--check", "--", *command],
                             stdin=subprocess.DEVNULL, capture_output=True)
     if result.returncode:
         raise NoRows(os.fsdecode(result.stderr).strip().replace(f"{RECORD}: ", "", 1))
