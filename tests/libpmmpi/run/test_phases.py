@@ -67,6 +67,13 @@ def test_a_phase_ends_with_its_process_but_not_with_a_child():
     assert names() == ["a", None, "a", None]
 
 
+@pytest.mark.parametrize("ending", ["os._exit(0)", "os.kill(os.getpid(), 9)"])
+def test_a_phase_ends_with_a_process_that_runs_no_exit_handlers(ending):
+    code = f"{NAME}name(b'a'); {ending}"
+    build.run(*runner(), "sh", "-c", '"$@"; sleep 0.2', "sh", *python(code))
+    assert names() == ["a", None]
+
+
 @pytest.mark.parametrize("child", [
     "subprocess.run([sys.executable, '-c', 'import hpcprobes.pmmpi as p; p.phase(\"b\")(int)()'])",
     "pool = multiprocessing.get_context('fork').Pool(1); pool.apply(work)"], ids=["exec", "fork"])

@@ -108,8 +108,14 @@ void phases_set_due(struct phases *phases, struct node_run *run)
         node->refresh_ms = wait_ms;
 }
 
-void phases_hang_up(struct phases *phases, struct node_run *run, const struct connection *from)
+void phases_hang_up(struct phases *phases, struct node_run *run, struct connection *from)
 {
     if (from == phases->sender)
         close_queue(phases, run);
+    if (!from->phase.name[0] || !process_is_ending(from->peer))
+        return;
+    phases_take_queued(phases, run);
+    struct message end = {MESSAGE_PHASE, from->phase.rank, 0, monotonic_ns(), ""};
+    if (take(phases, run, from, end))
+        node_run_read_for_phase(run);
 }

@@ -34,7 +34,7 @@ void phases_take_queued(struct phases *phases, struct node_run *run);
 /* Tells the sender from when a change is worth a reading. Call it before each wait. */
 void phases_set_due(struct phases *phases, struct node_run *run);
 
-/* For a connection that is about to be closed. */
-void phases_hang_up(struct phases *phases, struct node_run *run, const struct connection *from);
+/* For a connection that is about to be closed. A phase ends with its process. */
+void phases_hang_up(struct phases *phases, struct node_run *run, struct connection *from);
 
 #endif

@@ -14,7 +14,15 @@
 #include <unistd.h>
 
 /* Columns of /proc/PID/stat, counted from 1. */
-enum { STATE_COLUMN = 3, FIRST_CPU_COLUMN = 14, LAST_CPU_COLUMN = 17, STATUS_COLUMN = 52 };
+enum {
+    STATE_COLUMN = 3,
+    FLAGS_COLUMN = 9,
+    FIRST_CPU_COLUMN = 14,
+    LAST_CPU_COLUMN = 17,
+    STATUS_COLUMN = 52
+};
+
+enum { STAT_SIZE = 2048 };
 
 struct ending {
     /* As from wait(). */
@@ -72,12 +80,29 @@ bool watched_ranks_remove(struct watched_ranks *ranks, pid_t pid, const struct m
     return false;
 }
 
+/* What follows the name in /proc/PID/stat, from its closing bracket, or NULL. */
+static char *read_stat(pid_t pid, char stat[STAT_SIZE])
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%ld/stat", (long)pid);
+    return read_short_file(path, stat, STAT_SIZE) ? strrchr(stat, ')') : NULL;
+}
+
+bool process_is_ending(pid_t pid)
+{
+    enum { PF_EXITING = 4 };
+    char stat[STAT_SIZE], *rest = read_stat(pid, stat);
+    if (!rest)
+        return kill(pid, 0) != 0 && errno == ESRCH;
+    for (int column = STATE_COLUMN; rest && column <= FLAGS_COLUMN; column++)
+        rest = strchr(rest + 1, ' ');
+    return rest && strtoul(rest, NULL, 10) & PF_EXITING;
+}
+
 /* False unless the process has ended and its parent has yet to wait for it. */
 static bool read_zombie(pid_t pid, struct ending *ending)
 {
-    char path[64], stat[2048];
-    snprintf(path, sizeof path, "/proc/%ld/stat", (long)pid);
-    char *rest = read_short_file(path, stat, sizeof stat) ? strrchr(stat, ')') : NULL;
+    char stat[STAT_SIZE], *rest = read_stat(pid, stat);
     if (!rest || strncmp(rest, ") Z ", 4) != 0)
         return false;
     uint64_t ticks = 0;

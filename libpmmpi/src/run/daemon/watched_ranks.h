@@ -40,4 +40,7 @@ bool watched_ranks_remove(struct watched_ranks *ranks, pid_t pid, const struct m
 /* Removes those that have ended without a message. */
 void watched_ranks_check(struct watched_ranks *ranks);
 
+/* For any process. It is true by the time that its exit closes its sockets. */
+bool process_is_ending(pid_t pid);
+
 #endif
