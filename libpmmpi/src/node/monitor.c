@@ -57,7 +57,9 @@ bool monitor_open(struct monitor *monitor, int rank, const struct settings *sett
                                 .wtime = wtime,
                                 .note_event = append_event,
                                 .lock = PTHREAD_MUTEX_INITIALIZER};
-    bool has_counters = node_meter_open(&monitor->meter, settings, monotonic_ns(), why_not);
+    struct settings own = *settings;
+    own.request.is_sampled = sample_ns != 0;
+    bool has_counters = node_meter_open(&monitor->meter, &own, monotonic_ns(), why_not);
     if (monitor->meter.partial_source &&
         !shared_accelerators_create(&monitor->shared, &monitor->meter, &why))
         SAY("node %s logs only the accelerators that rank %d sees: %s.", settings->node_name, rank,

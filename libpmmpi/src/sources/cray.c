@@ -1,6 +1,7 @@
 /* Cray's pm_counters: files that the node's controller refreshes about ten times a second. */
 #include "source.h"
 
+#include "clock.h"
 #include "plausibility.h"
 #include "sysfs.h"
 
@@ -59,11 +60,15 @@ struct cray {
     bool holds_reading;
     uint64_t held_freshness;
     double held[MAX_SENSORS];
+    /* Temperatures change slowly, so samples read them only this often. */
+    uint64_t temperatures_hold_ns;
+    uint64_t temperatures_due_ns;
 };
 
 /* All the files, as of one refresh. */
 struct refresh {
     double values[MAX_SENSORS];
+    bool keeps_temperatures;
     bool is_complete;
     uint64_t freshness;
     bool has_startup;
@@ -101,12 +106,14 @@ static double read_value(const struct file *file, char unit)
     return (negative ? -digits : digits) / scale;
 }
 
-static bool read_sensors(const struct cray *cray, double values[], struct reason *why_failed)
+static bool read_sensors(const struct cray *cray, struct refresh *out, struct reason *why_failed)
 {
+    double *values = out->values;
     bool complete = true;
     for (int i = 0; i < cray->sensor_count; i++) {
         const struct sensor *sensor = &cray->sensors[i];
-        values[i] = read_value(&sensor->file, sensor->unit);
+        bool is_held = out->keeps_temperatures && sensor->unit == 'C';
+        values[i] = is_held ? cray->held[i] : read_value(&sensor->file, sensor->unit);
         if (isnan(values[i]) && sensor->file.exists) {
             complete = FAIL(why_failed, "pm_counters/%s gives no number", sensor->name);
         } else if (!isnan(values[i]) && sensor->unit == 'W' && !power_is_possible(values[i])) {
@@ -135,7 +142,7 @@ static enum refresh_result read_one_refresh(const struct cray *cray, struct refr
             continue;
         if (still_holds(cray, out->freshness))
             return SAME_REFRESH;
-        out->is_complete = read_sensors(cray, out->values, why_failed);
+        out->is_complete = read_sensors(cray, out, why_failed);
         out->has_startup = read_integer(&cray->startup_file, &out->startup) ||
                            FAIL(why_failed, "pm_counters/startup gives no number");
         if (read_integer(&cray->freshness, &after) && after == out->freshness)
@@ -208,9 +215,12 @@ static enum read_status cray_read(void *state, uint64_t now_ns, struct measureme
                                   struct reason *why_failed)
 {
     struct cray *cray = state;
-    struct refresh refresh = {0};
+    struct refresh refresh = {.keeps_temperatures =
+                                  cray->holds_reading && now_ns < cray->temperatures_due_ns};
     enum refresh_result result = read_one_refresh(cray, &refresh, why_failed);
     enum read_status status = result == UNSETTLED ? READ_FAILED : READ_OK;
+    if (result == NEW_REFRESH && !refresh.keeps_temperatures)
+        cray->temperatures_due_ns = now_ns + cray->temperatures_hold_ns;
     if (result == NEW_REFRESH)
         status = take_refresh(cray, &refresh, now_ns, &out->follows_gap, why_failed);
     for (int i = 0; i < cray->sensor_count; i++)
@@ -286,6 +296,7 @@ static void *cray_open(const struct source_request *request, struct source_offer
     char folder[PATH_MAX];
     struct reason unused;
     sysfs_path(folder, "%s/cray/pm_counters", request->sysfs_root);
+    cray->temperatures_hold_ns = request->is_sampled ? NS_PER_SECOND : 0;
     cray->freshness = open_file(folder, "freshness", &unused);
     cray->startup_file = open_file(folder, "startup", &unused);
     for (int field = 0; field < FIELD_COUNT; field++)

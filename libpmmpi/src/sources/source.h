@@ -39,6 +39,8 @@ struct source_request {
     unsigned wanted;
     double model_idle_watts;
     double model_full_watts;
+    /* It will be read at an interval, so a temperature may be held for a while. */
+    bool is_sampled;
     /* When the source is opened, on the clock of its readings. */
     uint64_t now_ns;
 };

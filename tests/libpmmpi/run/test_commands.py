@@ -13,7 +13,7 @@ import pytest
 import build
 from commands import (AWAIT, WATTS, assert_closed, closing_line, draw_constant_power, joules,
                       monitors, python, report, runner)
-from jobs import await_true, complaints, metadata, phases, records
+from jobs import Node, await_true, complaints, metadata, phases, records
 from unchanged import compile_c, need_program
 
 constant_power = pytest.fixture(autouse=True)(draw_constant_power)
@@ -257,3 +257,12 @@ def test_a_launcher_under_pmmpi_run_that_starts_ranks_elsewhere():
     assert not complaints(build.run(*here, program).stderr.splitlines())
     elsewhere = ["-env", "PMMPI_RUN_MONITOR", "on-another-node", program]
     assert "ran 1 of the job's 2 ranks" in build.run(*here, *elsewhere).stderr
+
+
+def test_samples_follow_a_crays_temperature(monkeypatch):
+    node = Node()
+    monkeypatch.setenv("PMMPI_SOURCE", "cray")
+    monkeypatch.setenv("PMMPI_SYSFS_ROOT", str(node.root))
+    build.run(*runner(), "sh", "-c", 'cd "$0"; echo 70 C 1<>cpu0_temp; sleep 1.1; '
+              "echo 2 1<>freshness", node.folder)
+    assert records()[0][10] == 48 and records()[-1][10] == 70
