@@ -97,8 +97,9 @@ static bool describe(struct shared_run *run)
         file->job.length = 0;
         text_add(&file->job, run->job->data, run->job->length);
     }
-    struct run_description line = {file->header.first_record, file->header.program, &file->job,
-                                   file->descriptions, (int)file->header.node_count};
+    struct run_description line = {
+        file->header.first_record, file->header.program,         &file->job,
+        file->descriptions,        (int)file->header.node_count, rank_set_count(&file->ranks)};
     metadata_write_run(run->log, &line, &file->header.place);
     return true;
 }

@@ -90,6 +90,8 @@ static void describe_run(struct text *line, const struct run_description *run)
     text_printf(line, RUN_START "\"first_record\": %" PRIu64 ", \"program\": ", run->first_record);
     text_add_json_string(line, run->program);
     text_add(line, run->job->data, run->job->length);
+    if (run->logged_ranks > 0)
+        text_printf(line, ", \"logged_ranks\": %ld", run->logged_ranks);
     line->out_of_memory |= run->job->out_of_memory;
     text_printf(line, ", \"interval_us\": %" PRIu64 ", \"nodes\": [",
                 run->nodes[0].sample_ns / 1000);

@@ -56,6 +56,8 @@ struct run_description {
     const struct text *job;
     const struct node_description *nodes;
     int node_count;
+    /* The ranks that pmmpi-run has started on those nodes, or 0 for another kind of run. */
+    long logged_ranks;
 };
 
 /* `command` ends with NULL. `ranks` is -1 if it is unknown, and `label` may be NULL. */

@@ -87,7 +87,7 @@ bool merger_open(struct merger *merger, MPI_Comm monitors, const char *log_name,
 static void write_run_line(struct merger *merger)
 {
     struct run_description run = {merger->run_start, program_invocation_short_name, &merger->job,
-                                  merger->nodes, merger->monitor_count};
+                                  merger->nodes,     merger->monitor_count,         0};
     metadata_write_run(merger->log, &run, &merger->place);
 }
 

@@ -212,3 +212,12 @@ def test_ranks_that_spell_one_log_differently_share_a_monitor(spelling):
     build.run(*on_nodes(a=[*runner(), *both], a_2=[*runner("-o", spelling), *both]))
     times = [row[1] for row in records()]
     assert times == sorted(times) and "gap" not in Path("log.meta").read_text()
+
+
+@pytest.mark.parametrize("second, is_missing", [
+    ([], True), (["env", "PMMPI_SOURCE=cray", "PMMPI_SYSFS_ROOT=none"], True), (["env"], False)],
+    ids=["no_pmmpi_run", "no_counters", "logged"])
+def test_the_report_warns_of_ranks_that_no_node_logged(second, is_missing):
+    build.run(*on_nodes(a=[*runner(), "true"], b=[*second, *runner() * bool(second), "true"]))
+    warnings = report()[-1]["warnings"]
+    assert any("1 of the job's 2 ranks" in text for text in warnings) == is_missing

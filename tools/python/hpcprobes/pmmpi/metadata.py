@@ -92,6 +92,7 @@ class RunMetadata:
     ranks: Optional[int] = None
     job_id: Optional[str] = None
     label: Optional[str] = None
+    logged_ranks: Optional[int] = None
     nodes: Dict[int, NodeMetadata] = field(default_factory=dict)
     gaps: Dict[int, List[Gap]] = field(default_factory=dict)
 
@@ -138,7 +139,8 @@ def _run_metadata(entry: Dict[str, Any]) -> RunMetadata:
     is_command = isinstance(command, list) and all(isinstance(word, str) for word in command)
     metadata = RunMetadata(_text(entry, "program"), _scaled(entry, "interval_us", 10**6),
                            command if is_command else None, _integer(entry, "ranks"),
-                           _text(entry, "job_id"), _text(entry, "label"))
+                           _text(entry, "job_id"), _text(entry, "label"),
+                           _integer(entry, "logged_ranks"))
     for node in entry["nodes"] if isinstance(entry.get("nodes"), list) else []:
         rank = _integer(node, "rank") if isinstance(node, dict) else None
         if rank is not None:

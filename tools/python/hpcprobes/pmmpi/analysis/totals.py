@@ -61,6 +61,14 @@ class Totals:
         return any(node.unknown_seconds > 0 for node in self.nodes)
 
     @property
+    def unlogged_ranks(self) -> int:
+        """Those that pmmpi-run didn't start on a node of this run. Known only at the run's end."""
+        about = self.run.metadata
+        if self.unfinished or not about.ranks or not about.logged_ranks:
+            return 0
+        return max(about.ranks - about.logged_ranks, 0)
+
+    @property
     def mean_watts(self) -> float:
         """A node's power while it went unmeasured is taken to be its mean, and not 0."""
         if not self.lacks_energy:

@@ -98,6 +98,10 @@ def _run_warnings(totals: Totals) -> Iterator[str]:
         signals = {_signal_name(node.metadata.signal) for node in totals.nodes
                    if node.metadata.signal}
         yield f"the job was killed by {listed(sorted(signals))}; the figures go up to that moment"
+    if totals.unlogged_ranks:
+        yield (f"{totals.unlogged_ranks:,} of the job's {totals.run.metadata.ranks:,} ranks ran "
+               "without pmmpi-run, or on nodes that logged nothing; the totals lack any node that "
+               "had only such ranks")
     metadata = f"{totals.run.log.path}.meta"
     if not totals.run.metadata.nodes and os.path.lexists(metadata):
         yield f"{metadata} has no usable line for this run, so its names and sources are unknown"

@@ -102,7 +102,10 @@ class ComparisonReport:
                     "unmeasured")
         shares = filter(None, (sharing(run.nodes) for run in self._used))
         is_shared = any(its.shared for its in shares)
-        return _least_energy(self._ones) + ". Other work on the nodes is in the figures" * is_shared
+        may_lack_nodes = any(run.unlogged_ranks for run in self._used)
+        return (_least_energy(self._ones)
+                + ". Other work on the nodes is in the figures" * is_shared
+                + ". Some ranks ran unlogged, so nodes may be missing" * may_lack_nodes)
 
     def _title(self) -> str:
         title = f"Comparison of {counted(len(self._runs), 'run')}"
