@@ -244,7 +244,7 @@ static void print_handle(FILE *out, const struct group *group)
         answer->comms.count > 0 ? &answer->comms.items[group->index] : NULL;
     const char *name = comm ? comm->name : answer->types.items[group->index]->name;
     const struct member *first = group->members.items;
-    if (!group->is_ambiguous && ((name && name[0]) || (comm && comm_is_solitary(comm))))
+    if (!group->is_ambiguous && name && name[0])
         return;
     fprintf(out, "%#" PRIx64, first->handle);
     for (size_t i = 1; i < group->members.count; i++)

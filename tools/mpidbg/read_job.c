@@ -35,6 +35,9 @@ process_array find_job(int launcher)
         complain("process %d has started no MPI ranks of yours on this node; srun's ranks are not "
                  "its children, and need --slurm JOBID",
                  launcher);
+    else if (process_of(launcher).local_size > (long)ranks.count)
+        complain("process %d belongs to one rank; for all of them, give --job the launcher's id",
+                 launcher);
     return ranks;
 }
 

@@ -15,13 +15,13 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parents[2]
 sys.path[:0] = [str(TESTS / "support"), str(TESTS / "tools/mpidbg")]
 
-from hangs import HEALTHY, compile_scripted, is_false_alarm, started  # noqa: E402
+from hangs import HEALTHY, compile_scripted, is_false_alarm, size_of, started  # noqa: E402
 
 
 def main(looks=1000, seconds=1):
     program, false_alarms = compile_scripted(Path.cwd()), 0
     for name, steps in HEALTHY.items():
-        with started(program, 2, *steps) as job:
+        with started(program, size_of(steps), *steps) as job:
             verdicts = Counter(job.why("--interval", seconds)["verdict"]
                                for _ in range(-(-int(looks) // len(HEALTHY))))
             job.finish()

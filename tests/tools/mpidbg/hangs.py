@@ -21,7 +21,7 @@ KEEPS_QUEUES = os.environ.get("HPCPROBES_TEST_MPI", "mpich-4.0").startswith(
     ("mpich-4.0", "openmpi"))
 needs_queues = pytest.mark.skipif(not KEEPS_QUEUES, reason="this MPI's queues can't all be read")
 
-# Each runs until the file "go" exists. All have two ranks.
+# Each runs until the file "go" exists.
 HEALTHY = {
     "ping-pong": ["repeat", "0 Send 0 1 7", "0 Recv 0 1 7", "1 Recv 0 0 7", "1 Send 0 0 7"],
     "ping-pong with tests": ["repeat", "0 Send 0 1 7", "0 Irecv 0 1 7", "0 Test 0 0",
@@ -35,7 +35,14 @@ HEALTHY = {
     "large messages": ["repeat", f"0 Isend 0 1 7 {16 * LARGE}", "0 Recv 0 1 8", "0 Wait",
                        f"1 Recv 0 0 7 {16 * LARGE}", "1 Send 0 0 8"],
     "second thread": ["1 thread 0 0 7", "0 Recv 0 1 7", "0 Send 0 1 8", "1 Recv 0 0 8"],
+    # Rank 0 drives the collective from inside a receive, whose sender waits for that collective.
+    **{f"overlapped {call}": ["2 await", f"-1 {call} 0", "1 Wait", "1 Send 0 0 7", "0 Recv 0 1 7",
+                              "0 Wait", "2 Wait"] for call in ("Iallreduce", "Comm_idup")},
 }
+
+
+def size_of(steps):
+    return 1 + max([1] + [int(step.split()[0]) for step in steps if step != "repeat"])
 
 
 def compile_scripted(folder, **options):

@@ -49,7 +49,8 @@ def test_four_ranks_live_and_from_cores():
             "irregular  size 4  members 1,3,0,2", "renamed self  size 1",
             "grid  size 4  members 0-3  cartesian dims [2 2] periods [1 0]",
             } <= set(shown["ranks 0-3:"])
-    assert shown["ranks 0-3:"].count("(unnamed)  size 1") >= 20
+    assert sum(line.startswith("0x") and line.endswith("  (unnamed)  size 1")
+               for line in shown["ranks 0-3:"]) >= 20
     assert "strided  size 2  members 1,3" in shown["ranks 1,3:"]
     assert "all but the first  size 3  members 1-3" in shown["ranks 1-3:"]
     assert "inter  size 1  members 1  intercomm  remote size 3  remote members 3,2,0" in \

@@ -12,8 +12,8 @@ import pytest
 
 import build
 from hangs import (HEALTHY, KEEPS_QUEUES, LARGE, PATIENCE, check_cycle, compile_scripted,
-                   is_false_alarm, is_proved, line_of, needs_queues, reach, started, stuck_ranks,
-                   why)
+                   is_false_alarm, is_proved, line_of, needs_queues, reach, size_of, started,
+                   stuck_ranks, why)
 from programs import IS_OPEN_MPI, MPIEXEC, compiled, mpidbg, take_core, with_extension
 
 # More seeds, as in HPCPROBES_HANG_SEEDS=100, make a longer search.
@@ -181,10 +181,20 @@ def test_a_slow_reduction_that_the_other_rank_has_left_is_no_deadlock(program):
 
 @pytest.mark.parametrize("name", HEALTHY)
 def test_a_healthy_job_is_in_no_deadlock_and_runs_on(program, name):
-    with started(program, 2, *HEALTHY[name]) as job:
+    with started(program, size_of(HEALTHY[name]), *HEALTHY[name]) as job:
         verdict = job.why("--interval", 1 if "repeat" in HEALTHY[name] else 0.1)["verdict"]
         job.finish()
     assert not is_false_alarm(name, verdict)
+
+
+def test_a_rank_given_as_the_launcher_has_peers_that_are_unread_and_not_ended(program):
+    with started(program, 2, *HEALTHY["slow rank"]) as job:
+        job.reach("MPI_Recv", None)
+        result = mpidbg("why", "--json", "--interval", 0.1, "--job", job.pids[0])
+        job.finish()
+    answer = json.loads(result.stdout)
+    assert (answer["verdict"], answer["holding_up"], answer["not_read"]) == ("unknown", [], [1])
+    assert "give --job the launcher's id" in result.stderr
 
 
 def test_the_job_runs_on_if_mpidbg_is_killed_at_any_moment(program):

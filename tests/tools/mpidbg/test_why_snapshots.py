@@ -134,6 +134,14 @@ def test_verdicts(case):
     assert mpidbg("why", "--snapshot", "snapshot").stdout.startswith(answer["summary"] + "\n")
 
 
+@pytest.mark.parametrize("other", [recv(0), send(0)])
+def test_a_suspended_job_is_said_to_be_stopped(other):
+    answer = why(*save(job_of(None, None, r0=with_thread(recv(1), activity="stopped"),
+                              r1=with_thread(other, activity="stopped"))))
+    assert answer["verdict"] != "deadlock" and "No call returned" not in answer["summary"]
+    assert answer["summary"].endswith(" All ranks are stopped by a signal.")
+
+
 OTHER_COMM = dict(comms=[comm("copy", 4, 2)], messages=[message(1, 7, comm=1)])
 
 

@@ -197,7 +197,12 @@ static process_array choose_ranks(process_array candidates)
 
 process_array find_ranks_of_launcher(pid_t launcher)
 {
-    return choose_ranks(list_family(launcher));
+    process_array ranks = choose_ranks(list_family(launcher));
+    /* Beneath a rank, or a script around one, the node's other ranks are out of sight, not gone. */
+    if (process_of(launcher).local_size >= 0)
+        for (size_t i = 0; i < ranks.count; i++)
+            ranks.items[i].local_size = -1;
+    return ranks;
 }
 
 static bool is_in_slurm_job(char *const variables[], const char *job_id)

@@ -75,6 +75,14 @@ static bool has_rank_in_mpi(const struct waits *waits)
     return false;
 }
 
+static bool is_suspended(const struct job *job)
+{
+    for (int i = 0; i < job->size; i++)
+        if (!job->ranks[i] || !is_stopped(job->ranks[i]))
+            return false;
+    return job->size > 0;
+}
+
 static const char *without_deadlock(const struct diagnosis *diagnosis)
 {
     bool is_in_mpi = has_rank_in_mpi(&diagnosis->waits);
@@ -99,6 +107,10 @@ void print_summary(FILE *out, const struct diagnosis *diagnosis)
         print_holding_up(out, diagnosis);
     } else {
         fputs(without_deadlock(diagnosis), out);
+    }
+    if (is_suspended(diagnosis->waits.job)) {
+        fputs(" All ranks are stopped by a signal.", out);
+        return;
     }
     bool is_counted = true, is_polling = false;
     for (size_t i = 0; i < diagnosis->waits.graph.nodes.count; i++) {

@@ -198,7 +198,7 @@ static void link_threads(struct waits *waits, int number)
     }
 }
 
-static bool is_stopped(const struct rank *rank)
+bool is_stopped(const struct rank *rank)
 {
     return rank->threads.count > 0 && rank->threads.items[0].activity == ACTIVITY_STOPPED;
 }

@@ -58,6 +58,9 @@ static inline int thread_node(const struct waits *waits, int rank, const struct 
 /* Whether a thread is at work in the program's own code, outside MPI. */
 bool is_computing(const struct thread *thread);
 
+/* By a signal. */
+bool is_stopped(const struct rank *rank);
+
 /* The node that goes on when any rank of the set does. */
 int any_member_node(struct waits *waits, const struct rank_set *members);
 /* Links each arrival to the members that haven't entered its collective. */

@@ -109,6 +109,10 @@ static bool take_part(const struct step *step)
         MPI_Bcast(received, step->bytes, MPI_BYTE, step->peer, comm);
     else if (IS("Ibarrier"))
         MPI_Ibarrier(comm, &requests[request_count++]);
+    else if (IS("Iallreduce"))
+        MPI_Iallreduce(sent, received + 64, 8, MPI_BYTE, MPI_BOR, comm, &requests[request_count++]);
+    else if (IS("Comm_idup"))
+        MPI_Comm_idup(comm, &comms[comm_count++], &requests[request_count++]);
     else if (IS("slow_reduce") && MPI_Op_create(add_slowly, 1, &slow) == MPI_SUCCESS)
         MPI_Reduce(sent, received, 1, MPI_INT, slow, step->peer, comm);
     else if (IS("Finalize"))
