@@ -197,6 +197,16 @@ def test_a_rank_given_as_the_launcher_has_peers_that_are_unread_and_not_ended(pr
     assert "give --job the launcher's id" in result.stderr
 
 
+@pytest.mark.skipif(not IS_OPEN_MPI, reason="only Open MPI can delay its abort")
+def test_a_call_that_has_failed_waits_for_nobody(program, monkeypatch):
+    monkeypatch.setenv("OMPI_MCA_opal_abort_delay", "600")
+    with started(program, 2, "0 Send 0 1 7 16", "0 Barrier 0", "1 Recv 0 0 7 8") as job:
+        deadline = time.monotonic() + PATIENCE
+        while (answer := job.reach("MPI_Barrier", "MPI_Recv").why())["ranks"][1]["waits_for"]:
+            assert time.monotonic() < deadline, answer
+    assert (answer["cycle"], answer["hints"]) == (None, [])
+
+
 def test_the_job_runs_on_if_mpidbg_is_killed_at_any_moment(program):
     chance = random.Random(1)
     with started(program, 2, *HEALTHY["slow rank"]) as job:

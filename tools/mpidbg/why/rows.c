@@ -210,7 +210,7 @@ static void print_waits_cell(FILE *out, const struct span *span, const struct ro
     } else if (entry->state == RANK_PROGRESSING) {
         fputs("progressing", out);
     } else if (call->is_working) {
-        fputs("at work in a callback, or on a file", out);
+        fputs("at work in a callback or an error handler, or on a file", out);
     } else if (row->waits_for.count > 0) {
         bool needs_one = entry->pending > 1
                              ? call->waits_for_any || call->is_poll
