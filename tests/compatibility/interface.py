@@ -35,7 +35,7 @@ def symbols(folder):
 
 def options(folder):
     for path in sorted(folder.iterdir()):
-        words = re.findall(r"(?<![\w-])--[a-z][a-z-]*", build.run(path, "--help").stdout)
+        words = re.findall(r"(?<![\w-])--[a-z][a-z0-9-]*", build.run(path, "--help").stdout)
         yield from (f"option {path.name} {word}" for word in words)
 
 

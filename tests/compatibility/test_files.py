@@ -17,7 +17,8 @@ from hpcprobes.pmmpi.accelerators import read_accelerators
 from hpcprobes.pmmpi.log import is_estimate, read_log
 from hpcprobes.roofline.roofs import read_roofs
 from hpcprobes.roofline.samples import read_samples
-from write_files import COUNTERS, MPIDBG_OUTPUTS, OUTPUTS, mpidbg_outputs, node_in
+from write_files import (COUNTERS, LATER_OUTPUTS, MPIDBG_OUTPUTS, OUTPUTS, mpidbg_outputs,
+                         node_in)
 
 RELEASES = Path(__file__).with_name("releases")
 
@@ -28,7 +29,7 @@ RUN = KILLED_RUN + [(1, 1)]
 READING = tuple(float(line.split()[0]) for line in COUNTERS.values())[:8]
 
 # Sentences are for people, and may be reworded.
-PROSE = {"verdict", "warnings", "covers"}
+PROSE = {"verdict", "warnings", "covers", "advice", "summary", "hints", "doubts"}
 
 
 def each(*names):
@@ -142,6 +143,33 @@ def test_a_report(name):
     new, old = build.run(build.program(tool), *arguments).stdout, Path(name).read_text()
     assert_holds(parse(name, new), parse(name, old))
     assert name.endswith(".json") or new.startswith(old.splitlines()[0]), "columns have moved"
+
+
+def later_output(name):
+    tool, *arguments = LATER_OUTPUTS[name]
+    new = json.loads(build.run(build.program(tool), *arguments).stdout)
+    assert_holds(new, json.loads(Path(name).read_text()))
+    return new
+
+
+@each("profile.json")
+def test_a_profile_without_its_binaries(name):
+    loop = later_output(name)["loops"][0]
+    assert (loop["function"], loop["line"], loop["flops"]) == ("main", 9, 1000 * 20000)
+
+
+@each("phased.json")
+def test_phases(name):
+    (run,) = later_output(name)["runs"]
+    assert run["label"] == "a label"
+    assert {"assemble", "solve é"} <= {phase["name"] for phase in run["phases"]}
+
+
+@each("why.json")
+def test_snapshots(name):
+    answer = later_output(name)
+    assert sorted(answer["cycle"]) == [0, 1]
+    assert [(rank["call"], rank["tag"]) for rank in answer["ranks"]] == [("MPI_Recv", 7)] * 2
 
 
 @each(*MPIDBG_OUTPUTS)

@@ -4,6 +4,7 @@
 """
 
 import os
+import shutil
 import signal
 import sys
 import tempfile
@@ -25,6 +26,12 @@ OUTPUTS = {
     "roofline-report.csv": ["roofline-report", "samples", "--roofs", "roofs", "--csv"],
     "pmmpi-report.json": ["pmmpi-report", "sampled", "--json"],
     "pmmpi-report.csv": ["pmmpi-report", "sampled", "--csv"],
+}
+# The same for the files that came with 0.3.0.
+LATER_OUTPUTS = {
+    "profile.json": ["roofline-report", "profile", "--roofs", "roofs", "--json"],
+    "phased.json": ["pmmpi-report", "phased", "--json"],
+    "why.json": ["mpidbg", "why", "--snapshot", "snapshot", "--json"],
 }
 MPIDBG_OUTPUTS = {"types.json": ["types"], "type.json": ["type", "particle"],
                   "comms.json": ["comms"]}
@@ -49,10 +56,33 @@ def mpidbg_outputs(mpidbg, particles):
     return {name: result.stdout for name, result in results.items() if result.returncode == 0}
 
 
+def write_later_files(prefix, scratch, env):
+    """The programs run from the scratch folder, so that the files name no folder of the user's."""
+    programs, here = prefix / "bin", Path.cwd()
+    for name in "loops.c", "phases.c":
+        shutil.copy(Path(__file__).with_name(name), scratch)
+    build.run(build.CONFIG["cc"], "-O1", "-g", "loops.c", "-o", "loops", cwd=scratch)
+    build.run(build.CONFIG["mpicc"], "-g", "phases.c", *link_flags(prefix), "-o", "phases",
+              cwd=scratch)
+    build.run(programs / "roofline-record", "-o", here / "profile", "./loops", cwd=scratch)
+    build.run(programs / "pmmpi-run", "-o", here / "phased", "--label", "a label", "./phases",
+              cwd=scratch, env={**env, "PMMPI_SOURCE": "model"})
+    with build.started(build.CONFIG["mpiexec"], "-n", 2, "./phases", cwd=scratch) as job:
+        assert [job.stdout.readline() for _ in range(2)] == ["done\n"] * 2
+        build.run(programs / "mpidbg", "snapshot", "-o", "snapshot", "--job", job.pid)
+    for name, (tool, *words) in LATER_OUTPUTS.items():
+        Path(name).write_text(build.run(programs / tool, *words).stdout)
+
+
+def link_flags(prefix):
+    return [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lroofline",
+            "-lpmmpi"]
+
+
 def write_files(prefix, scratch):
     programs, writer, env = prefix / "bin", scratch / "writer", node_in(scratch)
-    build.run(build.CONFIG["mpicc"], Path(__file__).with_name("writer.c"), f"-I{prefix}/include",
-              f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lroofline", "-lpmmpi", "-o", writer)
+    build.run(build.CONFIG["mpicc"], Path(__file__).with_name("writer.c"), *link_flags(prefix),
+              "-o", writer)
     for arguments in [], [], ["log"], ["log"], ["killed"]:
         build.run(writer, *arguments, env=env)
     build.run(writer, "killed", "die", env=env, status=-signal.SIGKILL)
@@ -62,7 +92,10 @@ def write_files(prefix, scratch):
         build.run(programs / "roofline-bench", "--quick", "--threads", 1, "-o", "roofs")
     if (programs / "pmmpi-run").exists():
         build.run(programs / "pmmpi-run", "-o", "sampled", "--interval", 0.3,
-                  build.program("particles"), 1, env={**env, "PMMPI_SOURCE": "model"})
+                  shutil.copy(build.program("particles"), scratch), 1,
+                  env={**env, "PMMPI_SOURCE": "model"})
+    if (programs / "roofline-record").exists():
+        write_later_files(prefix, scratch, env)
     outputs = {name: build.run(programs / tool, *words).stdout
                for name, (tool, *words) in OUTPUTS.items() if (programs / tool).exists()}
     outputs.update(mpidbg_outputs(programs / "mpidbg", build.program("particles")))
