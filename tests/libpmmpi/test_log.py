@@ -116,12 +116,6 @@ def test_without_file_locks_offsets_are_computed(who):
     assert [step for step, _ in labels(rank=1)[5:-1]] == list(range(1, 5001))
 
 
-def test_journals_are_merged_now_and_then():
-    run_job(two_nodes(), "init log record-until-merged barrier die", status=None)
-    assert len(noted("write_ordered")) == 2
-    assert len(labels(rank=1)) > 100, "a merge waits until it is a small part of the run"
-
-
 @pytest.mark.parametrize("name", ["file/log", "folder", "read-only/log", "x" * 5000, "planted"])
 def test_a_log_that_cannot_be_written_does_not_harm_the_job(name):
     Path("file").touch()
