@@ -99,6 +99,7 @@ struct context *context_claim(const struct context *parent)
         return NULL;
     context->leader = leader;
     context->is_openmp_worker = false;
+    context->is_born_in_runtime = false;
     context->groups_before = groups_opened;
     translator_instrument(context, first_mode == MODE_INSTRUMENTED);
     clients_on_thread_start(context);

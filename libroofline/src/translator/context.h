@@ -59,7 +59,7 @@ struct context {
     atomic_uint open_regions, open_groups;
     /* The thread that started this one or called it to its team, or that thread's own leader. */
     struct context *_Atomic leader;
-    atomic_bool is_openmp_worker;
+    atomic_bool is_openmp_worker, is_born_in_runtime;
     /* The runtime for which the thread last started another, which reads this. */
     _Atomic enum role runtime_of_child;
     /* How many groups had been opened when the thread got the context. */

@@ -168,7 +168,8 @@ static uintptr_t start_child(const struct context *parent, struct place place)
     if (!context || !context_enter(context, true))
         return place.address;
     context->runtime.role = parent->runtime_of_child;
-    context->is_openmp_worker = place.mode == MODE_RUNTIME && context->runtime.role == ROLE_OPENMP;
+    context->is_born_in_runtime = place.mode == MODE_RUNTIME;
+    context->is_openmp_worker = context->is_born_in_runtime && context->runtime.role == ROLE_OPENMP;
     context_note_processor(context);
     return go_to(context, place, NULL);
 }

@@ -60,3 +60,8 @@ def test_a_split_stack_has_room_for_the_translator(level):
 def test_a_cancelled_thread_runs_its_destructors_wherever_it_is(regions):
     program = compile_program("g++", "cancelled.cpp", "-O2")
     assert build.run(program, regions, env=EXACT).stdout == "100\n"
+
+
+def test_so_does_the_main_thread_at_the_first_cancellation():
+    program = compile_program("g++", "cancelled_main.cpp", "-O2")
+    assert [build.run(program, env=EXACT).stdout for _ in range(40)] == ["1\n"] * 40

@@ -410,6 +410,36 @@ TEST(a_thread_that_jumps_out_between_two_regions_makes_the_second_partial)
     assert_partial(count_forced(use_pool), "older than a forced region");
 }
 
+static void *spin_then_work(void *unused)
+{
+    if (sigsetjmp(landing, 1) == 0) {
+        sem_post(&done);
+        omp_get_wtime();
+        for (;;)
+            continue;
+    }
+    sem_post(&done);
+    return serve_orders(unused);
+}
+
+static void start_spinner(void)
+{
+    assert_int_equal(pthread_create(&sleeper, NULL, spin_then_work, NULL), 0);
+    sem_wait(&done);
+    sleep_ms(100);
+}
+
+TEST(so_does_one_that_was_running_after_a_call_of_a_runtime)
+{
+    sem_init(&order, 0, 0);
+    sem_init(&done, 0, 0);
+    signal(SIGUSR1, jump_out);
+    count_forced(start_spinner);
+    pthread_kill(sleeper, SIGUSR1);
+    sem_wait(&done);
+    assert_partial(count_forced(use_pool), "older than a forced region");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -428,6 +458,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(forced_regions_nest_across_threads),
         cmocka_unit_test(a_handler_that_jumps_out_in_a_worker_makes_the_row_partial),
         cmocka_unit_test(a_thread_that_jumps_out_between_two_regions_makes_the_second_partial),
+        cmocka_unit_test(so_does_one_that_was_running_after_a_call_of_a_runtime),
     };
     return RUN_TESTS(tests, argc, argv);
 }

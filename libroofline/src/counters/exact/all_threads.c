@@ -100,7 +100,8 @@ static bool is_member(const struct all_threads *region, struct context *context)
 
 /*
  * Between regions no handler is wrapped, so one may take a thread out of the cache unseen. That
- * thread then uses the processor with nothing to show for it, and not by waiting in a runtime.
+ * thread then uses the processor with nothing to show for it. So do a runtime's own threads as they
+ * wait, but those never return to the program.
  */
 static bool has_run_natively(const struct context *context, const struct reading *start,
                              const struct reading *now)
@@ -110,7 +111,7 @@ static bool has_run_natively(const struct context *context, const struct reading
         now->all.mix.instructions != start->all.mix.instructions ||
         now->cached_ns < start->cached_ns + IDLE_NS)
         return false;
-    return now->is_in_syscall || context->runtime.role == ROLE_LIBRARY;
+    return now->is_in_syscall || !(context->is_openmp_worker || context->is_born_in_runtime);
 }
 
 enum part { PART_NONE, PART_COUNTED, PART_MISSED };

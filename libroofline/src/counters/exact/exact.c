@@ -29,8 +29,6 @@ static void *exact_open_thread(struct reason *why_not)
     /* A forked child opens its own cache here, since most only go on to exec. */
     if (!exact_open(why_not))
         return NULL;
-    if (!was_inside)
-        cancellation_prepare();
     struct context *context = translator_context();
     if (!context)
         context = context_claim(NULL);
@@ -62,12 +60,18 @@ static void exact_close_thread(void *thread)
 
 /* One thread's regions */
 
+static void prepare_region(void)
+{
+    refresh_code();
+    cancellation_prepare();
+}
+
 static bool exact_begin(void *thread, struct counter_mark *mark)
 {
     struct context *context = thread;
     step_out(context);
     if (context->open_regions == 0) {
-        refresh_code();
+        prepare_region();
         signals_wrap(SIGNALS_FAULTS);
     }
     snapshot_take_own(context, &mark->snapshot);
@@ -129,7 +133,7 @@ static struct all_threads *exact_begin_all_threads(void *thread, void (*call_tea
 {
     struct context *context = thread;
     step_out(context);
-    refresh_code();
+    prepare_region();
     struct all_threads *region = all_threads_open(context);
     if (region)
         signals_wrap(SIGNALS_ALL);

@@ -1,5 +1,6 @@
 #include "cancellation.h"
 
+#include "modules.h"
 #include "translator/arch.h"
 #include "translator/cache.h"
 
@@ -100,8 +101,8 @@ static void cancel_a_thread(void)
 void cancellation_prepare(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    /* A program with one thread must stay one, as libc is then faster. */
-    if (!all_threads_are_wanted() && KERNEL(gettid, 0) != KERNEL(getpid, 0))
+    /* Only if need be, as libc is faster in a program that has never had a second thread. */
+    if (modules_import_cancel() && !all_threads_are_wanted())
         pthread_once(&once, cancel_a_thread);
 }
 

@@ -18,7 +18,7 @@ bool cancellation_may_proceed(struct context *context, bool is_at_fault_point, s
 bool cancellation_take(struct context *context);
 
 /*
- * Out of the cache, before a thread's first region. glibc sets its handler in the process's first
+ * Out of the cache, before a region. glibc sets its handler in the process's first
  * pthread_cancel(), and one that came from a native thread during a region would go unwrapped.
  */
 void cancellation_prepare(void);

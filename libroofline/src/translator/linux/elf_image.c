@@ -140,6 +140,18 @@ static uint32_t symbol_count(const struct elf_image *image)
     return last + 1;
 }
 
+bool elf_image_imports(const struct elf_image *image, const char *name)
+{
+    const Elf64_Sym *symbols = dynamic_table(image, DT_SYMTAB);
+    const char *names = dynamic_table(image, DT_STRTAB);
+    uint32_t count = symbols && names ? symbol_count(image) : 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (symbols[i].st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbols[i].st_info) == STB_GLOBAL &&
+            strcmp(names + symbols[i].st_name, name) == 0)
+            return true;
+    return false;
+}
+
 /* Roles */
 
 static const char *const defined_by_openmp[] = {"GOMP_parallel", "__kmpc_fork_call", NULL};

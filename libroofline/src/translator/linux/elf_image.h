@@ -28,6 +28,9 @@ const char *elf_image_name(const struct elf_image *image, Elf64_Sxword tag, size
 
 struct span elf_image_plt_slots(const struct elf_image *image);
 
+/* A weak reference doesn't count. */
+bool elf_image_imports(const struct elf_image *image, const char *name);
+
 enum role elf_image_role(const struct elf_image *image);
 
 #endif

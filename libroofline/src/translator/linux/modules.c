@@ -207,6 +207,13 @@ bool module_is_known_to_serve(const struct module *module)
 
 /* What the dynamic linker says */
 
+static atomic_bool is_cancel_imported;
+
+bool modules_import_cancel(void)
+{
+    return is_cancel_imported;
+}
+
 static void learn_listed(void *argument)
 {
     const struct dl_phdr_info *listed = argument;
@@ -220,9 +227,12 @@ static void learn_listed(void *argument)
         file.end = listed->dlpi_addr + segment->p_vaddr + segment->p_filesz;
     }
     struct elf_image image;
-    if (elf_image_read(file, &image))
-        module_learn(&image,
-                     listed->dlpi_name[0] ? listed->dlpi_name : at_address(getauxval(AT_EXECFN)));
+    if (!elf_image_read(file, &image))
+        return;
+    const struct module *module = module_learn(
+        &image, listed->dlpi_name[0] ? listed->dlpi_name : at_address(getauxval(AT_EXECFN)));
+    if (module && module->role != ROLE_SAMPLER && !is_cancel_imported)
+        is_cancel_imported = elf_image_imports(&image, "pthread_cancel");
 }
 
 /* No module is unloaded while the dynamic linker lists them. */

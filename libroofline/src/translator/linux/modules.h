@@ -32,6 +32,9 @@ bool module_is_toolchains(const struct module *module);
 
 void modules_learn_all(void);
 
+/* Whether one of the modules that modules_learn_all() has seen calls pthread_cancel(). */
+bool modules_import_cancel(void);
+
 /* While none has changed, no module has come or gone, and no page of one has been written to. */
 struct signs_of_change {
     unsigned long long modules_loaded, modules_unloaded;
