@@ -15,6 +15,8 @@ from slurm import slurm  # noqa: E402, F401
 SETTINGS = ("ROOFLINE_", "LARM_", "PMMPI_", "MPIDBG_", "PMI_", "PMIX_", "FLUX_")
 
 os.environ["PATH"] = f"{build.ROOT}/tests/python:{os.environ['PATH']}"
+# Starting these threads would take a quarter of each short run of a report.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # Simulated nodes talk to each other over loopback.
 os.environ.update(UCX_NET_DEVICES="lo", OMPI_MCA_btl_tcp_if_include="lo",
                   OMPI_MCA_oob_tcp_if_include="lo")

@@ -72,8 +72,11 @@ build_suite() {
 
 # run_tests PRESET [CTEST_OPTION...]: two for each core, since many tests mostly sleep.
 run_tests() {
-    local preset=$1
+    local preset=$1 python
     shift
+    # The programs write no bytecode, and the tests start them hundreds of times.
+    python=$(cmake_setting "$BUILD" HPCPROBES_TEST_PYTHON 2>/dev/null) || true
+    [[ -z $python ]] || "$python" -m compileall -q "$ROOT/tools/python/hpcprobes"
     (cd "$ROOT" && ctest --preset "$preset" --parallel $((2 * $(nproc))) "$@")
 }
 

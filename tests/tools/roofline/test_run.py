@@ -25,6 +25,12 @@ print(open("{folder}/roofs" + threads).read(), end="")
 
 
 @pytest.fixture(autouse=True)
+def blas_threads(monkeypatch):
+    """roofline-run has to keep its signals from the threads that numpy starts."""
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS")
+
+
+@pytest.fixture(autouse=True)
 def programs(fresh_folder, monkeypatch):
     Path("bin").mkdir()
     shutil.copy(build.program("roofline-run"), "bin")
