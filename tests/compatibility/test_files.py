@@ -86,7 +86,7 @@ def test_a_table(name):
 
 @each("roofs")
 def test_roofs(name):
-    rows = [line.split() for line in Path(name).read_text().splitlines()[1:]]
+    rows = [line.split() for line in Path(name).read_text().splitlines()[1:] if line[0] != "#"]
     assert read_roofs(name).tolist() == [
         (row[0], int(row[1]), row[2], *map(float, row[3:7]), row[7]) for row in rows]
 
