@@ -40,6 +40,11 @@ def started(*command, env=None, **options):
             yield process
         finally:
             process.terminate()
+            try:
+                process.wait(10)
+            except subprocess.TimeoutExpired:
+                # Open MPI's launcher may hang once it has ended a rank that was in MPI_Finalize.
+                process.kill()
 
 
 def finish(process, status=0, timeout=120):

@@ -16,7 +16,8 @@ PROGRAM = """#include <mpi.h>
 static void say_ready(void)
 {
     MPI_Barrier(MPI_COMM_WORLD);
-    printf("ready\\n");
+    /* In one write, which puts() is not where MPI has switched buffering off. */
+    fputs("ready\\n", stdout);
     fflush(stdout);
 }
 

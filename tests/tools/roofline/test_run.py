@@ -119,7 +119,7 @@ def test_the_real_benchmark_and_a_page(exact):
     build.program("roofline-bench")
     result = build.run(build.program("roofline-run"), "--quick", "-o", "out.html", "--",
                        regions_program(), timeout=600)
-    assert result.stdout.startswith("done\nregion") and "share" in result.stdout
+    assert result.stdout.startswith("done\nregion") and "limited by" in result.stdout
     assert "FMA" in Path("out.html").read_text(encoding="utf-8")
 
 
