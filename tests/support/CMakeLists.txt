@@ -7,9 +7,10 @@ target_compile_definitions(test_harness PRIVATE SANITIZE="${HPCPROBES_SANITIZE}"
 # test on one of HPCPROBES_VERIFY_MPICC also gets the label `further_mpi`.
 #
 #   QUICK       it takes a second or two, and gets the label `quick`
+#   REBUILDS    it compiles the libraries again, and gets the label `rebuilds`
 #   PROCESSORS  how many cores it keeps busy, where that is more than one
 function(schedule_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "QUICK" "PROCESSORS" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "QUICK;REBUILDS" "PROCESSORS" "")
   string(REGEX MATCH "^[^.]+" labels "${name}")
   get_property(further_mpis GLOBAL PROPERTY further_mpis)
   foreach(mpi IN LISTS further_mpis)
@@ -17,6 +18,9 @@ function(schedule_test name)
       list(APPEND labels further_mpi)
     endif()
   endforeach()
+  if(arg_REBUILDS)
+    list(APPEND labels rebuilds)
+  endif()
   if(arg_QUICK)
     list(APPEND labels quick)
   else()
