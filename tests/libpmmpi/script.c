@@ -242,7 +242,8 @@ static void close_stdout(void)
 
 static void print_line(void)
 {
-    dprintf(STDOUT_FILENO, "the program's own line\n");
+    puts("the program's own line");
+    fflush(stdout);
 }
 
 /* As if the program had closed the library's descriptors, and opened a file under each number. */

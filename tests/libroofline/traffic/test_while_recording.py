@@ -27,6 +27,7 @@ def test_registers_faults_signals_and_threads(group):
 
 @pytest.fixture
 def recording(monkeypatch):
+    build.skip_under_sanitizer("address", "its runtime would have to come first in each program")
     monkeypatch.setitem(differential.EXACT, "ROOFLINE_TRAFFIC", "sampled")
     monkeypatch.setitem(differential.EXACT, "ROOFLINE_CACHES", CACHES)
     yield
@@ -47,7 +48,6 @@ def test_an_interpreter(recording):
 
 
 def test_results_stay_as_bursts_come_and_go(recording):
-    build.skip_under_sanitizer("address", "its runtime would have to come first in Python")
     [row], = differential.assert_same_when_counted(sys.executable, "-c", f"""
 import ctypes, hashlib, numpy, zlib
 library = ctypes.CDLL("{differential.LIBRARY}/libroofline.so")
