@@ -17,6 +17,8 @@
 
 struct sysfs_file {
     struct descriptor descriptor;
+    /* What it last read as, if that fitted. */
+    char last[LINE_SIZE];
     char path[];
 };
 
@@ -43,6 +45,7 @@ struct sysfs_file *sysfs_open(const char *folder, const char *file)
     struct sysfs_file *opened = malloc(sizeof *opened + size);
     if (!opened)
         return NULL;
+    opened->last[0] = '\0';
     memcpy(opened->path, path, size);
     if (descriptor_adopt(&opened->descriptor, open(path, OPEN_FLAGS)))
         return opened;
@@ -73,8 +76,23 @@ static const char *read_trimmed(int fd, char *text, size_t size)
 
 const char *sysfs_reread(struct sysfs_file *file, char *text, size_t size)
 {
-    int fd = file ? descriptor_fd_or_reopen(&file->descriptor, file->path, OPEN_FLAGS) : -1;
-    return read_trimmed(fd, text, size);
+    if (!file)
+        return NULL;
+    /*
+     * The check costs as much as the read. It can wait for a new text, as pread() takes nothing
+     * from a file that the program has opened under our number.
+     */
+    int fd = file->descriptor.fd;
+    const char *found = read_trimmed(fd, text, size);
+    if (found && strcmp(found, file->last) == 0)
+        return found;
+    if (descriptor_fd(&file->descriptor) < 0) {
+        fd = descriptor_fd_or_reopen(&file->descriptor, file->path, OPEN_FLAGS);
+        found = read_trimmed(fd, text, size);
+    }
+    if (!found || !memccpy(file->last, found, '\0', sizeof file->last))
+        file->last[0] = '\0';
+    return found;
 }
 
 const char *sysfs_line(const char *folder, const char *file, char line[LINE_SIZE])
