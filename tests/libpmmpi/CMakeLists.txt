@@ -14,6 +14,8 @@ target_link_libraries(pmmpi_unchanged PRIVATE ${CMAKE_DL_LIBS})
 add_library(fake_nvml SHARED fake_nvml.c)
 set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY "${HPCPROBES_ROOT_BINARY_DIR}/tests/nvml")
+# A second build of libpmmpi, which has no sanitizer, loads it too.
+hpcprobes_never_sanitize(fake_nvml)
 add_dependencies(pmmpi_script fake_nvml)
 
 if(TARGET pmmpi::fortran AND MPI_Fortran_FOUND)
