@@ -10,6 +10,7 @@ import sys
 from typing import Callable, Tuple, Type
 
 from hpcprobes import __version__
+from hpcprobes.reporting import progress
 from hpcprobes.reporting.text import printable
 
 EXIT_BAD_INPUT = 1
@@ -44,7 +45,8 @@ def make_parser(program: str, description: str) -> argparse.ArgumentParser:
 
 
 def say(program: str, message: str) -> None:
-    print(f"{program}: {printable(message)}", file=sys.stderr)
+    with progress.hidden():
+        print(f"{program}: {printable(message)}", file=sys.stderr)
 
 
 def describe(error: Exception) -> str:

@@ -5,7 +5,7 @@ import os
 import sys
 from typing import Any, Iterable, Protocol, Sequence
 
-from hpcprobes.reporting import charts, files, json_text
+from hpcprobes.reporting import charts, files, json_text, progress
 from hpcprobes.reporting.page import Page
 from hpcprobes.reporting.tables import Value, write_csv
 
@@ -79,8 +79,13 @@ def deliver(report: Report, arguments: argparse.Namespace) -> None:
     """Writes the files, and prints even if one of them fails."""
     try:
         for path in arguments.outputs:
+            progress.step(f"drawing {path}")
             contents = _contents(report, _kind(path))
             with files.replacing(path) as file:
                 file.write(contents)
     finally:
+        progress.step("writing the report")
+        # A terminal, or a pager behind a pipe, would mix the report with the line of progress.
+        if not sys.stdout.seekable():
+            progress.end()
         _print(report, arguments.form)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hpcprobes import cli
+from hpcprobes.reporting import progress
 from hpcprobes.reporting.units import counted
 from hpcprobes.roofline import waiting
 from hpcprobes.roofline.inputs import NoRows, PathName, TableError
@@ -84,6 +85,7 @@ def read(files: Files) -> Readings:
 
 
 def conclude(readings: Readings, roofs: Optional[NDArray[np.void]] = None) -> Analysis:
+    progress.step("finding what limits the code")
     counts, times, code = readings.counts, readings.times, readings.code
     machine = None if roofs is None else Machine(roofs)
     findings, tree, unmatched = judge_regions(counts, times, machine)

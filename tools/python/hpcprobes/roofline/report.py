@@ -4,7 +4,7 @@ import argparse
 from typing import List, Tuple
 
 from hpcprobes import cli
-from hpcprobes.reporting import outputs
+from hpcprobes.reporting import outputs, progress
 from hpcprobes.roofline.analysis import Analysis, analyse, files_of
 from hpcprobes.roofline.compare import compare
 from hpcprobes.roofline.inputs import TableError
@@ -42,6 +42,7 @@ def _analysis(samples: List[str], arguments: argparse.Namespace, prefix: str = "
     return analysis
 
 
+@progress.shown(PROGRAM)
 def _report() -> int:
     arguments = _arguments()
     files = files_of(arguments.samples, arguments.times)

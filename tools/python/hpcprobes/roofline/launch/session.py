@@ -9,8 +9,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Iterator, List, Optional
 
+import numpy as np
+from numpy.typing import NDArray
+
 from hpcprobes import cli
-from hpcprobes.reporting import files, outputs
+from hpcprobes.reporting import files, outputs, progress
 from hpcprobes.reporting.units import counted
 from hpcprobes.roofline import locate, waiting
 from hpcprobes.roofline.analysis import Readings, conclude, read
@@ -109,6 +112,7 @@ class Session:
             for path in found.profiles:
                 os.remove(path)
 
+    @progress.shown(PROGRAM)
     def _read(self) -> Readings:
         self._drop_helpers_profiles()
         found = locate.in_folder(str(self._folder))
@@ -177,6 +181,17 @@ class Session:
                 str(self._folder / locate.ROOFS)) as file:
             file.write(table)
 
+    @progress.shown(PROGRAM)
+    def _report(self, readings: Readings, roofs: Optional[NDArray[np.void]]) -> None:
+        analysis = conclude(readings, roofs)
+        if self.status or self._interrupted:
+            analysis.warnings.append("the run didn't finish, so some of its work may be missing")
+        context = [("Command", shlex.join(self._arguments.command)),
+                   ("Roofs", "none" if roofs is None else self._roofs_origin)]
+        for warning in analysis.warnings:
+            _say(f"warning: {warning}")
+        outputs.deliver(RooflineReport(analysis, context), self._arguments)
+
     def run(self) -> None:
         """Raises OSError or TableError."""
         stdin_position = _stdin_position()
@@ -199,11 +214,4 @@ class Session:
             roofs = parse_roofs(roof_store.BENCH, measured.splitlines()) if measured else None
         elif roofs is not None:
             self._keep_roofs(self._given_table)
-        analysis = conclude(readings, roofs)
-        if self.status or self._interrupted:
-            analysis.warnings.append("the run didn't finish, so some of its work may be missing")
-        context = [("Command", shlex.join(self._arguments.command)),
-                   ("Roofs", "none" if roofs is None else self._roofs_origin)]
-        for warning in analysis.warnings:
-            _say(f"warning: {warning}")
-        outputs.deliver(RooflineReport(analysis, context), self._arguments)
+        self._report(readings, roofs)

@@ -4,6 +4,7 @@ from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 
 import numpy as np
 
+from hpcprobes.reporting import progress
 from hpcprobes.reporting.units import counted, percent
 from hpcprobes.roofline import waiting
 from hpcprobes.roofline.limits.ceilings import Machine
@@ -104,6 +105,7 @@ def find_structure(profile: Profile, store: SymbolStore) -> Optional[ProfiledCod
     counts, timed = profile.counts, profile.times or profile.counts
     if not timed:
         return None
+    progress.step("finding functions and loops")
     warnings = []
     if counts and profile.times and (how := _other_work(counts, timed, profile.modules)):
         warnings.append(f"the first pass's times are kept: the second did other work, as {how}")

@@ -6,11 +6,12 @@ all modules.
 
 import os
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Dict, Iterable, Iterator, List, NamedTuple, Optional, Tuple
+from typing import Dict, Iterable, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
 import numpy as np
 
 from hpcprobes import cli
+from hpcprobes.reporting import progress
 from hpcprobes.roofline import fields, waiting
 from hpcprobes.roofline.inputs import TableError
 from hpcprobes.roofline.profile.files import (
@@ -196,11 +197,11 @@ def _read_ahead(paths: Iterable[str]) -> Iterator[Tuple[str, "Future[ProcessFile
         yield from pending
 
 
-def read_profile(paths: Iterable[str]) -> Profile:
+def read_profile(paths: Sequence[str]) -> Profile:
     modules: Dict[Module, int] = {}
     mergers: Dict[str, _PassMerger] = {}
     skipped = []
-    for path, reading in _read_ahead(paths):
+    for path, reading in _read_ahead(progress.each(paths, "reading profile")):
         try:
             file = reading.result()
         except (OSError, *fields.DAMAGE) as error:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import DefaultDict, Iterator, List, NamedTuple, Optional, Sequence, Set, Tuple
 
 from hpcprobes import cli
+from hpcprobes.reporting import progress
 from hpcprobes.reporting.units import counted
 from hpcprobes.roofline import waiting
 from hpcprobes.roofline.inputs import STDIN, TableError
@@ -53,7 +54,7 @@ def measure(files: List[str], skips_damage: bool = False) -> Measurement:
     merger, details = Merger(), Details()
     warnings: List[str] = []
     skipped = []
-    for path in files:
+    for path in progress.each(files, "reading table"):
         try:
             samples = read_samples(path)
         except (OSError, TableError) as error:
