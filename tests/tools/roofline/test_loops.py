@@ -18,7 +18,8 @@ LENGTH, STEPS = 1003, 20
 LOOPS = {
     "loops.c": {"triad": ("triad", 2 * LENGTH * STEPS), "scale": ("scale", 2 * LENGTH * STEPS),
                 "smooth": ("smooth", 2 * (LENGTH - 1) * STEPS), "decay": ("decay", LENGTH),
-                "in_thread": ("in_thread", 2 * 2 * LENGTH), "columns": ("by_rows", LENGTH * STEPS)},
+                "in_thread": ("in_thread", 2 * 2 * LENGTH), "columns": ("by_rows", LENGTH * STEPS),
+                "raise_all": ("raise_all", 2 * LENGTH)},
     "loops.cpp": {"shift": ("mesh::Field::shift", LENGTH), "sum": ("mesh::Field::sum", LENGTH),
                   "square": ("mesh::square<double>", 2 * LENGTH), "halve": ("mesh::halve", LENGTH)},
     "loops.f90": {"triad": ("triad", 2 * LENGTH * STEPS), "scale": ("solver", LENGTH * STEPS),

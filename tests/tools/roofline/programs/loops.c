@@ -41,6 +41,22 @@ __attribute__((noinline)) static void by_rows(void)
     }
 }
 
+static inline void lift(double *value)
+{
+    *value += 3;
+}
+
+/* The loop ends in an inlined function, to which gcc ascribes its branch. */
+__attribute__((noinline)) static void raise_all(void)
+{
+    int count = length;
+#pragma omp parallel for
+    for (int i = 0; i < count; i++) { /* raise_all */
+        a[i] *= b[i];
+        lift(&b[i]);
+    }
+}
+
 __attribute__((noinline)) static void decay(void)
 {
     for (int i = 0; i < length; i++) /* decay */
@@ -68,6 +84,7 @@ int main(void)
     }
     decay();
     by_rows();
+    raise_all();
     pthread_t threads[2];
     for (int i = 0; i < 2; i++)
         pthread_create(&threads[i], NULL, in_thread, c[i]);

@@ -128,6 +128,9 @@ class Functions:
     def of(self, block: int) -> Function:
         return self.all[int(self.of_block[block])]
 
+    def first_instruction(self, block: int) -> Location:
+        return self.symbols[self.of(block).module].at(int(self._flow.starts[block]) & OFFSET_MASK)
+
     def last_instruction(self, block: int) -> Location:
         return self.symbols[self.of(block).module].at(int(self._flow.ends[block]) - 1 & OFFSET_MASK)
 

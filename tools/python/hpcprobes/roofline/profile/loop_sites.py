@@ -7,9 +7,12 @@ from hpcprobes.roofline.profile.flow import NONE
 from hpcprobes.roofline.profile.functions import Functions, Site, source_path
 from hpcprobes.roofline.profile.loops import Loop
 from hpcprobes.roofline.profile.statements import Statement
+from hpcprobes.roofline.profile.symbols import Location
 
 # A loop that is inlined from here is shown where the program calls for it.
 _SYSTEM_HEADERS = ("/usr/include/", "/include/c++/", "/lib/gcc/", "/lib/clang/")
+
+_Lines = Set[Tuple[Optional[str], int]]
 
 
 class _Branch(NamedTuple):
@@ -22,15 +25,16 @@ class _Branch(NamedTuple):
     may_be_loop: bool = False
 
 
-def _branch(functions: Functions, loop: Loop) -> _Branch:
-    """In the deepest inline frame that holds all its branches. Other instructions say less, as
-    compilers move them in from around the loop. Its line is the first among the branches that
-    repeat or end it."""
+def _branch(functions: Functions, loop: Loop, *others: Location) -> _Branch:
+    """In the deepest inline frame that holds all its branches, and the `others`. Most instructions
+    say less, as compilers move them in from around the loop. Its line is the first among the
+    branches that repeat or end it."""
     function = functions.of(loop.header)
     symbols = functions.symbols[function.module]
     if not symbols.frames:
         return _Branch(Site(function.site.function))
-    chains = {symbols.chain(functions.last_instruction(block).frame) for block in loop.branches}
+    chains = {symbols.chain(location.frame)
+              for location in (*map(functions.last_instruction, loop.branches), *others)}
     common = tuple(level[0] for level in zip(*filter(None, chains)) if len(set(level)) == 1)
     own = [depth for depth, index in enumerate(common, 1)
            if not any(part in (symbols.frames[index].file or "") for part in _SYSTEM_HEADERS)]
@@ -47,8 +51,18 @@ def _branch(functions: Functions, loop: Loop) -> _Branch:
                    symbols.is_fortran or frames != common)
 
 
-def _statement(branch: _Branch, inner: Sequence[_Branch], taken: Set[Tuple[Optional[str], int]],
-               ) -> Optional[Statement]:
+def _openmp_branch(functions: Functions, loop: Loop, taken: _Lines) -> Optional[_Branch]:
+    """gcc gives an OpenMP loop's branch the place of the body's last statement, which may be deep
+    in an inlined function. The loop's first instruction is then outside that function."""
+    if not functions.of(loop.header).is_outlined:
+        return None
+    branch = _branch(functions, loop, functions.first_instruction(loop.header))
+    is_its_own = any(each.has_directive and (branch.site.file, each.line) not in taken
+                     for each in branch.statements[-1:])
+    return branch if is_its_own else None
+
+
+def _statement(branch: _Branch, inner: Sequence[_Branch], taken: _Lines) -> Optional[Statement]:
     """`taken` has the lines of the loops around it."""
     if not branch.statements:
         return None
@@ -67,9 +81,10 @@ def loop_sites(functions: Functions, loops: Sequence[Loop]) -> List[Site]:
     for loop, branch in zip(loops, branches):
         inner[loop.parent].append(branch)
     sites = []
-    taken: List[Set[Tuple[Optional[str], int]]] = []
+    taken: List[_Lines] = []
     for index, (loop, branch) in enumerate(zip(loops, branches)):
         around = set() if loop.parent == NONE else taken[loop.parent]
+        branch = _openmp_branch(functions, loop, around) or branch
         site, statement = branch.site, _statement(branch, inner[index], around)
         # The loop that fetches a schedule's chunks is at the directive, and is one with the next.
         is_schedule = statement and (site.line or 0) < statement.line
