@@ -11,7 +11,8 @@ function(set_openmp_environment group)
   set_tests_properties(${group}.a_pinned_parallel_region_may_come_before_init PROPERTIES
     ENVIRONMENT "OMP_PROC_BIND=true;OMP_PLACES=threads")
   # On a busy machine, each barrier would spin for a whole time slice.
-  set_tests_properties(${group}.a_hundred_thousand_short_regions_add_up PROPERTIES
+  set_tests_properties(${group}.ten_thousand_short_regions_add_up
+    ${group}.a_team_that_changed_between_start_and_stop_does_not_hang PROPERTIES
     ENVIRONMENT OMP_WAIT_POLICY=passive)
 endfunction()
 

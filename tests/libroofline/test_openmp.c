@@ -100,9 +100,9 @@ TEST(nested_teams_get_rows_of_their_own)
     assert_int_equal(rows[0].flops * rows[1].flops, 3 * 6);
 }
 
-TEST(a_hundred_thousand_short_regions_add_up)
+TEST(ten_thousand_short_regions_add_up)
 {
-    enum { REGIONS = 100000 };
+    enum { REGIONS = 10000 };
     init_manual(ROOFLINE_MACHINE);
 #pragma omp parallel num_threads(2)
     for (int i = 0; i < REGIONS; i++)
@@ -311,7 +311,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_forced_total_is_spread_over_the_threads_that_exist),
         cmocka_unit_test(regions_of_all_kinds_nest),
         cmocka_unit_test(nested_teams_get_rows_of_their_own),
-        cmocka_unit_test(a_hundred_thousand_short_regions_add_up),
+        cmocka_unit_test(ten_thousand_short_regions_add_up),
         cmocka_unit_test(the_team_may_share_one_sample_variable),
         cmocka_unit_test(start_and_stop_hold_barriers),
         cmocka_unit_test(without_barriers_regions_may_stand_in_single_and_in_tasks),

@@ -37,7 +37,7 @@ endforeach()
 
 if(OpenMP_C_FOUND)
   add_cmocka_test(roofline.exact.teams test_teams.c exact_counting OpenMP::OpenMP_C)
-  set_tests_properties(roofline.exact.teams.a_second_of_imbalance_changes_no_count PROPERTIES
+  set_tests_properties(roofline.exact.teams.imbalance_changes_no_count PROPERTIES
     ENVIRONMENT OMP_WAIT_POLICY=active)
 else()
   add_skipped_test(roofline.exact.teams "the compiler has no OpenMP")
@@ -45,7 +45,7 @@ endif()
 add_libomp_test(roofline.exact.libomp test_teams.c exact_counting)
 
 foreach(group IN ITEMS formulas stepping differential hosts)
-  add_pytest(roofline.exact.${group} test_${group}.py PROCESSORS 2)
+  add_pytest(roofline.exact.${group} test_${group}.py)
 endforeach()
 
 # The tests compile this for each MPI. Here it is only given flags, for the linters.

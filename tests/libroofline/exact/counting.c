@@ -10,6 +10,8 @@
 void init_exact(void)
 {
     setenv("ROOFLINE_COUNTERS", "exact", 1);
+    /* Loading hwloc's plug-ins would take most of the time of a test with many runs. */
+    setenv("HWLOC_PLUGINS_PATH", "", 0);
     roofline_sampling_init(TABLE, 0, ROOFLINE_MACHINE);
 }
 

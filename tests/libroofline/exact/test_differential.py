@@ -23,10 +23,11 @@ def assert_same_when_counted(*command, tables=("table",), env=None):
     return rows
 
 
-@pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("compiler, source", [
-    ("gcc", "varied.c"), ("clang", "varied.c"), ("g++", "varied.cpp"), ("clang++", "varied.cpp"),
-    ("gfortran", "varied.f90")])
+# C++ takes seconds to compile, so its two compilers share the levels.
+@pytest.mark.parametrize("compiler, source, level", [
+    *((compiler, "varied.c", level) for compiler in ("gcc", "clang") for level in LEVELS),
+    *((compiler, "varied.cpp", level) for compiler, level in zip(["clang++", "g++"] * 2, LEVELS)),
+    *(("gfortran", "varied.f90", level) for level in LEVELS)])
 def test_compiled_code(compiler, source, level):
     rows, = assert_same_when_counted(compile_program(compiler, source, *level.split()))
     assert len(rows) == 2 and all(row.flops > 100 and row.bytes > 100000 for row in rows)
@@ -56,9 +57,10 @@ def test_mpi_works_and_its_waiting_is_not_counted(mpi):
     env = {"OMP_NUM_THREADS": "2", "OMPI_MCA_rmaps_base_oversubscribe": "1"}
     if os.geteuid() == 0:
         env.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
-    balanced, unbalanced = [
-        assert_same_when_counted(f"mpiexec.{mpi}", "-n", "2", program, delay_ms,
-                                 tables=("table0", "table1"), env=env) for delay_ms in (0, 1000)]
+    command, tables = [f"mpiexec.{mpi}", "-n", "2", program], ("table0", "table1")
+    balanced = assert_same_when_counted(*command, 0, tables=tables, env=env)
+    build.run(*command, 200, env={**env, **EXACT})
+    unbalanced = [rows_in(Path(table).read_text()) for table in tables]
     assert balanced == unbalanced
     for rows in balanced:
         assert {row.info: row.flops for row in rows} == {

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,7 @@ def bytes_of(name, operands):
     return moved + (8 if name in ("push", "pop", "call", "ret", "leave") else 0)
 
 
+@cache
 def disassemble(module):
     text = build.run("objdump", "-d", "-Mintel", "--no-show-raw-insn", module).stdout
     pattern = r"^ +(\w+):\t(?:(?:cs|data16|notrack|bnd|lock|rep[a-z]*) )*(\S+) *([^#\n]*)"

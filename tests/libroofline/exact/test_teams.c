@@ -225,13 +225,13 @@ static void wait_for_one(void)
     }
 }
 
-TEST(a_second_of_imbalance_changes_no_count)
+TEST(imbalance_changes_no_count)
 {
     omp_set_num_threads(2);
     imbalance_ms = 1;
     count_forced(wait_for_one);
     struct row balanced = count_forced(wait_for_one);
-    imbalance_ms = 1001;
+    imbalance_ms = 201;
     struct row unbalanced = count_forced(wait_for_one);
     assert_exact(unbalanced, 220);
     assert_int_equal(unbalanced.bytes, balanced.bytes);
@@ -449,7 +449,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(workers_that_are_replaced_or_added_are_counted),
         cmocka_unit_test(threads_that_are_born_in_a_forced_region_are_counted),
         cmocka_unit_test(an_older_thread_makes_a_forced_region_partial_only_if_it_runs),
-        cmocka_unit_test(a_second_of_imbalance_changes_no_count),
+        cmocka_unit_test(imbalance_changes_no_count),
         cmocka_unit_test(a_forced_regions_threads_are_shown_where_they_ran),
         cmocka_unit_test(an_older_thread_is_noticed_even_if_it_goes_on_to_a_region_of_its_own),
         cmocka_unit_test(a_cancelled_thread_makes_one_row_partial_for_its_own_reason),

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -81,7 +82,14 @@ def record_unchanged(flags, *arguments, status=UNCHANGED_STATUS, **options):
     return profiles()
 
 
+@cache
+def first_build_of_ranks(mpi):
+    build.run(f"mpicc.{mpi}", "-O2", "-fopenmp", PROGRAMS / "ranks.c", "-o", "built")
+    return Path("built").resolve()
+
+
 def compile_ranks(mpi):
+    """Puts the program `ranks` in the test's folder, and returns the launcher's words."""
     need(f"mpicc.{mpi}", f"mpiexec.{mpi}")
-    build.run(f"mpicc.{mpi}", "-O2", "-fopenmp", PROGRAMS / "ranks.c", "-o", "ranks")
+    shutil.copy(first_build_of_ranks(mpi), "ranks")
     return [f"mpiexec.{mpi}", "-n", "2"]
