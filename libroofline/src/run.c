@@ -225,7 +225,7 @@ static void begin_sampling_time(void)
 {
     run.samples_time = read_switch(FORWARDED("ROOFLINE_WAITING"), run.is_exact) && run.regions.path;
     if (run.samples_time)
-        sampler_open(NULL);
+        sampler_open();
 }
 
 static void begin(const char *output, bool append, enum roofline_location level)

@@ -4,6 +4,7 @@
 #include "errors.h"
 #include "process.h"
 #include "sampler/load.h"
+#include "sampler/sampler.h"
 #include "samples.h"
 
 #include <errno.h>

@@ -8,6 +8,8 @@
 #include "output/held_signals.h"
 #include "pages.h"
 #include "profile_file.h"
+#include "sampler/sampler.h"
+#include "sampler/tick_handler.h"
 #include "samples.h"
 
 #include <errno.h>
@@ -256,7 +258,8 @@ static void start(const char *folder, bool counts, thread_creator *libc_create_t
     profiler.create_thread = libc_create_thread;
     pthread_key_create(&profiler.thread_key, end_thread);
     profile_file_open(folder, counts);
-    sampler_open(samples_add);
+    tick_handler_send_samples_to(samples_add);
+    sampler_open();
     begin_process();
     follow_forks();
     host_state_restore(&host);
@@ -269,6 +272,6 @@ const struct profiler roofline_private_profiler = {
     .finish = finish,
     .resume = resume,
     .unload = unload,
-    .swap_tick_action = sampler_swap_programs_action,
-    .program_handles_tick = sampler_program_has_handler,
+    .swap_tick_action = tick_swap_programs_action,
+    .program_handles_tick = tick_has_programs_handler,
 };

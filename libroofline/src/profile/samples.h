@@ -3,7 +3,7 @@
 #define ROOFLINE_SAMPLES_H
 
 #include "json_stream.h"
-#include "sampler/sampler.h"
+#include "sampler/activity.h"
 
 #define SAMPLE_COLUMNS                                                                             \
     "\"offset\", \"within\", \"thread\", \"samples\", \"ns\", \"kernel_ns\", \"recording_ns\""

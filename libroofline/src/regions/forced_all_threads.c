@@ -3,7 +3,7 @@
 #include "clock.h"
 #include "errors.h"
 #include "openmp.h"
-#include "sampler/sampler.h"
+#include "sampler/sampled_thread.h"
 #include "traffic/traffic.h"
 
 #include <stdlib.h>
@@ -67,7 +67,7 @@ static const struct thread_sample *find_in_team(const struct forced_team *team, 
     for (int i = 0; team && i < team->size; i++) {
         const struct thread_sample *member =
             &team->samples[(likely + (size_t)i) % (size_t)team->size];
-        if (member->sampled && sampler_thread_id(member->sampled) == id)
+        if (member->sampled && member->sampled->id == id)
             return member;
     }
     return NULL;

@@ -20,7 +20,7 @@ void thread_sample_begin_time(struct thread_sample *sample)
 {
     sample->sampled = sampler_this_thread();
     if (sample->sampled)
-        sampler_read(sample->sampled, &sample->time);
+        sampled_thread_read(sample->sampled, &sample->time);
 }
 
 void thread_sample_end_time(struct thread_sample *sample)
@@ -28,7 +28,7 @@ void thread_sample_end_time(struct thread_sample *sample)
     if (!sample->sampled)
         return;
     struct thread_time now;
-    sampler_read(sample->sampled, &now);
+    sampled_thread_read(sample->sampled, &now);
     thread_time_add(&now, &sample->time, -1);
     sample->time = now;
     /* The thread's record is another's by now, as it is after a fork. */

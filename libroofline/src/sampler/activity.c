@@ -77,6 +77,7 @@ static bool identify_copy(const struct program_location *location, struct time_s
         sample->activity = ACTIVITY_MPI;
     else
         sample->activity = location->runtime == ROLE_OPENMP ? ACTIVITY_OPENMP : ACTIVITY_COMPUTE;
+    sample->is_translating = location->is_translating;
     if (sample->activity == ACTIVITY_OVERHEAD)
         return true;
     sample->pc = location->address;

@@ -17,6 +17,8 @@ struct time_sample {
     enum activity activity;
     /* The copy was one that records addresses for the model of the caches. */
     bool is_recording;
+    /* The translator was at work on a copy, and not on one of the program's system calls. */
+    bool is_translating;
     uint64_t user_ns, kernel_ns;
 };
 

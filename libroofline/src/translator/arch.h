@@ -63,9 +63,8 @@ uintptr_t frame_stack(const struct gate_frame *frame);
 /* At a function's first instruction. */
 uintptr_t frame_return_address(const struct gate_frame *frame);
 
-/* The frame of the gate that the context's thread is in, or NULL. It is of no use to other threads.
- */
-const struct gate_frame *context_gate_frame(const struct context *context);
+/* True while the context's thread is in the gate, and for good once it has jumped out of that. */
+bool context_is_in_gate(const struct context *context);
 
 /* True in the gate's own code, where it may have no frame yet. */
 bool gate_holds(uintptr_t pc);
@@ -74,11 +73,6 @@ bool gate_holds(uintptr_t pc);
 void frame_abandon(struct context *context, const struct gate_frame *frame);
 
 /* System calls */
-
-struct syscall {
-    long number;
-    uint64_t arguments[6];
-};
 
 struct syscall frame_syscall(const struct gate_frame *frame);
 long frame_syscall_result(const struct gate_frame *frame);
@@ -100,6 +94,7 @@ void signal_set_pc(void *machine_state, uintptr_t pc);
 
 /* The thread was stopped at a system call's instruction, or just after one. */
 bool signal_is_at_syscall(const void *machine_state);
+bool signal_has_arguments_of(const void *machine_state, const struct syscall *call);
 
 /* Puts back what is spilled at that point, and stores a counter that is held there. */
 void signal_restore_registers(void *machine_state, struct context *context,

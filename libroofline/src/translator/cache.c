@@ -145,7 +145,7 @@ bool cache_commit(uintptr_t address, const void *code, size_t length,
     if (!cache_charge(end - cache.code_used + sizeof(struct fragment)))
         return false;
     if (!code_file_grow(&cache.code, end) ||
-        !space_grow(&cache.fragments, (count + 1) * sizeof(struct fragment)))
+        !space_grow_resident(&cache.fragments, (count + 1) * sizeof(struct fragment)))
         return cache_lacks_memory();
     memcpy(cache_writable(address), code, length);
     ((struct fragment *)at_address(cache.fragments.start))[count] =
@@ -160,7 +160,7 @@ void *cache_allocate(size_t size)
     size += -size % sizeof(uintptr_t);
     if (!cache_charge(size))
         return NULL;
-    if (!space_grow(&cache.data, cache.data_used + size)) {
+    if (!space_grow_resident(&cache.data, cache.data_used + size)) {
         cache_lacks_memory();
         return NULL;
     }

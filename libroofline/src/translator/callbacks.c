@@ -12,13 +12,14 @@ static const struct callback *drop_callbacks_below(struct context *context, uint
     return dropped;
 }
 
-void callback_begin(struct context *context, uintptr_t stack, uintptr_t return_address)
+void callback_begin(struct context *context, uintptr_t function, uintptr_t stack,
+                    uintptr_t return_address)
 {
     drop_callbacks_below(context, stack + 1);
     /* Without its record, the runtime is left on the first return to the program's own code. */
     if (context->callback_count < MAX_CALLBACKS)
         context->callbacks[context->callback_count++] =
-            (struct callback){stack, return_address, context->runtime};
+            (struct callback){function, stack, return_address, context->runtime};
 }
 
 enum mode mode_after_return(struct context *context, struct place place, enum role role,
@@ -38,9 +39,17 @@ enum mode mode_after_return(struct context *context, struct place place, enum ro
     return mode;
 }
 
-enum role runtime_served(const struct context *context)
+bool forward_for_runtime(struct context *context, uintptr_t stack)
 {
-    if (context->runtime.role == ROLE_SAMPLER && context->callback_count > 0)
-        return context->callbacks[context->callback_count - 1].runtime.role;
-    return context->runtime.role;
+    drop_callbacks_below(context, stack);
+    if (context->callback_count == 0)
+        return false;
+    const struct callback *latest = &context->callbacks[context->callback_count - 1];
+    const struct module *called = module_at(latest->function);
+    /* This library also calls its own wrappers, and such a record may outlast the call. */
+    if (!called || called->role != ROLE_SAMPLER ||
+        (latest->runtime.role != ROLE_OPENMP && latest->runtime.role != ROLE_MPI))
+        return false;
+    context->runtime = (struct runtime_call){stack, latest->runtime.role};
+    return true;
 }

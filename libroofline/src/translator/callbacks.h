@@ -5,13 +5,17 @@
 #include "translator/context.h"
 
 /* At the callback's first instruction. */
-void callback_begin(struct context *context, uintptr_t stack, uintptr_t return_address);
+void callback_begin(struct context *context, uintptr_t function, uintptr_t stack,
+                    uintptr_t return_address);
+
+/*
+ * At the first instruction of a function to which one of this library's wrappers passes a call.
+ * True if a runtime has called the wrapper. The function then runs in MODE_RUNTIME.
+ */
+bool forward_for_runtime(struct context *context, uintptr_t stack);
 
 /* The mode in which to go on, after a return to code of that role has left the stack at `stack`. */
 enum mode mode_after_return(struct context *context, struct place place, enum role role,
                             uintptr_t stack);
-
-/* The runtime for which a thread in MODE_RUNTIME works, looking past this library's wrappers. */
-enum role runtime_served(const struct context *context);
 
 #endif

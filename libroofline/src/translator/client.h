@@ -48,6 +48,8 @@ struct client {
     void (*on_thread_end)(struct context *context);
     /* Before a thread in the cache ends the process, or tries to replace it with exec. */
     void (*on_process_end)(struct context *context);
+    /* The calling thread has just taken so many page faults for the translator's own memory. */
+    void (*on_page_faults)(long count);
 
     /* Set by translator_add_client(): where its storage is, from the start of a context. */
     size_t storage_offset;
@@ -109,9 +111,14 @@ struct program_location {
     enum role runtime;
     /* The translator itself was at work. In a system call for the program it is not. */
     bool is_in_translator;
+    /* That work was to make or link a copy, and any system calls were its own. */
+    bool is_translating;
 };
 
 struct program_location translator_locate(const void *machine_state);
+
+/* True, with the call's number, if the translator was making a system call for the program. */
+bool translator_interrupted_syscall(const void *machine_state, long *number);
 
 /* After translator_follow_program(), takes in a thread that runs natively. False if it doesn't. */
 bool translator_attach(void *machine_state);

@@ -88,3 +88,8 @@ void clients_on_process_end(struct context *context)
 {
     CALL_HOOKS(on_process_end, context);
 }
+
+void clients_on_page_faults(long count)
+{
+    CALL_HOOKS(on_page_faults, count);
+}

@@ -12,6 +12,7 @@ void clients_on_count(struct context *context, const struct counter *counter, in
 void clients_on_thread_start(struct context *context);
 void clients_on_thread_end(struct context *context);
 void clients_on_process_end(struct context *context);
+void clients_on_page_faults(long count);
 
 /* True if any client polls. */
 bool clients_poll(void);

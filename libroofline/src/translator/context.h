@@ -9,13 +9,14 @@
 
 #include "translator/client.h"
 #include "translator/detach.h"
+#include "translator/dispatch.h"
 #include "translator/linux/lock.h"
 #include "translator/linux/space.h"
 #include "translator/machine.h"
 
 #include <sys/types.h>
 
-enum { MAX_CALLBACKS = 128, CLIENTS_STORAGE_BYTES = 88 * 1024 };
+enum { MAX_CALLBACKS = 128, CARD_COUNT = 4096, CLIENTS_STORAGE_BYTES = 88 * 1024 };
 
 /* The program's call to a runtime. */
 struct runtime_call {
@@ -27,7 +28,7 @@ struct runtime_call {
 
 /* A runtime's call to the program's own function. */
 struct callback {
-    uintptr_t stack, return_address;
+    uintptr_t function, stack, return_address;
     struct runtime_call runtime;
 };
 
@@ -44,8 +45,11 @@ struct context {
     size_t callback_count;
     /* The thread has a pointer to the context, and will release it. */
     bool is_held;
-    /* The dispatcher is making the program's system call. */
+    /* The exit that last led to the dispatcher, or NULL. */
+    const struct exit_record *volatile last_exit;
+    /* The dispatcher is making the program's system call, which is `syscall`. */
     volatile bool is_in_syscall;
+    struct syscall syscall;
     /* One more than the id of the timer that repeats a signal of cancellation, or 0. */
     atomic_int cancellation_timer;
 
@@ -81,6 +85,8 @@ struct context {
     struct space space;
     size_t index;
     struct context *older;
+    /* counters.h describes these. */
+    alignas(64) uint8_t cards[CARD_COUNT];
     alignas(64) uint8_t storage[CLIENTS_STORAGE_BYTES];
 };
 

@@ -6,12 +6,10 @@
 
 #include <string.h>
 
-enum { COUNTERS_PER_CARD = 32, CARDS_PER_CHUNK = 128 };
-enum { COUNTERS_PER_CHUNK = COUNTERS_PER_CARD * CARDS_PER_CHUNK };
+enum { COUNTERS_PER_CARD = 32, COUNTERS_PER_CHUNK = 4096 };
 
 /* A context is followed by as many of these as the counters need. */
 struct chunk {
-    uint8_t cards[CARDS_PER_CHUNK];
     volatile uint64_t values[COUNTERS_PER_CHUNK];
     /* The values that clients have been told of. */
     uint64_t collected[COUNTERS_PER_CHUNK];
@@ -42,10 +40,9 @@ static size_t chunk_offset(size_t chunk)
     return sizeof(struct context) + chunk * sizeof(struct chunk);
 }
 
-/* A trace marks the card of the next counter before it makes that one, if it ever does. */
 static size_t context_bytes_for(size_t count)
 {
-    return chunk_offset(chunks_for(count + 1));
+    return chunk_offset(chunks_for(count));
 }
 
 size_t counters_context_bytes(void)
@@ -55,9 +52,9 @@ size_t counters_context_bytes(void)
 
 static bool make_room(size_t count)
 {
-    if (!space_grow(&descriptions, count * sizeof(struct counter)))
+    if (!space_grow_resident(&descriptions, count * sizeof(struct counter)))
         return false;
-    if (count % COUNTERS_PER_CHUNK != 0)
+    if (count % COUNTERS_PER_CHUNK != 1)
         return true;
     for (struct context *context = NULL; (context = translator_next_context(context));)
         if (!space_grow(&context->space, context_bytes_for(count)))
@@ -85,8 +82,7 @@ size_t counter_offset(counter_id counter)
 
 size_t card_offset(counter_id counter)
 {
-    return chunk_offset(counter / COUNTERS_PER_CHUNK) + offsetof(struct chunk, cards) +
-           counter % COUNTERS_PER_CHUNK / COUNTERS_PER_CARD;
+    return offsetof(struct context, cards) + counter / COUNTERS_PER_CARD % CARD_COUNT;
 }
 
 volatile uint64_t *counter_in(struct context *context, counter_id counter)
@@ -98,7 +94,7 @@ void counter_change(struct context *context, counter_id counter, int amount)
 {
     if (counter == NO_COUNTER)
         return;
-    *((volatile uint8_t *)context + card_offset(counter)) = 1;
+    *((volatile uint8_t *)context + card_offset(counter)) = CARD_MARKED;
     *counter_in(context, counter) += (uint64_t)amount;
 }
 
@@ -122,32 +118,32 @@ uint64_t translator_counter_total(size_t number)
 
 /* Collecting */
 
-static void collect_card(struct context *context, struct chunk *chunk, size_t chunk_start,
-                         size_t card)
+/* Collects the neighbouring counters that share a card, from `first` on. */
+static void collect_group(struct context *context, size_t first)
 {
-    for (size_t i = card * COUNTERS_PER_CARD; i < (card + 1) * COUNTERS_PER_CARD; i++) {
-        uint64_t value = chunk->values[i];
-        if (value == chunk->collected[i])
+    struct chunk *chunk = at_address((uintptr_t)context + chunk_offset(first / COUNTERS_PER_CHUNK));
+    for (size_t i = 0; i < COUNTERS_PER_CARD; i++) {
+        size_t index = first % COUNTERS_PER_CHUNK + i;
+        uint64_t value = chunk->values[index];
+        if (value == chunk->collected[index])
             continue;
-        clients_on_count(context, translator_counter(chunk_start + i),
-                         (int64_t)(value - chunk->collected[i]));
-        chunk->collected[i] = value;
+        clients_on_count(context, translator_counter(first + i),
+                         (int64_t)(value - chunk->collected[index]));
+        chunk->collected[index] = value;
     }
 }
 
 static void collect(struct context *context, bool clears_cards)
 {
-    static const uint8_t unmarked[CARDS_PER_CHUNK];
+    const size_t counters_per_round = (size_t)CARD_COUNT * COUNTERS_PER_CARD;
+    uint8_t *card = context->cards, *end = card + CARD_COUNT;
     lock_take(&context->collecting);
-    for (size_t i = 0, count = chunks_for(counter_count); i < count; i++) {
-        struct chunk *chunk = at_address((uintptr_t)context + chunk_offset(i));
-        if (memcmp(chunk->cards, unmarked, sizeof unmarked) == 0)
-            continue;
-        for (size_t card = 0; card < CARDS_PER_CHUNK; card++)
-            if (chunk->cards[card])
-                collect_card(context, chunk, i * COUNTERS_PER_CHUNK, card);
+    for (; (card = memchr(card, CARD_MARKED, (size_t)(end - card))); card++) {
+        size_t first = (size_t)(card - context->cards) * COUNTERS_PER_CARD;
+        for (; first < counter_count; first += counters_per_round)
+            collect_group(context, first);
         if (clears_cards)
-            memset(chunk->cards, 0, sizeof chunk->cards);
+            *card = 0;
     }
     lock_release(&context->collecting);
 }

@@ -2,7 +2,8 @@
  * The counters that copies add to. Every context has its own of each, after its end.
  *
  * A card is a byte that stands for several counters. Copies mark it, so that collecting need only
- * look at the counters of code that has run.
+ * look at the counters of code that has run. The cards are used round and round, so that the search
+ * for marked ones takes no longer as the cache grows.
  */
 #ifndef ROOFLINE_TRANSLATOR_COUNTERS_H
 #define ROOFLINE_TRANSLATOR_COUNTERS_H
@@ -11,6 +12,8 @@
 
 typedef uint32_t counter_id;
 #define NO_COUNTER UINT32_MAX
+
+enum { CARD_MARKED = 1 };
 
 /* These three need the cache locked. */
 bool counters_open(void);

@@ -86,7 +86,7 @@ static uintptr_t call_back(struct context *context, uintptr_t address,
     /* A thread that was born in a group is bound to its processor some time later. */
     if (!context->is_held && any_group_is_open())
         context_note_processor(context);
-    callback_begin(context, frame_stack(frame), frame_return_address(frame));
+    callback_begin(context, address, frame_stack(frame), frame_return_address(frame));
     poll_clients(context);
     return go_to(context, (struct place){address, MODE_PROGRAM}, NULL);
 }
@@ -103,10 +103,8 @@ static uintptr_t jump_to(struct context *context, struct place place,
         return place.address;
     }
     counter_change(context, edge->counter, 1);
-    if (edge->enters_runtime) {
-        context->runtime.stack = frame_stack(frame);
+    if (edge->is_forwarded && forward_for_runtime(context, frame_stack(frame)))
         place.mode = MODE_RUNTIME;
-    }
     return edge->is_callback ? call_back(context, place.address, frame)
                              : go_to(context, place, NULL);
 }
@@ -151,7 +149,7 @@ static uintptr_t make_syscall(struct context *context, struct place next, struct
     case SYSCALL_MADE:
         return go_to(context, next, NULL);
     case SYSCALL_LEFT_TO_COPY:
-        context->runtime_of_child = runtime_served(context);
+        context->runtime_of_child = context->runtime.role;
         return (uintptr_t)(frame_exit(frame) + 1);
     default:
         return next.address - SYSCALL_BYTES;
@@ -214,5 +212,6 @@ uintptr_t dispatch(struct gate_frame *frame)
         if (result == 0)
             return start_child(context, (struct place){exit->address, exit->mode});
     }
+    context->last_exit = exit;
     return take_exit(context, frame);
 }

@@ -34,6 +34,11 @@ struct __attribute__((packed)) exit_record {
     uint8_t mode;
 };
 
+struct syscall {
+    long number;
+    uint64_t arguments[6];
+};
+
 /* Returns where the thread goes on: in the cache, or in the original code. */
 uintptr_t dispatch(struct gate_frame *frame);
 

@@ -21,17 +21,20 @@ static bool is_callback(const struct branch_site *site, const struct trace_entry
     if (to->place.mode != MODE_RUNTIME || site->is_by_name || site->from->role == ROLE_LOADER ||
         to->latest->role != ROLE_LIBRARY || module == caller || module_serves_runtime(module))
         return false;
-    /* What a library such as hwloc calls, and the program has never seen, is its plug-in. */
-    return site->from->role != ROLE_LIBRARY || module_is_toolchains(caller) ||
-           module_is_programs(module);
+    /* What libc or hwloc calls, and the program has never seen, is a plug-in of the runtime's. */
+    return site->from->role != ROLE_LIBRARY || module_is_programs(module);
 }
 
-static bool enters_runtime(const struct branch_site *site, const struct trace_entry *to)
+static bool is_forwarded(const struct branch_site *site, const struct trace_entry *to)
 {
-    const struct module *module = to->latest->trace.module;
     return to->place.mode != MODE_RUNTIME && site->from->role == ROLE_SAMPLER &&
-           to->latest->role == ROLE_LIBRARY && module_serves_runtime(module) &&
-           !module_is_toolchains(module);
+           to->latest->role == ROLE_LIBRARY;
+}
+
+/* Where such an edge leads depends on the thread's callbacks, which only the dispatcher knows. */
+static bool needs_dispatcher(const struct edge *edge)
+{
+    return edge->is_callback || edge->is_forwarded;
 }
 
 static struct edge *add_edge(struct branch_site *site, const struct trace_entry *to)
@@ -43,7 +46,7 @@ static struct edge *add_edge(struct branch_site *site, const struct trace_entry 
     *edge = (struct edge){.target = to->place.address,
                           .counter = NO_COUNTER,
                           .is_callback = is_callback(site, to),
-                          .enters_runtime = enters_runtime(site, to),
+                          .is_forwarded = is_forwarded(site, to),
                           .next = site->edges};
     if (site->is_counted)
         edge->counter = counter_add((struct counter){
@@ -74,7 +77,7 @@ static void serve(void *argument)
     bool may_be_unbound = site->is_by_name && !site->edges;
     struct edge *edge = find_edge(site, to->place.address);
     request->edge = edge = edge ? edge : add_edge(site, to);
-    if (edge && !edge->is_cached && !edge->is_callback && !edge->enters_runtime && !may_be_unbound)
+    if (edge && !edge->is_cached && !needs_dispatcher(edge) && !may_be_unbound)
         lookup_add_edge(site, edge, to);
     request->why_not = cache_shortage(DETACH_CACHE_FULL);
 }
@@ -83,7 +86,7 @@ const struct edge *edge_obtain(struct branch_site *site, struct place to,
                                enum detach_cause *why_not)
 {
     const struct edge *known = find_edge(site, to.address);
-    if (known && known->is_callback)
+    if (known && needs_dispatcher(known))
         return known;
     struct request request = {site, to, NULL, DETACH_FORK};
     if (!cache_is_inherited())

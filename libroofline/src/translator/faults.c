@@ -58,11 +58,13 @@ struct program_location translator_locate(const void *machine_state)
     struct program_location location = {.address = pc};
     if (!context || !context->is_inside)
         return location;
-    const struct gate_frame *frame = context_gate_frame(context);
+    const struct exit_record *exit = context_is_in_gate(context) ? context->last_exit : NULL;
     const struct translation *translation = cache_owner_of(pc);
-    if (!cache_holds(pc) && frame) {
+    if (!cache_holds(pc) && exit) {
         location.is_in_translator = !context->is_in_syscall;
-        pc = (uintptr_t)frame_exit(frame);
+        location.is_translating = exit->kind == EXIT_UNLINKED || exit->kind == EXIT_JUMP_MISSED ||
+                                  exit->kind == EXIT_RETURN_MISSED;
+        pc = (uintptr_t)exit;
         translation = cache_owner_of(pc);
     }
     location.is_in_translator |= cache_holds(pc) && !translation;

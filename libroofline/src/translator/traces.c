@@ -2,12 +2,13 @@
 
 #include "arch.h"
 #include "cache.h"
+#include "linux/kernel.h"
 #include "linux/modules.h"
-#include "linux/space.h"
+#include "linux/page_faults.h"
 
 #include <string.h>
 
-enum { BUCKET_BITS = 17, AREA_COUNT = 4096, AREA_BYTES = 64 * 1024, MAX_TRACES_AHEAD = 8 };
+enum { BUCKET_BITS = 17, AREA_COUNT = 4096, AREA_BYTES = 64 * 1024, MAX_TRACES_AHEAD = 64 };
 
 static struct trace_entry *_Atomic *buckets;
 /* Entries by where their code lies, so that unloading a library need not go through them all. */
@@ -24,6 +25,8 @@ bool traces_open(void)
     unused = NULL;
     code_map_forget(everywhere);
     buckets = kernel_allocate(sizeof *buckets << BUCKET_BITS);
+    if (buckets)
+        prefault((uintptr_t)buckets, sizeof *buckets << BUCKET_BITS, true);
     return buckets != NULL;
 }
 

@@ -64,8 +64,8 @@ struct edge {
     bool is_cached;
     /* A runtime calls the program back. */
     bool is_callback;
-    /* This library starts a thread for a runtime, in code that serves the runtime. */
-    bool enters_runtime;
+    /* One of this library's wrappers passes a call on, for whoever has called it. */
+    bool is_forwarded;
     struct edge *next;
 };
 

@@ -38,15 +38,16 @@ def test_mpi_calls_back_into_any_library(mpi):
     assert flops_by_region() == {"openmp": 1000, "mpi": 1000}
 
 
-def test_what_mpi_loads_for_itself_is_not_the_programs():
-    program = compile_program("mpicc.mpich", "calls_back.c", "-O2", "-fopenmp", "-DWITH_MPI")
+@pytest.mark.parametrize("mpi", ["mpich", "openmpi"])
+def test_what_mpi_loads_and_unloads_for_itself_is_not_the_programs(mpi):
+    program = compile_program(f"mpicc.{mpi}", "calls_back.c", "-O2", "-fopenmp", "-DWITH_MPI")
     build.run(build.ROOT / "bin" / "roofline-record", "-o", "profile", "--traffic", "off", "--",
-              program, compile_library())
+              program, compile_library(), env={"OMPI_MCA_ess_singleton_isolated": "1"})
     profile, = (json.loads(path.read_text()) for path in Path("profile").glob("*.profile"))
-    counted = [Path(module["path"]).name for module in profile["modules"]
-               if module["path"] and module.get("blocks")]
-    assert "libcalled.so" in counted
-    assert not [name for name in counted if name.startswith(("libhwloc", "libuc", "libmpi"))]
+    counted = {Path(module["path"]).name.split(".")[0] for module in profile["modules"]
+               if module["path"] and module.get("blocks")}
+    assert {"program", "libcalled"} <= counted <= {"program", "libcalled", "libc", "libstdc++",
+                                                   "libroofline_preload"}
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
@@ -64,4 +65,5 @@ def test_a_cancelled_thread_runs_its_destructors_wherever_it_is(regions):
 
 def test_so_does_the_main_thread_at_the_first_cancellation():
     program = compile_program("g++", "cancelled_main.cpp", "-O2")
-    assert [build.run(program, env=EXACT).stdout for _ in range(40)] == ["1\n"] * 40
+    env = {**EXACT, "HWLOC_PLUGINS_PATH": ""}
+    assert [build.run(program, env=env).stdout for _ in range(40)] == ["1\n"] * 40

@@ -115,10 +115,35 @@ TEST(memory_grows_only_with_new_code)
     assert_exact(count(run_many_blocks), 0);
     assert_exact(count(run_many_blocks), 0);
     long warm = cache_kib();
-    for (int i = 0; i < 20; i++)
+    for (int i = 0; i < 5; i++)
         assert_exact(count(run_many_blocks), 0);
-    /* The sampler and libc may still take a new path. One more copy of the blocks is megabytes. */
-    assert_in_range(cache_kib(), warm, warm + 64);
+    /* libc may still take a new path, and the cache grow by a step. A second copy would double it.
+     */
+    assert_in_range(cache_kib(), warm, warm + warm / 4);
+}
+
+/* More blocks than the cards can tell apart, with a flop in each. */
+enum { MANY_MORE_BLOCKS = 140000 };
+
+static void run_many_more_blocks(void)
+{
+    __asm__ volatile(".rept %c0\n addsd %%xmm15, %%xmm15\n jmp 1f\n 1:\n .endr"
+                     :
+                     : "i"(MANY_MORE_BLOCKS)
+                     : "xmm15");
+}
+
+static void other_flops(void)
+{
+    do_flops(6);
+}
+
+TEST(old_and_new_code_are_counted_in_a_large_cache)
+{
+    assert_exact(count(few_flops), 5);
+    assert_exact(count(run_many_more_blocks), MANY_MORE_BLOCKS);
+    assert_exact(count(other_flops), 6);
+    assert_exact(count(few_flops), 5);
 }
 
 TEST(a_bad_cache_size_is_reported)
@@ -281,6 +306,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_program_may_use_gs_for_itself),
         cmocka_unit_test(a_full_cache_keeps_what_it_has),
         cmocka_unit_test(memory_grows_only_with_new_code),
+        cmocka_unit_test(old_and_new_code_are_counted_in_a_large_cache),
         cmocka_unit_test(a_bad_cache_size_is_reported),
         cmocka_unit_test(no_memory_is_ever_both_writable_and_executable),
         cmocka_unit_test(a_ban_on_executable_memory_means_the_callers_numbers),

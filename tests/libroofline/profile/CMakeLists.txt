@@ -9,10 +9,10 @@ set_target_properties(roofline_plugin PROPERTIES
 
 if(OpenMP_C_FOUND)
   add_executable(roofline_marked programs/marked.c)
-  target_link_libraries(roofline_marked PRIVATE roofline::roofline OpenMP::OpenMP_C)
+  target_link_libraries(roofline_marked PRIVATE roofline::roofline OpenMP::OpenMP_C Threads::Threads)
 endif()
 
-add_pytest(roofline.profile.region_file test_region_file.py PROCESSORS 2)
+add_pytest(roofline.profile.region_file test_region_file.py)
 add_pytest(roofline.profile.command test_command.py QUICK)
 add_pytest(roofline.profile.times test_times.py PROCESSORS 2)
 add_pytest(roofline.profile.counts test_counts.py PROCESSORS 2)

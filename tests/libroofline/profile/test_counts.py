@@ -147,6 +147,15 @@ def test_numpy_counts_all_of_a_threaded_dgemm():
     assert flops(profile) == pytest.approx(2 * 400 ** 3, rel=0.02)
 
 
+def test_the_translators_page_faults_are_not_the_programs():
+    command = [sys.executable, "-S", "-c", "import decimal, json"]
+    build.run(*recorder("--times"), *command)
+    build.run(*recorder(*COUNTS), *command)
+    native, counted = (profile.time("page_faults") for profile in profiles())
+    # The code cache alone has some thousands of pages by then.
+    assert counted == pytest.approx(native, abs=500)
+
+
 def test_lammps_prints_the_same():
     need("lmp")
     command = ["lmp", "-in", PROGRAMS / "melt.lammps", "-log", "none", "-var", "cells", "5",

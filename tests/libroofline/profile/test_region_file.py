@@ -126,11 +126,13 @@ def test_each_way_of_waiting_is_told_apart():
 
 
 @pytest.mark.parametrize("sampler", ["perf", "timer"])
-@pytest.mark.parametrize("case, most", [("block", 0), ("block_between", 1)])
-def test_a_thread_that_blocks_signals_is_no_longer_sampled(sampler, case, most):
+@pytest.mark.parametrize("counters", ["manual", "exact"])
+def test_no_wait_is_interrupted_in_a_thread_that_blocks_signals(sampler, counters):
     build.skip_under_sanitizer("thread", "it holds signals back")
-    env = {**MANUAL, "ROOFLINE_WAITING": "on", "ROOFLINE_SAMPLER": sampler}
-    assert int(run_marked(case, env=env).stdout) <= most
+    if counters == "exact":
+        need_exact_counts()
+    env = {"ROOFLINE_COUNTERS": counters, "ROOFLINE_WAITING": "on", "ROOFLINE_SAMPLER": sampler}
+    assert run_marked("block", env=env).stdout.splitlines() == ["0 1", "1 1", "1 1"] * 4
 
 
 def test_an_idle_thread_of_a_forced_team_waits_in_openmp():

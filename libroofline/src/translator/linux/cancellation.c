@@ -37,7 +37,7 @@ static bool can_be_unwound(const struct context *context, const void *machine_st
     if (context->is_in_syscall)
         return signal_is_at_syscall(machine_state);
     uintptr_t pc = signal_pc(machine_state);
-    return !cache_holds(pc) && !gate_holds(pc) && !context_gate_frame(context);
+    return !cache_holds(pc) && !gate_holds(pc) && !context_is_in_gate(context);
 }
 
 bool cancellation_may_proceed(struct context *context, bool is_at_fault_point, siginfo_t *info,

@@ -1,6 +1,7 @@
 #include "code_file.h"
 
 #include "file_io.h"
+#include "page_faults.h"
 #include "space.h"
 
 #include <errno.h>
@@ -10,7 +11,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { FIRST_BYTES = 256 * 1024, GAP_BYTES = 16 << 20, MAX_PLACES_TRIED = 4 };
+enum { FIRST_BYTES = PAGE_BYTES, GAP_BYTES = 16 << 20, MAX_PLACES_TRIED = 4 };
 
 size_t code_file_allowed_size(size_t size)
 {
@@ -95,11 +96,14 @@ bool code_file_open(struct code_file *file, size_t max_size, struct reason *why_
     return is_mapped;
 }
 
-static bool grow_view(uintptr_t view, size_t *size, size_t new_size)
+static bool grow_view(uintptr_t view, size_t *size, size_t new_size, bool is_writable)
 {
-    if (*size < new_size && KERNEL(mremap, view, *size, new_size, 0) < 0)
+    if (new_size <= *size)
+        return true;
+    if (KERNEL(mremap, view, *size, new_size, 0) < 0)
         return false;
-    *size = *size < new_size ? new_size : *size;
+    prefault(view + *size, new_size - *size, is_writable);
+    *size = new_size;
     return true;
 }
 
@@ -108,8 +112,8 @@ bool code_file_grow(struct code_file *file, size_t size)
     if (size <= file->runnable_size)
         return true;
     size = space_next_size(size) < file->max_size ? space_next_size(size) : file->max_size;
-    return grow_view(file->writable, &file->writable_size, size) &&
-           grow_view(file->runnable, &file->runnable_size, size);
+    return grow_view(file->writable, &file->writable_size, size, true) &&
+           grow_view(file->runnable, &file->runnable_size, size, false);
 }
 
 void code_file_stop_writing(const struct code_file *file)

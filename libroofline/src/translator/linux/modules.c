@@ -1,6 +1,7 @@
 #include "modules.h"
 
 #include "kernel.h"
+#include "page_faults.h"
 #include "translator/cache.h"
 
 #include <link.h>
@@ -87,7 +88,9 @@ const struct module *module_learn(const struct elf_image *image, const char *pat
         return known;
     found.index = found.older ? found.older->index + 1 : 0;
     found.plt_slots = elf_image_plt_slots(image);
+    long mark = page_faults_mark();
     found.role = elf_image_role(image);
+    page_faults_report_since(mark);
     struct entry *entry = cache_keep(&(struct entry){.module = found}, sizeof *entry);
     if (!entry || !keep_names(entry, image, path))
         return NULL;
@@ -137,14 +140,14 @@ static void mark_linked_by_program(struct entry *entry)
         mark_linked_by_program(entry_named(entry->needed[i]));
 }
 
-bool module_is_toolchains(const struct module *module)
+/* Compilers link these into anything, so to need one says nothing of whom a library serves. */
+static bool is_toolchains(const struct entry *entry)
 {
-    const char *name = ((const struct entry *)module)->name;
     static const char *const prefixes[] = {"libc.",  "libm.",      "libmvec.",    "libdl.",
                                            "librt.", "libpthread", "libgcc_s.",   "libstdc++",
                                            "libc++", "libatomic.", "libgfortran", "libquadmath"};
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
-        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+        if (strncmp(entry->name, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
     return false;
 }
@@ -156,8 +159,7 @@ static bool is_plugin_of_serving(const struct entry *entry)
         return false;
     for (size_t i = 0; i < entry->needed_count; i++) {
         const struct entry *needed = entry_named(entry->needed[i]);
-        if (needed && needed->serves_runtime && !is_runtime(needed) &&
-            !module_is_toolchains(&needed->module))
+        if (needed && needed->serves_runtime && !is_runtime(needed) && !is_toolchains(needed))
             return true;
     }
     return false;

@@ -25,9 +25,6 @@ bool module_serves_runtime(const struct module *module);
 /* The same without the lock, and so without regard to modules that came after the last call. */
 bool module_is_known_to_serve(const struct module *module);
 
-/* Compilers link these into anything, so to need one says nothing of whom a library serves. */
-bool module_is_toolchains(const struct module *module);
-
 /* The rest are for code that is out of the cache, where libc may be called. */
 
 void modules_learn_all(void);

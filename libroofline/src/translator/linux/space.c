@@ -1,5 +1,7 @@
 #include "space.h"
 
+#include "page_faults.h"
+
 #include <link.h>
 #include <stdatomic.h>
 
@@ -59,6 +61,17 @@ bool space_grow(struct space *space, size_t size)
     if ((uintptr_t)added != end)
         return false;
     space->size = size;
+    return true;
+}
+
+bool space_grow_resident(struct space *space, size_t size)
+{
+    size_t old_size = space->size;
+    if (size <= old_size)
+        return true;
+    if (!space_grow(space, size))
+        return false;
+    prefault(space->start + old_size, space->size - old_size, true);
     return true;
 }
 

@@ -18,6 +18,9 @@ struct space {
 bool space_open(struct space *space, size_t size);
 bool space_grow(struct space *space, size_t size);
 
+/* As space_grow(), for memory that is filled from its start. */
+bool space_grow_resident(struct space *space, size_t size);
+
 /* Maps at the start of a free slot, or failing that anywhere. A failure is a negative errno. */
 long space_map(size_t size, int protection, int flags, int fd);
 

@@ -84,6 +84,7 @@ static long make(struct context *context, const struct syscall *call, uintptr_t 
         call->number == SYS_execveat)
         clients_on_process_end(context);
     context->syscalls_begun++;
+    context->syscall = *call;
     context->is_in_syscall = true;
     long result = machine_syscall_in_place(call, next);
     context->is_in_syscall = false;
@@ -126,4 +127,14 @@ enum syscall_outcome syscall_make(struct context *context, struct gate_frame *fr
     }
     frame_end_syscall(frame, make(context, &call, next), next);
     return SYSCALL_MADE;
+}
+
+bool translator_interrupted_syscall(const void *machine_state, long *number)
+{
+    const struct context *context = translator_context();
+    if (!context || !context->is_in_syscall)
+        return false;
+    *number = context->syscall.number;
+    /* A handler that runs natively may have interrupted that call, and be making its own. */
+    return signal_has_arguments_of(machine_state, &context->syscall);
 }

@@ -19,7 +19,7 @@ static counter_id add_counter(struct trace_builder *builder, enum counter_kind k
         .trace = builder->trace, .first = (uint16_t)first, .end = (uint16_t)end, .kind = kind});
     builder->code.failed |= counter == NO_COUNTER;
     if (card_offset(counter) != builder->marked_card)
-        emit_store_byte(&builder->code, card_offset(counter), 1);
+        emit_store_byte(&builder->code, card_offset(counter), CARD_MARKED);
     builder->marked_card = card_offset(counter);
     return counter;
 }
@@ -27,7 +27,7 @@ static counter_id add_counter(struct trace_builder *builder, enum counter_kind k
 void emit_trace_mark(struct trace_builder *builder)
 {
     builder->marked_card = card_offset((counter_id)translator_counter_count());
-    emit_store_byte(&builder->code, builder->marked_card, 1);
+    emit_store_byte(&builder->code, builder->marked_card, CARD_MARKED);
 }
 
 /* Blocks */
@@ -49,7 +49,7 @@ void emit_count_marked(struct emitter *code, counter_id counter, ZydisRegister d
 
 void emit_count_anywhere(struct emitter *code, counter_id counter, ZydisRegister dead)
 {
-    emit_store_byte(code, card_offset(counter), 1);
+    emit_store_byte(code, card_offset(counter), CARD_MARKED);
     emit_count_marked(code, counter, dead);
 }
 

@@ -123,9 +123,9 @@ void frame_abandon(struct context *context, const struct gate_frame *frame)
     atomic_compare_exchange_strong(&context->machine.vectors_owner, &frame, NULL);
 }
 
-const struct gate_frame *context_gate_frame(const struct context *context)
+bool context_is_in_gate(const struct context *context)
 {
-    return context->machine.vectors_owner;
+    return context->machine.vectors_owner != NULL;
 }
 
 bool gate_holds(uintptr_t pc)
@@ -178,6 +178,16 @@ bool signal_is_at_syscall(const void *machine_state)
     const greg_t *registers = ((const ucontext_t *)machine_state)->uc_mcontext.gregs;
     return registers[REG_RCX] == registers[REG_RIP] ||
            registers[REG_RCX] == registers[REG_RIP] + SYSCALL_BYTES;
+}
+
+bool signal_has_arguments_of(const void *machine_state, const struct syscall *call)
+{
+    static const int in_order[] = {REG_RDI, REG_RSI, REG_RDX, REG_R10, REG_R8, REG_R9};
+    const greg_t *registers = ((const ucontext_t *)machine_state)->uc_mcontext.gregs;
+    for (size_t i = 0; i < sizeof in_order / sizeof *in_order; i++)
+        if ((uint64_t)registers[in_order[i]] != call->arguments[i])
+            return false;
+    return true;
 }
 
 void signal_restore_registers(void *machine_state, struct context *context,

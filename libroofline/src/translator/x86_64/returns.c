@@ -5,6 +5,7 @@
 #include "lookup.h"
 #include "translator/arch.h"
 #include "translator/context.h"
+#include "translator/linux/page_faults.h"
 
 enum { TABLE_ENTRIES = UINT16_MAX + 1 };
 
@@ -24,6 +25,7 @@ bool returns_open(void)
     if (!space_open(&space, MODE_COUNT * sizeof *tables) || space.start % sizeof *tables != 0)
         return false;
     tables = at_address(space.start);
+    prefault(space.start, space.size, true);
     for (int mode = 0; mode < MODE_COUNT; mode++) {
         struct emitter code = fragment_begin(LANDING_ALIGNMENT);
         emit_miss(&code, EXIT_RETURN_MISSED, mode, 0);

@@ -1,6 +1,7 @@
 #include "trace_builder.h"
 
 #include "fragment.h"
+#include "translator/traces.h"
 
 #include <string.h>
 
@@ -55,12 +56,24 @@ void emit_client_exit(struct trace_builder *builder)
     emit_exit(&builder->code, EXIT_CLIENT, builder->trace->place, 0);
 }
 
+/* A link to a copy that exists needs no exit. Only the dispatcher can vouch for other code. */
+static void finish_link(struct trace_builder *builder, struct link link)
+{
+    bool is_nearby =
+        builder->superblock && span_holds(builder->superblock->stable_around, link.place.address);
+    const struct trace_entry *to = is_nearby ? traces_find(link.place) : NULL;
+    if (to)
+        emit_aim(&builder->code, link.branch, to->entry_pc);
+    else
+        emit_exit_of_link(&builder->code, link);
+}
+
 bool builder_finish(struct trace_builder *builder)
 {
     struct emitter *code = &builder->code;
     struct translation *translation = builder->translation;
     for (size_t i = 0; i < builder->link_count; i++)
-        emit_exit_of_link(code, builder->links[i]);
+        finish_link(builder, builder->links[i]);
     const struct superblock *superblock = builder->superblock;
     if (superblock && builder->link_count == 1 && !superblock->is_loop &&
         superblock->instructions[superblock->count - 1].flow != FLOW_BRANCH &&

@@ -5,12 +5,15 @@
 
 #include <omp.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/select.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -72,32 +75,89 @@ static void wait_in_each_way(void)
     roofline_sampling_stop(NULL, "faults");
 }
 
-/* Prints how many waits were interrupted, in a thread that takes signals only while it waits. */
-static void poll_after_work(bool blocks_in_regions)
+/* Waits that take signals, in a thread that takes none otherwise. Each is true if it ends well. */
+
+static sigset_t all_signals, no_signals;
+static volatile sig_atomic_t has_rung;
+
+static bool wait_in_ppoll(void)
 {
-    sigset_t all, none;
-    sigfillset(&all);
-    sigemptyset(&none);
-    int interrupted = 0;
-    for (int round = 0; round < 4; round++) {
-        sigprocmask(SIG_SETMASK, blocks_in_regions ? &all : &none, NULL);
-        roofline_sampling_start(0, 0, 0);
+    return ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000}, &no_signals) == 0;
+}
+
+static bool wait_in_pselect(void)
+{
+    return pselect(0, NULL, NULL, NULL, &(struct timespec){.tv_nsec = 1000}, &no_signals) == 0;
+}
+
+static bool wait_in_epoll(void)
+{
+    return epoll_pwait(epoll_create1(0), &(struct epoll_event){0}, 1, 1, &no_signals) == 0;
+}
+
+static void ring(int signal_number)
+{
+    (void)signal_number;
+    has_rung = true;
+}
+
+static bool wait_in_sigsuspend(void)
+{
+    has_rung = false;
+    signal(SIGALRM, ring);
+    ualarm(2000, 0);
+    sigsuspend(&no_signals);
+    return has_rung;
+}
+
+enum blocking { BLOCKS_FROM_THE_START, BLOCKS_IN_A_REGION, BLOCKS_AFTER_A_REGION, BLOCKING_COUNT };
+
+struct waiter {
+    bool (*wait)(void);
+    enum blocking blocking;
+};
+
+static bool is_sample_pending(void)
+{
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGURG);
+}
+
+static void *work_and_wait(void *argument)
+{
+    const struct waiter *waiter = argument;
+    bool is_sampled = waiter->blocking != BLOCKS_FROM_THE_START;
+    pthread_sigmask(SIG_SETMASK, is_sampled ? &no_signals : &all_signals, NULL);
+    roofline_sampling_start(0, 0, 0);
+    if (waiter->blocking != BLOCKS_IN_A_REGION)
         roofline_sampling_stop(NULL, "brief");
-        sigprocmask(SIG_SETMASK, &all, NULL);
-        work_for(compute, 10);
-        interrupted += ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000}, &none) < 0;
+    pthread_sigmask(SIG_SETMASK, &all_signals, NULL);
+    for (int round = 0; round < (is_sampled ? 1000 : 2) && !is_sample_pending(); round++)
+        work_for(compute, 5);
+    printf("%d ", is_sample_pending());
+    printf("%d\n", waiter->wait());
+    if (waiter->blocking == BLOCKS_IN_A_REGION)
+        roofline_sampling_stop(NULL, "waits");
+    return NULL;
+}
+
+/* Prints, for each way to wait and to block, whether a sample was pending and the wait ended well.
+ */
+static void wait_with_signals_blocked(void)
+{
+    bool (*const waits[])(void) = {wait_in_ppoll, wait_in_pselect, wait_in_epoll,
+                                   wait_in_sigsuspend};
+    sigfillset(&all_signals);
+    sigemptyset(&no_signals);
+    pthread_sigmask(SIG_SETMASK, &all_signals, NULL);
+    for (size_t i = 0; i < sizeof waits / sizeof *waits; i++) {
+        for (enum blocking blocking = 0; blocking < BLOCKING_COUNT; blocking++) {
+            struct waiter waiter = {waits[i], blocking};
+            pthread_t thread;
+            if (pthread_create(&thread, NULL, work_and_wait, &waiter) == 0)
+                pthread_join(thread, NULL);
+        }
     }
-    printf("%d\n", interrupted);
-}
-
-static void block_always(void)
-{
-    poll_after_work(true);
-}
-
-static void block_between_regions(void)
-{
-    poll_after_work(false);
 }
 
 static void use_teams(void)
@@ -125,8 +185,7 @@ int main(int argc, char **argv)
                  {"exit", exit_without_fini},
                  {"fork", fork_inside_a_region},
                  {"wait", wait_in_each_way},
-                 {"block", block_always},
-                 {"block_between", block_between_regions},
+                 {"block", wait_with_signals_blocked},
                  {"teams", use_teams}};
     roofline_sampling_init("table", argc > 2, ROOFLINE_MACHINE);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
