@@ -82,11 +82,15 @@ else()
   hpcprobes_summary("  Python tests" OFF "no python3 has numpy and pytest")
 endif()
 
+if(TARGET roofline)
+  get_target_property(has_exact_counts roofline ROOFLINE_HAVE_EXACT)
+endif()
 file(GENERATE OUTPUT "${HPCPROBES_ROOT_BINARY_DIR}/tests/build.json" CONTENT "{
   \"root\": \"${HPCPROBES_ROOT_BINARY_DIR}\",
   \"version\": \"${HPCPROBES_VERSION}\",
   \"libdir\": \"${CMAKE_INSTALL_LIBDIR}\",
   \"sanitize\": \"${HPCPROBES_SANITIZE}\",
+  \"exact\": $<IF:$<BOOL:${has_exact_counts}>,true,false>,
   \"cmake\": \"${CMAKE_COMMAND}\",
   \"cc\": \"${CMAKE_C_COMPILER}\",
   \"fortran\": \"$<$<BOOL:${HPCPROBES_HAVE_FORTRAN}>:${CMAKE_Fortran_COMPILER}>\",

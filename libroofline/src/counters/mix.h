@@ -8,7 +8,9 @@
 
 /* Every member is a uint64_t, or an array of them. */
 struct mix {
-    uint64_t instructions;
+    uint64_t instructions, branches, indirect_branches;
+    /* Those whose elements are counted as they run, so gathers and strings too. */
+    uint64_t masked_instructions;
     uint64_t flops[FLOP_KIND_COUNT][PRECISION_COUNT][WIDTH_COUNT];
     /* The instructions that do those flops. */
     uint64_t arithmetic[FLOP_KIND_COUNT];
@@ -32,6 +34,11 @@ static inline void mix_add_runs(struct mix *mix, const struct cost *cost, uint64
     const struct amounts *lane =
         cost->access_width == WIDTH_SCALAR ? &cost->fixed : &cost->per_element;
     mix->instructions += runs;
+    mix->branches += cost->branch != BRANCH_NONE ? runs : 0;
+    mix->indirect_branches += cost->branch == BRANCH_INDIRECT ? runs : 0;
+    const struct amounts *element = &cost->per_element;
+    mix->masked_instructions +=
+        element->flops || element->bytes_loaded || element->bytes_stored ? runs : 0;
     mix_add_amounts(mix, cost, cost->fixed, runs);
     mix->arithmetic[cost->kind] += cost->fixed.flops || cost->per_element.flops ? runs : 0;
     mix->loads[cost->access_width] += cost->fixed.bytes_loaded || lane->bytes_loaded ? runs : 0;

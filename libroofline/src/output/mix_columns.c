@@ -16,6 +16,9 @@ const char *const mix_column_names[MIX_COLUMN_COUNT] = {
     [MIX_ADD_INSTRUCTIONS] = "add_instructions",
     [MIX_DIVIDE_INSTRUCTIONS] = "divide_instructions",
     [MIX_SQRT_INSTRUCTIONS] = "sqrt_instructions",
+    [MIX_BRANCHES] = "branches",
+    [MIX_INDIRECT_BRANCHES] = "indirect_branches",
+    [MIX_MASKED_INSTRUCTIONS] = "masked_instructions",
 };
 
 static uint64_t lanes_of(enum precision precision, enum width width)
@@ -47,6 +50,9 @@ static void add_flops(const struct mix *mix, enum flop_kind kind, uint64_t colum
 void mix_add_to_columns(const struct mix *mix, uint64_t columns[MIX_COLUMN_COUNT])
 {
     columns[MIX_INSTRUCTIONS] += mix->instructions;
+    columns[MIX_BRANCHES] += mix->branches;
+    columns[MIX_INDIRECT_BRANCHES] += mix->indirect_branches;
+    columns[MIX_MASKED_INSTRUCTIONS] += mix->masked_instructions;
     columns[MIX_BYTES] += mix->bytes_loaded + mix->bytes_stored;
     columns[MIX_STORED_BYTES] += mix->bytes_stored;
     for (enum width width = 0; width < WIDTH_COUNT; width++) {

@@ -14,6 +14,9 @@ enum precision { PRECISION_HALF, PRECISION_SINGLE, PRECISION_DOUBLE, PRECISION_C
 /* Of a vector, in bits. An access of up to 8 bytes is scalar. */
 enum width { WIDTH_SCALAR, WIDTH_128, WIDTH_256, WIDTH_512, WIDTH_COUNT };
 
+/* A return is indirect too. */
+enum branch_kind { BRANCH_NONE, BRANCH_DIRECT, BRANCH_INDIRECT };
+
 struct amounts {
     uint16_t flops, bytes_loaded, bytes_stored;
 };
@@ -25,7 +28,9 @@ struct cost {
     /* An enum flop_kind, precision and width, where there are flops. */
     uint8_t kind, precision, width;
     /* The enum width of its loads and stores. A gather has its elements'; a string moves lines. */
-    uint8_t access_width;
+    uint8_t access_width : 4;
+    /* An enum branch_kind. */
+    uint8_t branch : 4;
 };
 
 #endif

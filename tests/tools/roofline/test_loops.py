@@ -121,6 +121,27 @@ def test_functions_add_up_to_the_whole_of_a_program_that_is_not_ours():
     assert in_blas == pytest.approx(2 * 300**3, 0.1)
 
 
+def test_the_instructions_that_make_counting_slow_are_counted():
+    """A second pass is judged by these. Each round has a call, a return, a branch and a string."""
+    if not build.CONFIG["exact"]:
+        pytest.skip("needs the exact counter")
+    Path("rounds.s").write_text("""
+        .globl main
+        main:   mov $1000, %edx
+        1:      call copy; dec %edx; jnz 1b
+                xor %eax, %eax; ret
+        copy:   lea -64(%rsp), %rdi; mov %rsp, %rsi; mov $8, %ecx; rep movsb; ret
+        .section .note.GNU-stack, "", @progbits
+        """)
+    build.run(build.program("roofline-record"), "-o", "p", compiled("gcc", "rounds.s"))
+    [entry] = (json.loads(path.read_text()) for path in Path("p").glob("*.profile"))
+    [blocks] = (each["blocks"] for each in entry["modules"] if each["path"] == entry["program"])
+    columns = entry["columns"]["blocks"]
+    # The start-up code has a few more.
+    assert [sum(blocks[columns.index(name)::len(columns)]) // 100 for name in (
+        "branches", "indirect_branches", "masked_instructions")] == [30, 10, 10]
+
+
 def test_without_lines_or_symbols_there_are_offsets_and_a_debug_file_brings_them_back():
     compiled("gcc")
     symbols = build.run("nm", "program").stdout
@@ -180,6 +201,13 @@ def test_a_static_wrapper_may_start_a_program_with_regions():
         int main(int argc, char **argv) { return execv(argv[1], argv + 1); }""")
     wrapped = profiled(compiled("gcc", "wrapper.c", "-static"), build.program("roofline_regions"))
     assert wrapped["regions"][0]["flops"] > 0
+
+
+def test_behind_env_a_static_wrapper_need_not_name_its_program():
+    Path("wrapper.c").write_text(f"""#include <unistd.h>
+        int main(int argc, char **argv) {{ return execv("{compiled("gcc")}", argv); }}""")
+    found = profiled("env", compiled("gcc", "wrapper.c", "-static", name="wrapper"))
+    assert flops_of_functions(found)["triad"] == 2 * LENGTH * STEPS
 
 
 def test_a_static_program_is_refused_before_it_runs():

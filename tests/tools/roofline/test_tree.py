@@ -12,9 +12,9 @@ from tables import G, four_cores, report, row, table
 
 
 def entry(label, parent=None, seconds=1, flops=0, calls=1, **keys):
-    sums = {"ns": seconds * G, "flops": flops, "bytes": 8 * flops}
+    sums = {"ns": round(seconds * G), "flops": flops, "bytes": 8 * flops}
     return {"label": label, "parent": parent, "kind": "thread", "calls": calls, **sums,
-            "threads": [{**sums, "time": {"compute_ns": seconds * G}}], **keys}
+            "threads": [{**sums, "time": {"compute_ns": sums["ns"]}}], **keys}
 
 
 def described(path, *entries, kind="EXACT", threads=1, **keys):
@@ -70,15 +70,30 @@ def test_a_region_that_waits_is_not_blamed_on_memory():
     assert brief["regions"][0]["bound"] is None
 
 
-@pytest.mark.parametrize("seconds, recorded, taken", [
-    (4, 0, True), (1, 0, False), (1, 50, False), (1, 100, True), (30, 0, False)])
-def test_a_second_pass_that_did_other_work_is_noticed(seconds, recorded, taken):
-    traffic = {"accesses": 100, "recorded_accesses": recorded}
-    found = answer(described("t", entry("r", None, 8, G, traffic=traffic)),
-                   times=[described("u", entry("r", None, seconds), kind="APP")])
-    assert found["regions"][0]["seconds"] == (seconds if taken else 8)
-    assert found["region_tree"][0]["seconds"] == (seconds if taken else 8)
-    assert any("did other work" in warning for warning in found["warnings"]) != taken
+LOOPS = {"branches": G, "indirect_branches": 0, "masked_instructions": 0}
+CALLS = {**LOOPS, "indirect_branches": G}
+OTHER, CHECK = "did other work", "check that both passes"
+
+
+@pytest.mark.parametrize("first, second, mix, recorded, said", [
+    (8, 7, LOOPS, 0, None), (8, 4, LOOPS, 0, CHECK), (8, 3, LOOPS, 0, OTHER),
+    (8, 4, CALLS, 0, None), (8, 1, CALLS, 0, OTHER), (8, 2, None, 0, None),
+    (8, 4, LOOPS, G, None), (8, 1, LOOPS, 2 * G, None), (8, 0.1, LOOPS, 2 * G, OTHER),
+    (8, 15, LOOPS, 0, CHECK), (8, 30, LOOPS, 0, OTHER),
+    (0.03, 0.004, LOOPS, 0, None), (0.004, 0.024, LOOPS, 0, None)])
+def test_a_second_pass_that_did_other_work_is_noticed(first, second, mix, recorded, said):
+    traffic = {"accesses": 2 * G, "recorded_accesses": recorded}
+    found = answer(described("t", entry("r", None, first, G, mix=mix, traffic=traffic)),
+                   times=[described("u", entry("r", None, second), kind="APP")])
+    kept = first if said == OTHER else second
+    assert [found[key][0]["seconds"] for key in ("regions", "region_tree")] == approx([kept] * 2)
+    assert [said in warning for warning in found["warnings"]] == [True] * bool(said)
+
+
+def test_hardware_counters_explain_no_difference_between_passes():
+    found = answer(described("t", entry("r", None, 8, G), kind="PAPI"),
+                   times=[described("u", entry("r", None, 3), kind="APP")])
+    assert OTHER in found["warnings"][0]
 
 
 def test_a_partial_row_has_its_real_source():
@@ -136,5 +151,5 @@ def test_a_real_serial_body_in_a_forced_region(marked):
 
 
 def test_a_real_restart_from_a_checkpoint(marked):
-    regions, warnings = marked("restart", options=["--two-pass"])
+    regions, warnings = marked("restart", options=["--two-pass", "--traffic", "off"])
     assert regions["solve"]["timed_while_counting"] and "did other work" in "".join(warnings)

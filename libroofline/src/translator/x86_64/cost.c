@@ -295,6 +295,19 @@ static enum width width_of(unsigned bits)
                          : WIDTH_SCALAR;
 }
 
+static enum branch_kind branch_kind_of(const struct instruction *instruction)
+{
+    switch (instruction->flow) {
+    case FLOW_BRANCH:
+    case FLOW_JUMP:
+    case FLOW_CALL:
+    case FLOW_RETURN:
+        return instruction_is_direct(instruction) ? BRANCH_DIRECT : BRANCH_INDIRECT;
+    default:
+        return BRANCH_NONE;
+    }
+}
+
 struct cost instruction_cost(const struct instruction *instruction)
 {
     if (is_hint(&instruction->decoded))
@@ -306,7 +319,8 @@ struct cost instruction_cost(const struct instruction *instruction)
                         .kind = arithmetic.kind,
                         .precision = arithmetic.precision,
                         .width = width_of(arithmetic.lanes * arithmetic.lane_bits),
-                        .access_width = width_of(memory ? memory->size : 0)};
+                        .access_width = width_of(memory ? memory->size : 0),
+                        .branch = branch_kind_of(instruction)};
     if (elements.bytes > 0) {
         cost.per_element.bytes_loaded = cost.fixed.bytes_loaded ? elements.bytes : 0;
         cost.per_element.bytes_stored = cost.fixed.bytes_stored ? elements.bytes : 0;

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from typing import DefaultDict, Dict, Iterable, List, Mapping, NamedTuple, Optional, Sequence
 
-from hpcprobes.reporting.units import number, percent, si
+from hpcprobes.reporting.units import number, percent
 
 # A thread's or a region's `time`, as the library writes it.
 Time = Mapping[str, int]
@@ -16,9 +16,6 @@ _HELPER = 0.05
 _SHORTEST_NS = 200_000_000
 _NOTABLE_SHARE = 0.1
 _NOTABLE_PROCESSORS = 0.75
-# Without the time of translation, counted code takes 0.6 to 3.5 times its native time, and up to 10
-# times while it records its addresses for the cache model. These leave a margin for noise.
-_NOISIEST, _SLOWEST_COUNTING, _SLOWEST_RECORDING = 2.2, 4.5, 12.0
 
 
 def on_cpu(time: Time) -> int:
@@ -79,14 +76,3 @@ def busy_machine(loads: Sequence[Load], has_all_ranks: bool) -> Optional[str]:
         return (f"the machine was busy: other work kept {number(others, 2)} processors in use "
                 "during the run, so rates may be too low")
     return None
-
-
-def other_work(counted: Time, clean: Time, traffic: Optional[Mapping[str, int]]) -> Optional[str]:
-    """How a second pass differs from the first, if that is more than counting can explain."""
-    first, second = counted.get("compute_ns", 0), clean.get("compute_ns", 0)
-    traffic = traffic or {}
-    recorded = traffic.get("recorded_accesses", 0) / (traffic.get("accesses") or 1)
-    slowest = max(_SLOWEST_COUNTING, _SLOWEST_RECORDING * recorded)
-    if max(first, second) < _SHORTEST_NS // 10 or first / slowest <= second <= _NOISIEST * first:
-        return None
-    return f"it computed for {si(second / 1e9, 's')}, and the first for {si(first / 1e9, 's')}"

@@ -2,29 +2,23 @@
 
 from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 
-import numpy as np
-
 from hpcprobes.reporting import progress
-from hpcprobes.reporting.units import counted, percent
 from hpcprobes.roofline import waiting
 from hpcprobes.roofline.limits.ceilings import Machine
 from hpcprobes.roofline.limits.figures import Figures
 from hpcprobes.roofline.limits.verdict import Assessment, assess
 from hpcprobes.roofline.profile.code import Code, Structure, find_code
-from hpcprobes.roofline.profile.files import Module
 from hpcprobes.roofline.profile.flow import build_flow
 from hpcprobes.roofline.profile.functions import Functions
-from hpcprobes.roofline.profile.merge import OFFSET_BITS, Pass, Profile
+from hpcprobes.roofline.profile.merge import Profile
 from hpcprobes.roofline.profile.overview import Overview, overview_of, warnings_of
+from hpcprobes.roofline.profile.passes import compare_passes
 from hpcprobes.roofline.profile.sums import BlockFigures
 from hpcprobes.roofline.profile.symbols import SymbolStore
 from hpcprobes.roofline.regions.merge import Team
 
 # With fewer, a time may be a quarter off, and so would be any rate.
 FEWEST_SAMPLES = 16
-# Two passes over the same work have more than this share of their time in the same places.
-_LEAST_OVERLAP = 0.5
-_PAGE_BITS = 12
 
 
 class ProfiledCode(NamedTuple):
@@ -73,33 +67,6 @@ class ProfileFindings(NamedTuple):
     hot_spots: List[CodeFinding]
 
 
-def _time_by_page(run: Pass) -> Dict[int, float]:
-    """Shares of the program's own work. Counting may move a sample, but not far."""
-    own = run.samples.column("within") == 0
-    pages, of_row = np.unique(run.samples.column("address")[own] >> _PAGE_BITS, return_inverse=True)
-    ns = np.bincount(of_row, run.samples.column("ns")[own], len(pages))
-    enough = run.samples.column("samples")[own].sum() >= 10 * FEWEST_SAMPLES and ns.any()
-    return dict(zip(pages.tolist(), (ns / ns.sum()).tolist())) if enough else {}
-
-
-def _other_work(counts: Pass, times: Pass, modules: Sequence[Module]) -> Optional[str]:
-    first, second = overview_of(counts), overview_of(times)
-    if first.ranks != second.ranks:
-        return f"it had {counted(second.ranks, 'rank')}, and the first had {first.ranks:,}"
-    known = {modules[index] for index in np.unique(counts.blocks.column("address") >> OFFSET_BITS)}
-    paths = {module.path for module in known}
-    for index in np.unique(times.samples.column("address") >> OFFSET_BITS).tolist():
-        if modules[index].path in paths and modules[index] not in known:
-            return f"{modules[index].path} changed between the two"
-    before, after = _time_by_page(counts), _time_by_page(times)
-    overlap = sum(min(share, after.get(page, 0.0)) for page, share in before.items())
-    if before and after and overlap < _LEAST_OVERLAP:
-        return f"only {percent(overlap)} of its time was spent where the first's was"
-    traffic = counts.traffic and dict(zip(counts.traffic.names[1:],
-                                          counts.traffic.rows[:, 1:].sum(axis=0).tolist()))
-    return waiting.other_work(first.time, second.time, traffic)
-
-
 def find_structure(profile: Profile, store: SymbolStore) -> Optional[ProfiledCode]:
     """None if the profile has no process."""
     counts, timed = profile.counts, profile.times or profile.counts
@@ -107,9 +74,9 @@ def find_structure(profile: Profile, store: SymbolStore) -> Optional[ProfiledCod
         return None
     progress.step("finding functions and loops")
     warnings = []
-    if counts and profile.times and (how := _other_work(counts, timed, profile.modules)):
-        warnings.append(f"the first pass's times are kept: the second did other work, as {how}")
-        timed = counts
+    if counts and profile.times and (difference := compare_passes(counts, timed, profile.modules)):
+        warnings.append(difference.warning())
+        timed = counts if difference.is_certain else timed
     overview = overview_of(timed)
     counted_run = counts and (overview if timed is counts else overview_of(counts))
     flow = build_flow(counts, timed.samples.column("address"))

@@ -1,6 +1,6 @@
 """Each marked region with its verdict."""
 
-from typing import Dict, List, NamedTuple, Optional, Tuple
+from typing import Dict, Iterator, List, NamedTuple, Optional, Tuple
 
 from hpcprobes.reporting.units import counted
 from hpcprobes.roofline import waiting
@@ -11,6 +11,7 @@ from hpcprobes.roofline.regions import tree
 from hpcprobes.roofline.regions.details import Details, Label
 from hpcprobes.roofline.regions.measurement import Measurement
 from hpcprobes.roofline.regions.merge import Region
+from hpcprobes.roofline.second_pass import Difference, difference_in_time
 
 # In seconds: a region's shares of waiting say little below this.
 SHORTEST_SAMPLED = 0.016
@@ -33,16 +34,25 @@ class Finding(NamedTuple):
 
 
 def _difference(region: Region, label: Optional[Label], times: Measurement,
-                clean: Optional[Region]) -> Optional[str]:
-    """Why the second pass's times won't do for this region, if they won't."""
+                clean: Optional[Region]) -> Optional[Difference]:
     if (not clean or clean.may_be_slowed
             or (clean.calls, clean.ranks) != (region.calls, region.ranks)
             or abs(clean.threads - region.threads) > 0.25 * region.threads):
-        return "the second differed in calls, ranks or threads, or was counting too"
+        return Difference("the second differed in calls, ranks or threads, or was counting too")
     second = times.details.labels.get(region.name)
-    how = waiting.other_work(label.time, second.time, label.traffic) if (
-        label and second and waiting.on_cpu(label.time) and waiting.on_cpu(second.time)) else None
-    return how and f"the second did other work, as {how}"
+    if not (label and second and waiting.on_cpu(label.time) and waiting.on_cpu(second.time)):
+        return None
+    return difference_in_time(label.time, second.time, region.may_be_slowed, label.mix,
+                              label.traffic)
+
+
+def _warnings(differences: Dict[str, Difference]) -> Iterator[str]:
+    """One for each kind, with its first region as the example."""
+    for is_certain in True, False:
+        names = [name for name, each in differences.items() if each.is_certain == is_certain]
+        if names:
+            yield differences[names[0]].warning(
+                f" for {counted(len(names), 'region')}, such as \"{names[0]}\"")
 
 
 def _figures(region: Region, label: Optional[Label], timed: Optional[Label], details: Details,
@@ -63,14 +73,14 @@ def judge_regions(counts: Measurement, times: Optional[Measurement], machine: Op
     cleans = {region.name: region for region in times.regions} if times else {}
     findings = []
     retimed: Dict[str, Details] = {}
-    kept: Dict[str, str] = {}
+    differences: Dict[str, Difference] = {}
     for region in counts.regions:
         name, clean = region.name, cleans.get(region.name)
         timed = label = counts.details.labels.get(name)
-        difference = times and _difference(region, label, times, clean)
+        difference = _difference(region, label, times, clean) if times else None
         if difference:
-            kept[name] = difference
-        elif times and clean:
+            differences[name] = difference
+        if times and clean and not (difference and difference.is_certain):
             retimed[name], timed = times.details, times.details.labels.get(name)
             region = region._replace(
                 seconds=clean.seconds, teams=clean.teams, timed_work=clean.work,
@@ -81,11 +91,9 @@ def judge_regions(counts: Measurement, times: Optional[Measurement], machine: Op
         # A few samples, or the translator's own page faults, would pass for waiting.
         judged = figures if region.seconds >= SHORTEST_SAMPLED else figures._replace(time=None)
         findings.append(Finding(region, figures, assess(judged, machine)))
-    warnings = [f"the first pass's times are kept for {counted(len(kept), 'region')}, such as "
-                f"\"{name}\": {why}" for name, why in list(kept.items())[:1]]
     nodes = tree.build_tree([finding.region for finding in findings], counts.details, retimed)
     own: Dict[str, float] = {}
     for node in nodes:
         own[node.name] = own.get(node.name, 0.0) + node.own_seconds
     findings = [each._replace(own_seconds=own.get(each.region.name)) for each in findings]
-    return findings, nodes, warnings
+    return findings, nodes, list(_warnings(differences))
