@@ -6,6 +6,7 @@ from typing import (Callable, DefaultDict, Hashable, Iterator, List, NamedTuple,
                     Tuple, Union)
 
 from hpcprobes.roofline.analysis import Analysis
+from hpcprobes.roofline.inputs import TableError
 from hpcprobes.roofline.profile.code import FUNCTION, LOOP, Code
 from hpcprobes.roofline.profile.findings import CodeFinding
 from hpcprobes.roofline.regions.findings import Finding
@@ -123,6 +124,10 @@ def _code_changes(before: Analysis, after: Analysis) -> List[List[Change]]:
 
 
 def compare(before: Analysis, after: Analysis) -> Comparison:
+    """Raises TableError if the two have nothing in common."""
+    if not (before.findings and after.findings or before.profile and after.profile):
+        raise TableError("one run has only marked regions and the other only a profile, so "
+                         "there is nothing to compare")
     old, new = ({finding.region.name: finding for finding in side.findings}
                 for side in (before, after))
     regions = [Change(REGION, name, old.get(name), new.get(name)) for name in {**old, **new}]

@@ -51,9 +51,6 @@ def _report() -> int:
     context: List[Tuple[str, str]] = [("Roofs", name) for name in roofs]
     if arguments.compare:
         before, after = (_analysis([name], arguments, f"{name}: ") for name in arguments.samples)
-        if not (before.findings and after.findings or before.profile and after.profile):
-            raise TableError("one run has only marked regions and the other only a profile, so "
-                             "there is nothing to compare")
         outputs.deliver(ComparisonReport(compare(before, after), arguments.samples), arguments)
         return 0
     analysis = _analysis(arguments.samples, arguments)

@@ -21,7 +21,6 @@ _LEAST_SHARE = 0.01
 _ENOUGH_SAMPLES = 50
 # Counts are exact, but simulated traffic is not.
 _NOTABLE_COUNT, _NOTABLE_TRAFFIC, _NOTABLE_MIX = 0.02, 0.2, 0.1
-_CSV_KEYS = ("seconds", "flops", "bytes", "gflops", "bound")
 
 
 def _ratio(name: str, before: Optional[float], after: Optional[float], least: float) -> str:
@@ -147,13 +146,9 @@ class ComparisonReport:
                 "warnings": [warning for each in self._analyses for warning in each.warnings]}
 
     def csv(self) -> Iterable[Sequence[Value]]:
-        yield ["kind", "name", "speedup",
-               *(f"{key}_{side}" for key in _CSV_KEYS for side in ("before", "after"))]
+        yield records.CHANGE_HEADINGS
         for change in self._comparison.changes:
-            sides = [records.record_of(side) if side else {}
-                     for side in (change.before, change.after)]
-            yield [change.kind, change.name, change.speedup,
-                   *(side.get(key) for key in _CSV_KEYS for side in sides)]
+            yield list(records.row_of_change(change).values())
 
     def _dots(self) -> List[Dot]:
         """A function has one only where no pair of its loops has an arrow."""

@@ -106,7 +106,7 @@ class RooflineReport:
                 "region_tree": (node._asdict() for node in analysis.tree),
                 "functions": map(records.with_verdict, profile.functions if profile else ()),
                 "loops": map(records.with_verdict, profile.loops if profile else ()),
-                "runs": [{"path": path, **run._asdict()} for path, run in analysis.runs],
+                "runs": records.runs_of(analysis),
                 "warnings": analysis.warnings}
 
     def csv(self) -> Iterable[Sequence[Value]]:

@@ -3,7 +3,8 @@
 from typing import Any, Dict, Iterator, List, Sequence
 
 from hpcprobes.reporting.tables import Value
-from hpcprobes.roofline.compare import AnyFinding
+from hpcprobes.roofline.analysis import Analysis
+from hpcprobes.roofline.compare import AnyFinding, Change
 from hpcprobes.roofline.limits.figures import SERVES
 from hpcprobes.roofline.limits.utilisation import COMPUTE, L1
 from hpcprobes.roofline.profile.code import LOOP
@@ -19,6 +20,9 @@ Record = Dict[str, Any]
 # In CSV, each of these objects has a column for each of its keys.
 _OBJECTS = {"mix": ("vector", "double", "fma", "divide", "lanes"), "time": KINDS,
             "traffic": (*SERVES, "sampled_share"), "utilisation": (COMPUTE, L1, *SERVES)}
+_COMPARED = ("seconds", "flops", "bytes", "gflops", "bound")
+CHANGE_HEADINGS = ("kind", "name", "speedup",
+                   *(f"{key}_{side}" for key in _COMPARED for side in ("before", "after")))
 
 
 def _roof(finding: AnyFinding) -> Record:
@@ -87,18 +91,29 @@ def with_verdict(finding: AnyFinding) -> Record:
     return dict(record_of(finding), verdict=messages.sentences(finding))
 
 
-def _flat(record: Record) -> Record:
+def runs_of(analysis: Analysis) -> List[Record]:
+    return [{"path": path, **run._asdict()} for path, run in analysis.runs]
+
+
+def row_of(finding: AnyFinding) -> Record:
+    """Its record, with no objects inside."""
     flat = {}
-    for key, value in record.items():
+    for key, value in record_of(finding).items():
         flat.update({f"{key}_{inner}": (value or {}).get(inner) for inner in _OBJECTS[key]}
                     if key in _OBJECTS else {key: value})
     return flat
 
 
+def row_of_change(change: Change) -> Record:
+    sides = [record_of(side) if side else {} for side in (change.before, change.after)]
+    return dict(zip(CHANGE_HEADINGS, [change.kind, change.name, change.speedup,
+                                      *(side.get(key) for key in _COMPARED for side in sides)]))
+
+
 def csv_rows(groups: Dict[str, Sequence[AnyFinding]], is_busy: bool) -> Iterator[List[Value]]:
     """One table for the kinds that `groups` names, with the columns of all."""
     def row(kind: str, finding: AnyFinding) -> Record:
-        return {**_flat(record_of(finding)), "kind": kind, "busy_machine": is_busy}
+        return {**row_of(finding), "kind": kind, "busy_machine": is_busy}
 
     headings = list({key: None for kind, findings in groups.items() for finding in findings[:1]
                      for key in row(kind, finding)})
