@@ -21,19 +21,26 @@ target_compile_definitions(roofline_core PRIVATE HPCPROBES_VERSION="${HPCPROBES_
 target_compile_options(roofline_core PRIVATE -fno-sanitize=address,thread)
 target_link_libraries(roofline_core PUBLIC hpcprobes_common)
 
+# Both hold the regions too, but for what needs hwloc or PAPI.
+add_library(roofline_regions_core OBJECT
+  src/calls.c src/run.c
+  src/counters/counters.c src/counters/manual.c
+  src/output/locations.c src/output/metadata.c src/output/output_name.c
+  src/output/region_file.c src/output/region_tree.c src/output/table.c
+  src/regions/forced_all_threads.c src/regions/forced_team.c src/regions/openmp.c
+  src/regions/region.c src/regions/team_region.c src/regions/thread.c src/regions/thread_sample.c)
+set_target_properties(roofline_regions_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(roofline_regions_core PUBLIC include)
+target_compile_definitions(roofline_regions_core PRIVATE HPCPROBES_VERSION="${HPCPROBES_VERSION}")
+# The export lists hide all but the interface, so the compiler may inline the rest.
+target_compile_options(roofline_regions_core PRIVATE -fno-semantic-interposition)
+target_link_libraries(roofline_regions_core PUBLIC roofline_core)
+
 hpcprobes_add_library(roofline
   PREFIX roofline_
   DESCRIPTION "Counts the flops, bytes and time of regions of code"
-  SOURCES
-    src/fortran.c src/run.c src/sampling.c
-    src/counters/counters.c src/counters/manual.c
-    src/output/locations.c src/output/metadata.c src/output/output_name.c
-    src/output/region_file.c src/output/region_tree.c src/output/table.c
-    src/regions/forced_all_threads.c src/regions/forced_team.c src/regions/openmp.c
-    src/regions/region.c src/regions/team_region.c src/regions/thread.c src/regions/thread_sample.c
-  LINK roofline_core Hwloc::Hwloc ${CMAKE_DL_LIBS})
-# The export list hides all but the interface, so the compiler may inline the rest.
-target_compile_options(roofline PRIVATE -fno-semantic-interposition)
+  SOURCES src/fortran.c src/sampling.c src/output/find_locations.c
+  LINK roofline_core roofline_regions_core Hwloc::Hwloc ${CMAKE_DL_LIBS})
 # Other threads call back into the library when they exit, which may be after a dlclose.
 target_link_options(roofline PRIVATE "LINKER:-z,nodelete")
 

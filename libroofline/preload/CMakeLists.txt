@@ -1,7 +1,7 @@
 # It links neither hwloc nor PAPI, which would stand in for the program's own.
 add_library(roofline_preload MODULE
   endings.c helpers.c preload.c signals.c "${HPCPROBES_ROOT}/common/next_symbol.c")
-target_link_libraries(roofline_preload PRIVATE roofline_core ${CMAKE_DL_LIBS})
+target_link_libraries(roofline_preload PRIVATE roofline_core roofline_regions_core ${CMAKE_DL_LIBS})
 # For programs with split stacks, as signals.c explains.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(signals.c PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)

@@ -1,6 +1,7 @@
 /* Starts the profiler in a program that knows nothing of it, and shows it each new thread. */
 #include "preload.h"
 
+#include "calls.h"
 #include "helpers.h"
 #include "setting.h"
 #include "variables.h"
@@ -15,6 +16,7 @@
 #include <unistd.h>
 
 const struct profiler *_Atomic active_profiler;
+const struct region_calls *roofline_private_preloaded_calls;
 
 DEFINE_NEXT(pthread_create)
 DEFINE_NEXT(thrd_create)
@@ -67,6 +69,8 @@ __attribute__((constructor)) static void start_once(void)
                         !setting_text(PROFILE_TIMES_VARIABLE), next_pthread_create());
         active_profiler = profiler;
     }
+    if (profiler == &roofline_private_profiler)
+        roofline_private_preloaded_calls = &own_region_calls;
     errno = host_errno;
 }
 

@@ -30,7 +30,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     _Atomic run_number current;
     const struct counter_backend *_Atomic counters;
-    atomic_bool uses_barriers;
+    atomic_bool uses_barriers, may_load_openmp;
     atomic_bool is_exact, samples_time;
     atomic_bool to_stdout;
     /* Init failed, and said why. */
@@ -65,6 +65,11 @@ const struct counter_backend *run_counters(void)
 bool run_uses_barriers(void)
 {
     return run.uses_barriers;
+}
+
+bool run_may_load_openmp(void)
+{
+    return run.may_load_openmp;
 }
 
 bool run_is_exact(void)
@@ -192,7 +197,7 @@ static bool open_table(struct reason *why_not)
 }
 
 static bool open_output(const char *output, bool append, enum roofline_location level,
-                        struct reason *why_not)
+                        const struct setup *setup, struct reason *why_not)
 {
     const char *pattern = pattern_for(output);
     run.to_stdout = is_stdout(pattern);
@@ -204,7 +209,7 @@ static bool open_output(const char *output, bool append, enum roofline_location 
     run.append = append || (pattern != output && strcmp(run.name.path, run.overridden) == 0);
     if (pattern != output)
         memcpy(run.overridden, run.name.path, sizeof run.overridden);
-    if (!locations_open(&run.locations, level, why_not))
+    if (!setup->open_locations(&run.locations, level, why_not))
         return false;
     if (open_table(why_not))
         return true;
@@ -228,18 +233,20 @@ static void begin_sampling_time(void)
         sampler_open();
 }
 
-static void begin(const char *output, bool append, enum roofline_location level)
+static void begin(const char *output, bool append, enum roofline_location level,
+                  const struct setup *setup)
 {
     struct reason why;
     error_clear();
-    run.failed = !open_output(output, append, level, &why);
+    run.failed = !open_output(output, append, level, setup, &why);
     if (run.failed) {
         error_report("%s; nothing is sampled", why.text);
         return;
     }
     run.uses_barriers = read_switch(FORWARDED("ROOFLINE_BARRIER"), true);
+    run.may_load_openmp = setup->may_load_openmp;
     openmp_find_runtime();
-    run.counters = counters_choose(&run.counters_hint);
+    run.counters = counters_choose(setup, &run.counters_hint);
     run.is_exact = strcmp(run.counters->row_type, "EXACT") == 0;
     begin_sampling_time();
     run.current = ++run.latest;
@@ -252,13 +259,14 @@ static void flush_programs_stdout(void)
     fflush(stdout);
 }
 
-void run_begin(const char *output, bool append, enum roofline_location level)
+void run_begin(const char *output, bool append, enum roofline_location level,
+               const struct setup *setup)
 {
     if (is_stdout(pattern_for(output)))
         flush_programs_stdout();
     lock_run();
     if (run.current == NO_RUN)
-        begin(output, append, level);
+        begin(output, append, level, setup);
     else
         ERROR_REPORT_ONCE("init was called again before fini, and is ignored");
     unlock_run();

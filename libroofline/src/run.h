@@ -3,6 +3,7 @@
 #define ROOFLINE_RUN_H
 
 #include "output/region_tree.h"
+#include "setup.h"
 
 #include <roofline/sampling.h>
 
@@ -10,12 +11,14 @@
 typedef unsigned run_number;
 enum { NO_RUN = 0 };
 
-void run_begin(const char *output, bool append, enum roofline_location level);
+void run_begin(const char *output, bool append, enum roofline_location level,
+               const struct setup *setup);
 void run_end(void);
 
 run_number run_current(void);
 const struct counter_backend *run_counters(void);
 bool run_uses_barriers(void);
+bool run_may_load_openmp(void);
 bool run_is_exact(void);
 bool run_samples_time(void);
 

@@ -1,53 +1,74 @@
-/* The public calls. They keep the host's state, and leave the work to run.c and region.c. */
+/* The public calls. They choose the copy of the library that does the work, as calls.h explains. */
 #include <roofline/sampling.h>
 
-#include "errors.h"
-#include "host_state.h"
-#include "regions/region.h"
-#include "regions/thread.h"
-#include "run.h"
+#include "calls.h"
+#include "traffic/topology.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
+
+/* For hpcprobes.roofline.region, in place of roofline_sampling_init. */
+void roofline_private_init_for_python(const char *output);
+
+static const struct region_calls *calls = &own_region_calls;
+
+__attribute__((constructor)) static void choose_calls(void)
+{
+    int host_errno = errno;
+    const struct region_calls *const *preloaded = dlsym(RTLD_DEFAULT, PRELOADED_CALLS_SYMBOL);
+    dlerror();
+    if (preloaded && *preloaded && strcmp((*preloaded)->version, calls->version) == 0)
+        calls = *preloaded;
+    errno = host_errno;
+}
+
+static struct setup usual_setup(void)
+{
+    return (struct setup){
+        .open_locations = locations_open,
+        .describe_caches = traffic_describe_machine,
+#ifdef ROOFLINE_HAVE_PAPI
+        .papi = &papi_counters,
+#endif
+        .prefers_exact = calls != &own_region_calls,
+        .may_load_openmp = true,
+    };
+}
 
 void roofline_sampling_init(const char *output, int append_output,
                             enum roofline_location reduction_location)
 {
-    struct host_state host;
-    host_state_save(&host);
-    run_begin(output, append_output != 0, reduction_location);
-    host_state_restore(&host);
+    struct setup setup = usual_setup();
+    calls->init(output, append_output != 0, reduction_location, &setup);
+}
+
+void roofline_private_init_for_python(const char *output)
+{
+    struct setup setup = usual_setup();
+    /* Under the profiler, the command that started it has chosen the counters. */
+    setup.counts_by_default = calls == &own_region_calls;
+    /* A team of ours would only stand idle, and would hang a child of multiprocessing. */
+    setup.may_load_openmp = false;
+    calls->init(output, false, ROOFLINE_MACHINE, &setup);
 }
 
 void roofline_sampling_fini(void)
 {
-    struct host_state host;
-    host_state_save(&host);
-    size_t open_regions = thread_release();
-    if (open_regions > 0)
-        error_report("fini was called before %zu region(s) were stopped; they get no rows",
-                     open_regions);
-    run_end();
-    host_state_restore(&host);
+    calls->fini();
 }
-
-/* Start and stop use no floating point, so they skip the cost of saving its state. */
 
 void *roofline_sampling_start(int force_parallel, long flops, long bytes)
 {
-    int host_errno = errno;
-    region_id id = region_start(force_parallel != 0, flops, bytes);
-    errno = host_errno;
-    return (void *)id; // NOLINT(performance-no-int-to-ptr): a token, never dereferenced
+    return calls->start(force_parallel, flops, bytes);
 }
 
 void roofline_sampling_stop(void *sample, const char *info)
 {
-    int host_errno = errno;
-    region_stop((region_id)sample, info);
-    errno = host_errno;
+    calls->stop(sample, info);
 }
 
 const char *roofline_sampling_last_error(void)
 {
-    return error_last();
+    return calls->last_error();
 }

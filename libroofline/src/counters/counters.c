@@ -2,18 +2,15 @@
 
 #include "errors.h"
 #include "forwarded.h"
-#include "traffic/topology.h"
+#include "setup.h"
 #include "traffic/traffic.h"
 
 enum choice { AUTO, PAPI, EXACT, MANUAL, BEST, CHOICE_COUNT };
 
 static const char *const choice_names[CHOICE_COUNT] = {"auto", "papi", "exact", "manual", "best"};
 
-/* NULL where this build lacks the back end. */
-static const struct counter_backend *const backends[CHOICE_COUNT] = {
-#ifdef ROOFLINE_HAVE_PAPI
-    [PAPI] = &papi_counters,
-#endif
+/* NULL where this build lacks the back end. PAPI's comes with the setup. */
+static const struct counter_backend *backends[CHOICE_COUNT] = {
 #ifdef ROOFLINE_HAVE_EXACT
     [EXACT] = &exact_counters,
 #endif
@@ -27,16 +24,16 @@ static bool open_backend(size_t choice, struct reason *why_not)
     return backends[choice]->open(why_not);
 }
 
-static void open_traffic(void)
+static void open_traffic(const struct setup *setup)
 {
     struct text caches = {0};
-    traffic_describe_machine(&caches);
+    setup->describe_caches(&caches);
     traffic_open(caches.out_of_memory ? NULL : caches.data, false);
     text_free(&caches);
 }
 
 /* Traffic is simulated from the addresses that exact counting sees. `best` still prefers PAPI. */
-static size_t choice_for_traffic(size_t choice)
+static size_t choice_for_traffic(const struct setup *setup, size_t choice)
 {
     if (choice == BEST || !traffic_is_wanted())
         return choice;
@@ -46,25 +43,28 @@ static size_t choice_for_traffic(size_t choice)
                                      : "which this build lacks");
         return choice;
     }
-    open_traffic();
+    open_traffic(setup);
     return EXACT;
 }
 
-const struct counter_backend *counters_choose(struct reason *hint)
+const struct counter_backend *counters_choose(const struct setup *setup, struct reason *hint)
 {
     struct reason why;
-    size_t choice = AUTO;
+    backends[PAPI] = setup->papi;
+    size_t choice = setup->counts_by_default ? BEST : AUTO;
     if (!setting_choice(FORWARDED("ROOFLINE_COUNTERS"), choice_names, CHOICE_COUNT, &choice, &why))
         error_report("%s", why.text);
 
-    choice = choice_for_traffic(choice);
+    if (choice == BEST && setup->prefers_exact && backends[EXACT])
+        choice = EXACT;
+    choice = choice_for_traffic(setup, choice);
     hint->text[0] = '\0';
     bool is_left_to_us = choice == AUTO || choice == BEST;
     size_t wanted = is_left_to_us ? PAPI : choice;
     if (open_backend(wanted, &why))
         return backends[wanted];
     if (choice == BEST && backends[EXACT] && traffic_is_wanted())
-        open_traffic();
+        open_traffic(setup);
     if (choice == BEST && open_backend(EXACT, &why))
         return backends[EXACT];
 

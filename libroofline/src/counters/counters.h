@@ -82,11 +82,13 @@ extern const struct counter_backend exact_counters;
 extern const struct counter_backend manual_counters;
 extern const struct counter_backend papi_counters;
 
+struct setup;
+
 /*
  * Opens the back end that ROOFLINE_COUNTERS asks for, or else the manual one. If `auto` or `best`
  * found no counters, *hint says why; otherwise it is empty.
  */
-const struct counter_backend *counters_choose(struct reason *hint);
+const struct counter_backend *counters_choose(const struct setup *setup, struct reason *hint);
 
 void counters_abandon_after_fork(void);
 

@@ -91,11 +91,16 @@ bool openmp_can_start_team(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (team_was_lost_in_fork) {
-        ERROR_REPORT_ONCE("an OpenMP team does not survive fork, so forced regions in this child "
-                          "cover one thread");
+        if (have_runtime || run_may_load_openmp())
+            ERROR_REPORT_ONCE("an OpenMP team does not survive fork, so forced regions in this "
+                              "child cover one thread");
         return false;
     }
-    pthread_once(&once, load_runtime);
+    /* Python may import a module that brings a runtime at any time. */
+    if (run_may_load_openmp())
+        pthread_once(&once, load_runtime);
+    else
+        openmp_find_runtime();
     return have_runtime;
 }
 

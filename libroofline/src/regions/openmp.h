@@ -13,7 +13,7 @@
 /* Looks for a runtime that is already loaded. Without one, all code is sequential. */
 void openmp_find_runtime(void);
 
-/* Loads the system's runtime into a program that has none. False if no team can be had. */
+/* May load the system's runtime into a program that has none. False if no team can be had. */
 bool openmp_can_start_team(void);
 
 /* A forked child has none of the runtime's threads, and would wait for them for ever. */

@@ -1,5 +1,9 @@
-"""The tables of libroofline and roofline-bench, and what follows from them.
+"""The tables of libroofline and roofline-bench, and `region` for programs.
 
-`samples.read_samples` and `roofs.read_roofs` read a file each. `analysis.analyse` merges and judges
-them, as roofline-report does.
+`tables.load` gives roofline-report's tables as numpy arrays. `samples.read_samples` and
+`roofs.read_roofs` read a file each, and `analysis.analyse` merges and judges them.
 """
+
+from hpcprobes.roofline.marking import region
+
+__all__ = ["region"]

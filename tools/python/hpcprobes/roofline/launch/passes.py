@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
-from typing import Dict, List, NamedTuple
+from typing import Dict, List, NamedTuple, Tuple
 
 from hpcprobes import cli
 from hpcprobes.roofline.inputs import NoRows
@@ -48,6 +48,17 @@ def _settings(folder: Path, name: str, **chosen: str) -> Dict[str, str]:
                 "ROOFLINE_WAITING": _setting("ROOFLINE_WAITING") or "on", **chosen}
     return {**settings, **{f"OMPI_{key}": value for key, value in {**os.environ, **settings}.items()
                            if key.startswith(("ROOFLINE_", "LARM_"))}}
+
+
+def process_of_table(path: str) -> Tuple[str, str]:
+    """Its host and process id, from the name that `_settings` gave it."""
+    host, _, pid = Path(path).stem.split("-", 2)[-1].rpartition("-")
+    return host, pid
+
+
+def process_of_profile(path: str) -> Tuple[str, str]:
+    host, _, pid = Path(path).stem.rpartition(".")[0].rpartition(".")
+    return host, pid
 
 
 def _recorded(arguments: argparse.Namespace, folder: Path, *options: str) -> List[str]:

@@ -73,6 +73,19 @@ def _team_sizes(readings: Readings) -> List[int]:
     return [int(threads) for threads, _ in seconds.most_common() if threads and threads % 1 == 0]
 
 
+def _drop_unasked_profiles(found: locate.Files) -> None:
+    """Where there are regions, the user didn't ask for the profile of a process that marked them,
+    as Python's may have, nor for that of a script that only started the program."""
+    if not found.tables:
+        return
+    marking = set(map(passes.process_of_table, found.tables + found.second_tables))
+    others = [path for path in found.profiles if passes.process_of_profile(path) not in marking]
+    counts = read_profile(others).counts
+    did_work = counts and waiting.on_cpu(overview_of(counts).time) >= _MOST_OF_A_HELPER_NS
+    for path in set(found.profiles).difference(others if did_work else ()):
+        os.remove(path)
+
+
 class Session:
     """`status` is that of the first pass that failed."""
 
@@ -102,19 +115,10 @@ class Session:
             os.lseek(_STDIN, stdin_position, os.SEEK_SET)
         self._run_pass(passes.timing_pass(self._arguments, self._folder))
 
-    def _drop_helpers_profiles(self) -> None:
-        """A script that only starts a program with regions is not what the user asked about."""
-        found = locate.in_folder(str(self._folder))
-        if self._arguments.loops or not found.tables or not found.profiles:
-            return
-        counts = read_profile(found.profiles).counts
-        if counts and waiting.on_cpu(overview_of(counts).time) < _MOST_OF_A_HELPER_NS:
-            for path in found.profiles:
-                os.remove(path)
-
     @progress.shown(PROGRAM)
     def _read(self) -> Readings:
-        self._drop_helpers_profiles()
+        if not self._arguments.loops:
+            _drop_unasked_profiles(locate.in_folder(str(self._folder)))
         found = locate.in_folder(str(self._folder))
         try:
             return read(found)
