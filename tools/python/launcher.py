@@ -36,8 +36,10 @@ def relaunch(module: str, sought: List[str]) -> NoReturn:
 
 def main() -> None:
     here = os.path.dirname(os.path.realpath(__file__))
-    sys.path.insert(0, os.path.join(here, "@path_to_package@"))
-    sys.dont_write_bytecode = True
+    package = "@path_to_package@"
+    sys.path.insert(0, os.path.join(here, package))
+    # An install stays as it was made. In a build, cached bytecode saves a third of a short report.
+    sys.dont_write_bytecode |= not os.path.isabs(package)
     # Removed, since the command that a program runs may be another of these.
     sought = os.environ.pop(RELAUNCHED, "").replace(",", " ").split()
     if sys.version_info < OLDEST_PYTHON:

@@ -1,9 +1,15 @@
 """Tables made to order, and roofline-report's answer to them."""
 
+import io
 import json
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 import build
+from hpcprobes.roofline.report import main
 
 HEADER = "%16s %16s %16s %16s %10s %10s %s\n" % (
     "Location", "Nanoseconds", "Bytes", "Flops", "n_threads", "type", "info")
@@ -51,5 +57,18 @@ def four_cores(path="roofs"):
     return path
 
 
-def report(*arguments, **options):
+def report(*arguments, status=0):
+    """Calls the program's main in this process, which spares it importing numpy and matplotlib."""
+    command = [build.program("roofline-report"), *map(str, arguments)]
+    with mock.patch.object(sys, "argv", command), redirect_stdout(io.StringIO()) as stdout, \
+            redirect_stderr(io.StringIO()) as stderr:
+        try:
+            returned = main()
+        except SystemExit as exit_:
+            returned = exit_.code
+    assert returned == status, stderr.getvalue()
+    return subprocess.CompletedProcess(command, status, stdout.getvalue(), stderr.getvalue())
+
+
+def report_process(*arguments, **options):
     return build.run(build.program("roofline-report"), *arguments, **options)

@@ -18,7 +18,7 @@ import build
 from hpcprobes.reporting import charts
 from hpcprobes.roofline.analysis import analyse
 from hpcprobes.roofline.views.forms import RooflineReport
-from tables import G, four_cores, report, roof_rows, row, table
+from tables import G, four_cores, report, report_process, roof_rows, row, table
 
 HOSTILE = ["<script>alert(1)</script>", r"$\frac{$", "=1+1", "a,\"b\"", "\x1b[2J", "\u884c", ""]
 
@@ -54,7 +54,7 @@ def test_a_low_share_at_a_roof_is_explained(gbytes, explained):
 
 def test_without_roofs_there_is_still_a_table_and_any_terminal_will_do():
     with open(samples()) as file:
-        text = report("-", stdin=file, env={"PYTHONIOENCODING": "ascii"}).stdout
+        text = report_process("-", stdin=file, env={"PYTHONIOENCODING": "ascii"}).stdout
     assert "0.0833" in text and "--roofs" in text and "share" not in text
 
 
@@ -81,8 +81,8 @@ def test_a_partial_row_has_the_source_of_its_run(beside, estimated, slowed):
 def test_every_kind_of_file():
     pytest.importorskip("matplotlib")
     Path("matplotlibrc").write_text("text.usetex: True\nsvg.fonttype: path\n")
-    result = report(samples(), "--roofs", four_cores(),
-                    *(f"-oout.{kind}" for kind in ("html", "svg", "PNG", "pdf")))
+    result = report_process(samples(), "--roofs", four_cores(),
+                            *(f"-oout.{kind}" for kind in ("html", "svg", "PNG", "pdf")))
     assert "triad" in result.stdout and result.stderr == ""
     assert Path("out.PNG").read_bytes()[:4] == b"\x89PNG"
     assert Path("out.pdf").read_bytes()[:4] == b"%PDF"
@@ -150,10 +150,10 @@ def test_failures(arguments, status, words):
 def test_a_reader_that_leaves_early_or_a_full_disk_gives_no_traceback():
     read, write = os.pipe()
     os.close(read)
-    assert report(samples(), stdout=write, status=141).stderr == ""
+    assert report_process(samples(), stdout=write, status=141).stderr == ""
     os.close(write)
     with open("/dev/full", "w") as full:
-        assert report("t", stdout=full, status=1).stderr.count("\n") == 1
+        assert report_process("t", stdout=full, status=1).stderr.count("\n") == 1
 
 
 def test_matplotlib_is_sought_only_for_a_picture():
@@ -166,10 +166,10 @@ def test_matplotlib_is_sought_only_for_a_picture():
         Path(folder, "python3").chmod(0o755)
     Path("lacks/matplotlib.py").write_text("raise ImportError")
     path = {"PATH": f"{Path.cwd()}/lacks:{Path.cwd()}/has"}
-    report(samples(), env=path)
+    report_process(samples(), env=path)
     assert Path("used").read_text() == "lacks\n"
     with open("t") as file:
-        report("-", "-o", "out.svg", env=path, stdin=file)
+        report_process("-", "-o", "out.svg", env=path, stdin=file)
     assert "triad" in Path("out.svg").read_text(encoding="utf-8")
     result = build.run(sys.executable, build.program("roofline-report"), "t", "-o", "out.png",
                        env={"PATH": "", "PYTHONPATH": os.path.abspath("lacks")}, status=1)
