@@ -1,10 +1,10 @@
 find_program(HPCPROBES_PYTHON python3)
 mark_as_advanced(HPCPROBES_PYTHON)
 if(NOT HPCPROBES_PYTHON OR CMAKE_CROSSCOMPILING)
-  hpcprobes_summary("  man pages, completion" OFF "python3 must run the programs' --help")
+  hpcprobes_summary("man pages, completion" OFF "python3 must run the programs' --help")
   return()
 endif()
-hpcprobes_summary("  man pages, completion" ON "from each program's --help")
+hpcprobes_summary("man pages, completion" ON "from each program's --help")
 
 # The programs in C are the executables of the other folders here.
 get_directory_property(folders DIRECTORY .. SUBDIRECTORIES)
