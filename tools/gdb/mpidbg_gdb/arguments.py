@@ -4,7 +4,7 @@ from typing import Iterable, List, Optional, cast
 
 import gdb
 
-WORD = 8
+INT, WORD = 4, 8
 _WORD_MASK = (1 << 64) - 1
 
 # For each architecture: the registers of the first arguments. The others follow on the stack.

@@ -4,15 +4,14 @@ from typing import Dict, Iterator, List, NamedTuple, Optional, Union
 
 import gdb
 
-from .arguments import WORD, Arguments, read_integers, register, signed
-from .buffers import Buffer, buffer_to_show, buffers_of
+from .arguments import INT, WORD, Arguments, read_integers, register, signed
+from .buffers import Buffer, buffer_to_show, buffers_of, peer_count
 from .calls import Call
 from .filters import Subject
 from .handles import Handle, comm_label, type_label
 from .language import Condition, language_set_to
 from .library import LANG_C, MpidError, Process
 
-_INT = 4
 _SHOWN = ("count", "type", "dest", "source", "tag", "root", "rank", "comm")
 
 
@@ -124,11 +123,8 @@ class CallBreakpoint(gdb.Breakpoint):
         if not self._type_arrays:
             return
         comm = self._handle(arguments[self._call.arguments.index("comm")])
-        if "neighbor" in self._call.name.lower():
-            sources, destinations = self._process.comm_degrees(comm)
-        else:
-            sources = destinations = self._process.comm_peers(comm)
-        for position, count in zip(self._type_arrays, (destinations, sources)):
+        for position, is_receive in zip(self._type_arrays, (False, True)):
+            count = peer_count(self._process, self._call, comm, is_receive)
             try:
                 yield from read_integers(arguments[position], count, self._handle_size)
             except gdb.MemoryError:
@@ -141,7 +137,7 @@ class CallBreakpoint(gdb.Breakpoint):
         if name.endswith(("type", "comm")):
             return self._handle(word)
         is_large = self._call.has_large_counts and name.endswith("count")
-        return signed(word, WORD if is_large else _INT)
+        return signed(word, WORD if is_large else INT)
 
     @staticmethod
     def _set_variables(variables: Dict[str, Union[int, gdb.Value]]) -> None:

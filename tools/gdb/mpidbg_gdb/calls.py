@@ -57,7 +57,8 @@ _TABLE = {
 # Whether a buffer is received into, or None if that depends on the call; and its arguments' names.
 _BUFFERS: List[Tuple[Optional[bool], str, str, str]] = [
     (None, "buf origin_addr", "count origin_count", "datatype origin_datatype"),
-    (False, "sendbuf inbuf", "sendcount sendcounts count incount", "sendtype sendtypes datatype"),
+    (False, "sendbuf inbuf", "sendcount sendcounts count incount recvcount recvcounts",
+     "sendtype sendtypes datatype"),
     (True, "recvbuf inoutbuf outbuf", "recvcount recvcounts count outcount",
      "recvtype recvtypes datatype"),
 ]
@@ -76,6 +77,10 @@ class Call(NamedTuple):
     @property
     def takes_type_by_address(self) -> bool:
         return self.name.startswith("MPI_Type_")
+
+    def has_block_for_each_peer(self, is_receive: bool) -> bool:
+        return bool(re.search("gather|alltoall" if is_receive else "scatter|alltoall",
+                              self.name.lower()))
 
     def buffers(self) -> Iterator[Tuple[bool, int, int, int]]:
         """Whether each is received into, and the positions of its address, count and type."""

@@ -211,13 +211,14 @@ the pair as its peer's side. -saved takes the last type from what `mpidbg types 
 class _Data(_Command):
     """Show the values that the call where `mpi break` last stopped will send, with their offsets.
 Usage: mpi data [NUMBER]
-It shows the first NUMBER elements, or 100. For a receive, it shows what the buffer holds now."""
+It shows the first NUMBER elements, or 100. For a receive, it shows what the buffer holds now.
+A collective that has a block for each peer gets a heading for each."""
 
     def run(self, text: str) -> None:
         self.require(CallBreakpoint.latest_call)
         buffer = buffer_to_show(CallBreakpoint.latest_buffers)
-        if not buffer or buffer.is_part:
-            raise gdb.GdbError(f"{CallBreakpoint.latest_call} has no buffer with a single count")
+        if not buffer:
+            raise gdb.GdbError(f"{CallBreakpoint.latest_call} has no buffer that can be read")
         most = _count(text) if text else _DEFAULT_ELEMENTS
         self.process.refresh()
         _write("".join(data_lines(self.process, buffer, most)))

@@ -271,6 +271,13 @@ class Process:
             self._c.mpid_type_query_standard_name(type_, byref(standard))
         return TypeNames(self._take_string(name), _text(standard.value) or None)
 
+    def type_extent(self, handle: int) -> int:
+        extent = c_int64()
+        with self._found("type", handle) as type_:
+            self._check(self._c.mpid_type_query_basic(type_, *[None] * 3, byref(extent),
+                                                      *[None] * 5))
+        return extent.value
+
     def type_combiner(self, handle: int) -> str:
         combiner = c_int()
         with self._found("type", handle) as type_:
@@ -300,13 +307,13 @@ class Process:
             self._check(self._c.mpid_comm_query_basic(comm, *[None] * 5, byref(c_handle)))
         return c_handle.value
 
-    def comm_peers(self, handle: int) -> int:
-        """How many ranks a collective call sends to."""
+    def comm_sizes(self, handle: int) -> Tuple[int, int]:
+        """Of the local group, and of the remote one, which is 0 but in an intercommunicator."""
         local, remote = c_int(), c_int()
         with self._found("comm", handle) as comm:
             self._check(self._c.mpid_comm_query_procs(comm, byref(local), None, byref(remote),
                                                       None))
-        return remote.value or local.value
+        return local.value, remote.value
 
     def comm_degrees(self, handle: int) -> Tuple[int, int]:
         """How many neighbours it receives from, and sends to."""
