@@ -10,7 +10,7 @@ target_link_libraries(mpidbg_answers PUBLIC mpidbg::mpidbg hpcprobes_common)
 
 # What reads files and judges a job. The fuzz targets link it too.
 add_library(mpidbg_analysis STATIC
-  collect/snapshot_write.c
+  collect/snapshot_write.c terminal.c
   why/collectives.c why/diagnosis.c why/hints.c why/matching.c why/print_summary.c why/print_why.c
   why/print_why_dot.c why/print_why_json.c why/rows.c why/wait_graph.c why/waits.c)
 target_link_libraries(mpidbg_analysis PUBLIC mpidbg_answers)

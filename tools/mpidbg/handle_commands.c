@@ -9,6 +9,7 @@
 #include "read_job.h"
 #include "saved.h"
 #include "since.h"
+#include "terminal.h"
 
 /* Returns NULL on failure. */
 static mpid_process_handle_t *open_target(const struct target *target, bool no_stop,
@@ -29,6 +30,8 @@ static mpid_process_handle_t *open_target(const struct target *target, bool no_s
 /* `target` is NULL where there is no doubt which one the notes are about. */
 static void print_notes(const struct answer *answer, const char *target)
 {
+    if (answer->note_text[0])
+        progress_clear();
     fflush(stdout);
     for (const char *line = answer->note_text, *end; (end = strchr(line, '\n')); line = end + 1) {
         fputs("mpidbg: ", stderr);
@@ -44,6 +47,8 @@ static void print_notes(const struct answer *answer, const char *target)
 static int ask_target(const struct options *options, const struct target *target,
                       struct answer *answer)
 {
+    progress_step("reading ranks", (size_t)(target - options->targets.items),
+                  options->targets.count);
     answer_start(answer);
     mpid_process_handle_t *process = open_target(target, options->no_stop, answer);
     int rank =
@@ -63,6 +68,7 @@ static bool ask_one_target(const struct options *options)
 {
     struct answer answer;
     ask_target(options, &options->targets.items[0], &answer);
+    progress_clear();
     print_answer(stdout, &options->question, &answer);
     fputs(options->question.json && answer.is_given ? "\n" : "", stdout);
     print_notes(&answer, NULL);
@@ -83,6 +89,7 @@ static bool ask_each_target(FILE *out, const struct options *options)
         is_complete &= !answer->has_failed;
         rank_groups_add(groups, target->name, rank, answer);
     }
+    progress_clear();
     rank_groups_print(groups, out);
     rank_groups_free(groups);
     return is_complete;
@@ -109,9 +116,11 @@ static bool match(const struct options *options)
 {
     struct answer answer;
     answer_start(&answer);
+    progress_step("reading the types", 0, 0);
     struct side sides[SIDE_COUNT] = {read_side(options, SEND, &answer)};
     if (!answer.has_failed)
         sides[RECEIVE] = read_side(options, RECEIVE, &answer);
+    progress_clear();
     bool fits = print_match(stdout, sides, options->question.json, &answer);
     answer_finish(&answer);
     fputs(options->question.json && !answer.has_failed ? "\n" : "", stdout);
@@ -169,6 +178,7 @@ static bool ask_each_node(const struct options *options)
     const char *job_id = options->targets.items[0].name;
     struct gathering gathering =
         slurm_gather(job_id, (const char *const *)options->arguments, &(struct observation){0});
+    progress_clear();
     bool json = options->question.json, is_first = true;
     for (size_t i = 0; i < gathering.outputs.count; i++) {
         const struct text *output = &gathering.outputs.items[i];

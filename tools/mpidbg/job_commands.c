@@ -7,6 +7,7 @@
 #include "read_job.h"
 #include "state/print_requests.h"
 #include "state/print_stacks.h"
+#include "terminal.h"
 #include "why/print_why.h"
 
 /* The answer lacks unmatched messages and their hints then, which it can't show by itself. */
@@ -25,7 +26,9 @@ static void name_unread_queues(const struct job *job)
 static void why(const struct job *job, const struct options *options)
 {
     struct diagnosis diagnosis;
+    progress_step("analysing the waits", 0, 0);
     diagnose(&diagnosis, job);
+    progress_clear();
     (options->dot             ? print_why_dot
      : options->question.json ? print_why_json
                               : print_why)(stdout, &diagnosis);
@@ -46,6 +49,7 @@ static void requests(const struct job *job, const struct options *options)
 static bool snapshot(struct job *job, const char *folder)
 {
     const char *problem = snapshots_save(job, folder);
+    progress_clear();
     if (problem)
         complain("%s", problem);
     return !problem;
@@ -55,6 +59,7 @@ int run_job_command(const struct options *options)
 {
     struct job job = {0};
     bool is_good = read_job(&job, options);
+    progress_clear();
     if (is_good && options->command == COMMAND_WHY)
         why(&job, options);
     else if (is_good && options->command == COMMAND_STACKS)

@@ -1,10 +1,14 @@
 #include "commands.h"
+#include "terminal.h"
 
 #include <errno.h>
 #include <string.h>
 
 static int run(const struct options *options)
 {
+    /* Under `watch`, the terminal is the job's. */
+    if (options->command != COMMAND_WATCH)
+        progress_start();
     if (options->command == COMMAND_ASK || options->command == COMMAND_MATCH)
         return run_handle_command(options);
     if (options->collector_job)
@@ -17,7 +21,7 @@ int main(int argc, char **argv)
     struct options options = parse_options(argc, argv);
     int status = run(&options);
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        fprintf(stderr, "mpidbg: can't write the output: %s\n", strerror(errno));
+        complain("can't write the output: %s", strerror(errno));
         status = status == EXIT_SUCCESS ? EXIT_BAD_INPUT : status;
     }
     targets_free(&options.targets);

@@ -1,28 +1,11 @@
 #include "read_job.h"
 
-#include "answers/escape.h"
-#include "answers/string_stream.h"
 #include "clock.h"
 #include "collect/slurm.h"
 #include "collect/snapshot.h"
-
-#include <stdarg.h>
+#include "terminal.h"
 
 enum { MAX_PROCESSES_NAMED = 4 };
-
-void complain(const char *format, ...)
-{
-    struct string_stream message;
-    va_list arguments;
-    va_start(arguments, format);
-    vfprintf(string_stream_open(&message), format, arguments);
-    va_end(arguments);
-    fflush(stdout);
-    fputs("mpidbg: ", stderr);
-    print_for_terminal(stderr, string_stream_close(&message));
-    fputc('\n', stderr);
-    free(message.text);
-}
 
 process_array find_job(int launcher)
 {
@@ -57,6 +40,7 @@ bool read_slurm_job(struct job *job, const char *job_id, const struct options *o
     job->is_whole = gathering.is_complete;
     for (size_t i = 0; i < gathering.outputs.count && !gathering.has_given_up; i++) {
         const struct text *output = &gathering.outputs.items[i];
+        progress_step("reading the nodes' answers", i, gathering.outputs.count);
         const char *problem =
             output->length > 0 ? snapshots_parse(job, output->data, output->length) : NULL;
         if (problem)
@@ -154,8 +138,10 @@ bool read_job(struct job *job, const struct options *options)
     struct observation observation = observation_for(options);
     process_array processes = {0};
     bool is_good = true;
-    for (size_t i = 0; i < options->targets.count && is_good; i++)
+    for (size_t i = 0; i < options->targets.count && is_good; i++) {
+        progress_step("reading targets", i, options->targets.count);
         is_good = add_target(job, &processes, &options->targets.items[i], options);
+    }
     if (is_good && processes.count > 0)
         observe_processes(job, &processes, &observation);
     free(processes.items);

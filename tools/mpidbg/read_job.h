@@ -5,9 +5,6 @@
 #include "collect/observe.h"
 #include "options.h"
 
-/* Prints "mpidbg: " and the message on stderr, safe for a terminal. */
-void complain(const char *format, ...) PRINTF_LIKE(1, 2);
-
 /* Finds the ranks of --job, and says so if there are none. */
 process_array find_job(int launcher);
 

@@ -7,6 +7,7 @@
 #include "clock.h"
 #include "collect/spawn_command.h"
 #include "read_job.h"
+#include "terminal.h"
 #include "why/print_why.h"
 
 #include <errno.h>
@@ -25,7 +26,7 @@ struct watcher {
     const char *slurm_job;
     /* The signals that are passed on, and SIGCHLD. They are blocked. */
     sigset_t signals;
-    bool has_ended;
+    bool has_reached, has_ended;
     /* A signal has come during this look, so ranks may be on their way out. */
     bool was_signalled;
     int status;
@@ -112,7 +113,11 @@ static bool observe(struct watcher *watcher, struct job *job)
     if (has_failed) {
         watcher->slurm_job = NULL;
         watcher->has_ended |= watcher->launcher == 0;
+        /* A job that was reached before has ended, which is no error. */
+        if (watcher->launcher == 0 && !watcher->has_reached)
+            watcher->status = EXIT_BAD_INPUT;
     }
+    watcher->has_reached |= !has_failed;
     free(ranks.items);
     return is_observed && job->processes.count > 0;
 }

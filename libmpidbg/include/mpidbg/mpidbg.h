@@ -628,7 +628,10 @@ enum mpid_call_kind {
     MPID_CALL_WAIT_ALL = 4,
     /* MPI_Waitany, MPI_Waitsome, MPI_Testany and MPI_Testsome. */
     MPID_CALL_WAIT_ANY = 5,
-    /* Any blocking call that all members of a communicator, a file or a window must make. */
+    /*
+     * Any blocking call that all members of a communicator, a file or a window must make. For
+     * MPI_Comm_create_group and MPI_Intercomm_create, they are the members of the call's groups.
+     */
     MPID_CALL_COLLECTIVE = 6,
     /* A collective that waits only for the rank's neighbours in a topology. */
     MPID_CALL_NEIGHBOR_COLLECTIVE = 7,

@@ -81,9 +81,9 @@ static const struct {
     COLLECTIVE("Graph_create", "c"),
     COLLECTIVE("Dist_graph_create", "c"),
     COLLECTIVE("Dist_graph_create_adjacent", "c"),
-    /* These wait for other processes than the members of their communicator. */
-    {"Comm_create_group", "c", MPID_CALL_OTHER, false},
-    {"Intercomm_create", "c", MPID_CALL_OTHER, false},
+    COLLECTIVE("Comm_create_group", "c"),
+    COLLECTIVE("Intercomm_create", "c"),
+    /* These wait for the processes of another job. */
     {"Comm_accept", "..oc", MPID_CALL_OTHER, false},
     {"Comm_connect", "..oc", MPID_CALL_OTHER, false},
     {"Comm_spawn", "....oc", MPID_CALL_OTHER, false},

@@ -2,6 +2,7 @@
 
 #include "clock.h"
 #include "state/read_rank.h"
+#include "terminal.h"
 #include "thread_watch.h"
 
 #include <limits.h>
@@ -42,10 +43,10 @@ static int64_t now_ms(clockid_t clock)
     return (int64_t)(clock_ns(clock) / NS_PER_MS);
 }
 
-static bool is_blocked(const struct rank *rank)
+static bool is_rank_blocked(const struct rank *rank)
 {
     const struct thread *thread = leading_thread(rank);
-    return thread && thread->call.name && !thread->call.is_poll;
+    return thread && is_blocked(&thread->call);
 }
 
 static struct rank *read_open(struct job *job, mpid_process_handle_t *process, enum depth depth)
@@ -53,7 +54,7 @@ static struct rank *read_open(struct job *job, mpid_process_handle_t *process, e
     struct reader reader = reader_start(job, process);
     if (depth != QUEUES)
         read_threads(&reader, depth == ALL);
-    if (depth >= QUEUES || (depth == CALLS_AND_POLLED_QUEUES && !is_blocked(reader.rank)))
+    if (depth >= QUEUES || (depth == CALLS_AND_POLLED_QUEUES && !is_rank_blocked(reader.rank)))
         read_queues(&reader);
     return reader_finish(&reader);
 }
@@ -92,6 +93,9 @@ static struct rank *look(const struct observer *observer, struct rank_watch *wat
 {
     mpid_process_handle_t *process = NULL;
     pid_t pid = watch->process->pid;
+    if (depth != CALLS)
+        progress_step("reading ranks", (size_t)(watch - observer->ranks.items),
+                      observer->ranks.count);
     int error = observer->observation->no_stop ? mpid_process_open_running(pid, &process)
                                                : mpid_process_attach(pid, &process);
     struct rank *rank =
@@ -135,7 +139,7 @@ static bool check_rank(const struct observer *observer, struct rank_watch *watch
     if (!lacks_counter && period < LEAST_MS_BETWEEN_LOOKS)
         period = LEAST_MS_BETWEEN_LOOKS;
     if (!has_progressed && watch->threads.count > 0 &&
-        (lacks_counter || !is_blocked(watch->first)) &&
+        (lacks_counter || !is_rank_blocked(watch->first)) &&
         now_ms(CLOCK_MONOTONIC) - watch->latest_look_ms >= period) {
         struct rank *rank = look(observer, watch, CALLS);
         compare_look(watch, rank);
@@ -164,6 +168,7 @@ static int64_t wait_for_interval(struct observer *observer)
 {
     const struct observation *observation = observer->observation;
     int64_t start = now_ms(CLOCK_MONOTONIC), length = observation->interval_ms;
+    progress_step("watching the ranks", 0, 0);
     for (int64_t pause = FIRST_PAUSE_MS;;
          pause = 2 * pause > LONGEST_PAUSE_MS ? LONGEST_PAUSE_MS : 2 * pause) {
         enum cue cue = observation->next_cue ? observation->next_cue(observation->data) : CUE_GO_ON;

@@ -2,6 +2,7 @@
 
 #include "clock.h"
 #include "spawn_command.h"
+#include "terminal.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -101,7 +102,7 @@ static int start_command(const char *const words[], pid_t *child)
     close(sockets[1]);
     if (!error)
         return sockets[0];
-    fprintf(stderr, "mpidbg: can't run %s: %s\n", words[0], strerror(error));
+    complain("can't run %s: %s", words[0], strerror(error));
     close(sockets[0]);
     return -1;
 }
@@ -212,6 +213,7 @@ static bool listen_to_srun(struct gatherer *gatherer, const struct observation *
     uint64_t heard_ns = monotonic_ns();
     bool is_open = true, is_in_time = true;
     while (is_open && is_in_time) {
+        progress_step("waiting for nodes", gatherer->done, gatherer->gathering.outputs.count);
         if (poll(&(struct pollfd){gatherer->socket, POLLIN, 0}, 1, POLL_MS) == 1) {
             is_open = read_lines(gatherer, &pending);
             heard_ns = monotonic_ns();
@@ -238,12 +240,12 @@ struct gathering slurm_gather(const char *job_id, const char *const arguments[],
 {
     int status = -1;
     pid_t srun = 0;
+    progress_step("asking Slurm", 0, 0);
     struct gatherer gatherer = {.socket = start_srun(job_id, arguments, &srun)};
     if (gatherer.socket < 0)
         return (struct gathering){.has_failed = true};
     if (!listen_to_srun(&gatherer, observation)) {
-        fprintf(stderr, "mpidbg: not all nodes of job %s answered within %d s\n", job_id,
-                PATIENCE_MS / 1000);
+        complain("not all nodes of job %s answered within %d s", job_id, PATIENCE_MS / 1000);
         kill(srun, SIGTERM);
     }
     close(gatherer.socket);

@@ -3,6 +3,7 @@
 #include "answers/lookup.h"
 #include "json_file.h"
 #include "state/print_call.h"
+#include "terminal.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -160,6 +161,7 @@ static struct call read_call(struct parser *parser, const json_t *object)
                         .kind = word_at(parser, object, "kind", WORDS(call_kind_words)),
                         .is_poll = flag_at(parser, object, "poll"),
                         .is_working = flag_at(parser, object, "working"),
+                        .is_aborting = flag_at(parser, object, "aborting"),
                         .waits_for_any = flag_at(parser, object, "any"),
                         .view = view_at(parser, object),
                         .root = (int)number_at(parser, object, "root", 0, parser->highest_rank),
@@ -280,6 +282,7 @@ const char *snapshots_load(struct job *job, const char *path)
         count == 0 ? job_format(job, "%s holds no snapshots, named rank-N.json", path) : NULL;
     for (int i = 0; i < count; i++) {
         char *file;
+        progress_step("reading snapshots", (size_t)i, (size_t)count);
         if (asprintf(&file, "%s/%s", path, entries[i]->d_name) < 0)
             checked(NULL);
         problem = problem ? problem : load_file(job, file);

@@ -3,6 +3,7 @@
 #include "answers/escape.h"
 #include "state/frames.h"
 #include "state/print_call.h"
+#include "terminal.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -80,6 +81,7 @@ static void print_call_object(FILE *out, const struct call *call)
     print_json_text(out, "name", call->name);
     print_json_flag(out, "poll", call->is_poll);
     print_json_flag(out, "working", call->is_working);
+    print_json_flag(out, "aborting", call->is_aborting);
     print_json_flag(out, "any", call->waits_for_any);
     print_view_index(out, call->view);
     print_json_number(out, "root", call->root);
@@ -167,6 +169,7 @@ const char *snapshots_save(struct job *job, const char *folder)
     const char *problem = NULL;
     for (size_t i = 0; i < job->processes.count && !problem; i++) {
         const struct rank *rank = job->processes.items[i];
+        progress_step("writing snapshots", i, job->processes.count);
         if (rank->rank < 0 || job->ranks[rank->rank] == rank)
             problem = save_rank(job, folder, rank);
     }

@@ -85,11 +85,6 @@ void thread_watch_rotate(struct thread_watch *watch)
     count_tests(watch);
 }
 
-static bool is_blocked(const struct call *call)
-{
-    return call->name && !call->is_poll;
-}
-
 static bool is_same_call(const struct call *a, const struct call *b)
 {
     if (a->return_address != b->return_address || a->requests.count != b->requests.count)

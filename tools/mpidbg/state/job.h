@@ -60,6 +60,8 @@ struct call {
     bool is_poll;
     /* The MPI is running a function of the program's, or reading or writing a file. */
     bool is_working;
+    /* It has failed, or is MPI_Abort, and the MPI is ending the job. */
+    bool is_aborting;
     const struct comm_view *view;
     int root;
     int64_t bytes;
@@ -155,9 +157,21 @@ static inline bool is_in_mpi(const struct thread *thread)
     return thread->call.name || thread->polls_with;
 }
 
+static inline bool is_blocked(const struct call *call)
+{
+    return call->name && !call->is_poll;
+}
+
 static inline const struct comm *comm_of(const struct comm_view *view)
 {
     return view ? view->comm : NULL;
+}
+
+/* Whether the ranks that take part are given by groups, and not by the call's communicator. */
+static inline bool is_collective_over_groups(const struct call *call)
+{
+    return call->name && (strcmp(call->name, "MPI_Comm_create_group") == 0 ||
+                          strcmp(call->name, "MPI_Intercomm_create") == 0);
 }
 
 /* Whether it is a send or a receive of the program's own, which has not completed. */

@@ -104,13 +104,38 @@ static void complete_sendrecv(const struct rank *rank, struct call *call)
         call->waits_for_any = send != PRESENT || receive != PRESENT;
 }
 
+/*
+ * In a collective over groups, Open MPI exchanges an int under the program's tag, so the receive
+ * looks like one of the program's. It is told by being the only one of that size, in a rank that
+ * waits for nothing else of the MPI's own.
+ */
+static void mark_own_receive(struct rank *rank)
+{
+    struct request *own = NULL;
+    size_t candidates = 0;
+    for (size_t i = 0; i < rank->requests.count; i++) {
+        struct request *request = &rank->requests.items[i];
+        if (request->flags & MPID_REQUEST_INFO_INTERNAL)
+            return;
+        if (is_pending(request, MPID_REQUEST_RECEIVE) && request->peer >= 0 && request->tag >= 0 &&
+            (request->bytes == sizeof(int) || request->bytes == MPID_UNKNOWN)) {
+            own = request;
+            candidates++;
+        }
+    }
+    if (candidates == 1)
+        own->flags |= MPID_REQUEST_INFO_INTERNAL;
+}
+
 void read_queues(struct reader *reader)
 {
     read_requests(reader);
     read_messages(reader);
     for (size_t i = 0; i < reader->rank->threads.count; i++) {
         struct call *call = &reader->rank->threads.items[i].call;
-        if (call->kind == MPID_CALL_SENDRECV)
+        if (is_collective_over_groups(call))
+            mark_own_receive(reader->rank);
+        else if (call->kind == MPID_CALL_SENDRECV)
             complete_sendrecv(reader->rank, call);
         else if ((call->kind == MPID_CALL_SEND || call->kind == MPID_CALL_RECEIVE) &&
                  !call->requests.items[0].flags)

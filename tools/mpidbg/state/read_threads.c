@@ -81,7 +81,6 @@ static bool is_in_file_access(const char *call, const mpid_frame_t *innermost)
     return false;
 }
 
-/* A call that has failed waits for no rank, however long the MPI takes to end the job. */
 static bool is_aborting(const mpid_frame_t frames[], int64_t caller)
 {
     for (int64_t i = 0; i < caller; i++)
@@ -93,9 +92,12 @@ static bool is_aborting(const mpid_frame_t frames[], int64_t caller)
 static void copy_frames(struct job *job, struct thread *thread, const mpid_frame_t frames[],
                         int64_t count, int64_t caller)
 {
-    if (thread->call.name && caller > 0 && caller < count)
-        thread->call.is_working = is_in_callback(frames, caller) || is_aborting(frames, caller) ||
-                                  is_in_file_access(thread->call.name, frames);
+    struct call *call = &thread->call;
+    if (call->name && caller > 0 && caller < count) {
+        call->is_aborting = is_aborting(frames, caller);
+        call->is_working = !call->is_aborting && (is_in_callback(frames, caller) ||
+                                                  is_in_file_access(call->name, frames));
+    }
     for (int64_t i = caller > 0 ? caller : 0; i < count; i++) {
         struct frame frame = {job_string(job, frames[i].function),
                               frames[i].line > 0 ? job_string(job, frames[i].file) : NULL,

@@ -1,7 +1,8 @@
 /*
- * A collective waits for the members that aren't in it. But such a member may have left it already,
- * and nothing in a rank says which. So a collective needs all of them only if no rank can leave it
- * early, and is certain to wait only if it has too little data to be still at work on that.
+ * A collective waits for the members that aren't in it. But such a member may have left it already.
+ * So a collective needs all of them only if no rank can leave it early. Otherwise it needs those
+ * that the MPI's own requests name, and without those it is uncertain which. It is certain to wait
+ * only if it has too little data to be still at work on that.
  */
 #include "waits.h"
 
@@ -110,6 +111,69 @@ static bool awaits_absent_member(const struct waits *waits, const struct collect
     return is_found;
 }
 
+/* Adds the peers of the MPI's own requests. False if these don't show what the arrival waits for.
+ */
+static bool add_awaited_peers(const struct waits *waits, const struct arrival *arrival,
+                              rank_array *peers)
+{
+    const struct rank *rank = waits->job->ranks[arrival->rank];
+    size_t known = peers->count;
+    for (size_t i = 0; i < rank->threads.count; i++)
+        if (&rank->threads.items[i] != arrival->thread && is_in_mpi(&rank->threads.items[i]))
+            return false;
+    for (size_t i = 0; i < rank->requests.count; i++) {
+        const struct request *request = &rank->requests.items[i];
+        bool is_internal = request->flags & MPID_REQUEST_INFO_INTERNAL;
+        if (request->kind == MPID_REQUEST_COLLECTIVE || (is_internal && request->peer < 0))
+            return false;
+        if (is_internal)
+            APPEND(peers, request->peer);
+    }
+    return arrival->name && peers->count > known;
+}
+
+/*
+ * Returns false, with nothing linked, unless every arrival shows its peers. Ranks in a collective
+ * over groups may be in different ones, as by a wrong tag, so these may wait only for each other.
+ */
+static bool link_awaited(struct waits *waits, const struct collective *collective, int node)
+{
+    rank_array peers = {0};
+    bool is_shown = true;
+    for (size_t i = 0; i < collective->count && is_shown; i++)
+        is_shown = add_awaited_peers(waits, &collective->arrivals[i], &peers);
+    rank_array_sort(&peers);
+    for (size_t i = 0; i < peers.count && is_shown; i++)
+        if (!has_entered(collective, peers.items[i]))
+            graph_link(&waits->graph, node, peers.items[i]);
+    bool wait_for_each_other = is_shown && waits->graph.nodes.items[node].edges.count == 0 &&
+                               is_collective_over_groups(&collective->arrivals->thread->call);
+    for (size_t i = 0; i < collective->count && wait_for_each_other; i++) {
+        const struct arrival *arrival = &collective->arrivals[i];
+        peers.count = 0;
+        add_awaited_peers(waits, arrival, &peers);
+        for (size_t k = 0; k < peers.count; k++)
+            graph_link(&waits->graph, arrival->node, peers.items[k]);
+        waits->graph.nodes.items[arrival->node].doubt = DOUBT_COLLECTIVE;
+    }
+    free(peers.items);
+    return is_shown;
+}
+
+static void link_members(struct waits *waits, const struct collective *collective, int node,
+                         bool needs_all, size_t *edges_left)
+{
+    struct wait_graph *graph = &waits->graph;
+    if (!needs_all && link_awaited(waits, collective, node))
+        return;
+    if (!link_absent(waits, collective, node, needs_all ? SIZE_MAX : *edges_left + FEW_EDGES))
+        for (int group = 0; group < 2; group++)
+            graph_link(graph, node, any_member_node(waits, &collective->comm->groups[group]));
+    struct node *made = &graph->nodes.items[node];
+    made->is_uncertain = !needs_all && (made->edges.count > 1 || !collective->arrivals->comm);
+    *edges_left -= made->edges.count < *edges_left ? made->edges.count : *edges_left;
+}
+
 static bool has_little_data(const struct arrival *arrival)
 {
     int64_t bytes = arrival->thread->call.bytes;
@@ -133,11 +197,8 @@ static void link_collective(struct waits *waits, const struct collective *collec
         goes_on |= arrival->thread->call.is_working ||
                    (!needs_all && arrival->thread->progress == PROGRESS_MADE);
     }
-    if (!link_absent(waits, collective, node, needs_all ? SIZE_MAX : *edges_left + FEW_EDGES))
-        for (int group = 0; group < 2; group++)
-            graph_link(graph, node, any_member_node(waits, &collective->comm->groups[group]));
+    link_members(waits, collective, node, needs_all, edges_left);
     struct node *made = &graph->nodes.items[node];
-    *edges_left -= made->edges.count < *edges_left ? made->edges.count : *edges_left;
     waits->may_be_busy |= made->edges.count == 0 && !is_quick;
     if (made->edges.count > 0 && !goes_on)
         made->need = needs_all ? NEED_ALL : NEED_ANY;

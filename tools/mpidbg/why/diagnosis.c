@@ -9,6 +9,8 @@ static void note_watching(struct diagnosis *diagnosis, const struct job *job)
         diagnosis->has_progress |= state == RANK_PROGRESSING;
         if (state == RANK_NOT_READ)
             APPEND(&diagnosis->not_read, i);
+        if (state == RANK_ABORTING)
+            APPEND(&diagnosis->aborting, i);
         /* Watching a node ends early once all its ranks have moved on. */
         if (!rank || rank->watched_to == 0 || state == RANK_PROGRESSING)
             continue;
@@ -61,10 +63,10 @@ static bool has_computing_thread(const struct rank *rank)
     return false;
 }
 
-static void find_holding_up(struct diagnosis *diagnosis)
+static void find_holding_up(struct diagnosis *diagnosis, bool with_uncertain)
 {
     const struct waits *waits = &diagnosis->waits;
-    struct walk walk = {.most = SIZE_MAX, .self = -1, .stamp = 1};
+    struct walk walk = {.most = SIZE_MAX, .self = -1, .with_uncertain = with_uncertain, .stamp = 1};
     walk.visits = checked(calloc(waits->graph.nodes.count + 1, sizeof *walk.visits));
     for (int i = 0; i < waits->job->size; i++)
         if (waits->states[i] == RANK_IN_MPI)
@@ -74,9 +76,11 @@ static void find_holding_up(struct diagnosis *diagnosis)
         int rank = walk.ranks.items[i];
         enum rank_state state = waits->states[rank];
         if (state == RANK_OUTSIDE || state == RANK_GONE || state == RANK_STOPPED ||
+            state == RANK_ABORTING ||
             (state == RANK_IN_MPI && has_computing_thread(waits->job->ranks[rank])))
             APPEND(&diagnosis->holding_up, rank);
     }
+    diagnosis->is_uncertain = with_uncertain && diagnosis->holding_up.count > 0;
     free(walk.ranks.items);
     free(walk.visits);
 }
@@ -111,6 +115,8 @@ static enum verdict verdict_without_deadlock(const struct diagnosis *diagnosis)
     const struct waits *waits = &diagnosis->waits;
     if (diagnosis->holding_up.count > 0)
         return VERDICT_WAITING;
+    if (diagnosis->aborting.count > 0)
+        return VERDICT_UNKNOWN;
     if (diagnosis->has_progress)
         return VERDICT_PROGRESSING;
     if (!diagnosis->is_watched || diagnosis->not_read.count > 0)
@@ -127,7 +133,9 @@ void diagnose(struct diagnosis *diagnosis, const struct job *job)
     waits_build(&diagnosis->waits, job);
     note_watching(diagnosis, job);
     find_deadlock(diagnosis);
-    find_holding_up(diagnosis);
+    find_holding_up(diagnosis, false);
+    if (diagnosis->holding_up.count == 0 && diagnosis->cycle.count == 0)
+        find_holding_up(diagnosis, true);
     if (diagnosis->cycle.count == 0)
         diagnosis->verdict = verdict_without_deadlock(diagnosis);
     find_unmatched(diagnosis);
@@ -145,5 +153,6 @@ void diagnosis_free(struct diagnosis *diagnosis)
     free(diagnosis->cycle.items);
     free(diagnosis->holding_up.items);
     free(diagnosis->not_read.items);
+    free(diagnosis->aborting.items);
     free(diagnosis->stuck);
 }

@@ -20,7 +20,9 @@ struct diagnosis {
     enum verdict verdict;
     /* For each node of the graph, whether it is in the deadlock or waits for it. */
     bool *stuck;
-    rank_array cycle, holding_up, not_read;
+    rank_array cycle, holding_up, not_read, aborting;
+    /* No rank is certain to hold others up, and `holding_up` has those that may. */
+    bool is_uncertain;
     /* For a probable deadlock: the doubts that its waits have. */
     bool has_doubt[DOUBT_COUNT];
     /* How long all ranks were watched at once. It is 0 if they weren't, or at different times. */

@@ -147,6 +147,11 @@ static void collectives_disagree(FILE *out, const struct diagnosis *diagnosis)
                     a->root, other, b->root);
             return;
         }
+        if (a->name == b->name && is_collective_over_groups(a)) {
+            fprintf(out, ", and so is rank %d. Do they agree on the tag, and on who takes part?",
+                    other);
+            return;
+        }
         fprintf(out, " while rank %d is in ", other);
         print_name_on_comm(out, b);
         fputs(". Do they call collectives in different orders, or does one skip a call?", out);
@@ -267,7 +272,8 @@ static void rank_is_finalizing(FILE *out, const struct diagnosis *diagnosis)
 static int find_waiter(const struct diagnosis *diagnosis, int awaited)
 {
     const struct waits *waits = &diagnosis->waits;
-    struct walk walk = {.most = SIZE_MAX, .self = -1, .stamp = 1};
+    struct walk walk = {
+        .most = SIZE_MAX, .self = -1, .with_uncertain = diagnosis->is_uncertain, .stamp = 1};
     walk.visits = checked(calloc(waits->graph.nodes.count, sizeof *walk.visits));
     int rank = -1;
     while (!walk.visits[awaited] && ++rank < waits->job->size)
@@ -280,12 +286,12 @@ static int find_waiter(const struct diagnosis *diagnosis, int awaited)
 
 static void rank_is_away(FILE *out, const struct diagnosis *diagnosis)
 {
-    if (diagnosis->verdict != VERDICT_WAITING)
+    if (diagnosis->verdict != VERDICT_WAITING || diagnosis->aborting.count > 0)
         return;
     int away = diagnosis->holding_up.items[0], waiter = find_waiter(diagnosis, away);
     const struct thread *thread = leading_thread(diagnosis->waits.job->ranks[away]);
     enum rank_state state = diagnosis->waits.states[away];
-    fprintf(out, "Rank %d waits in ", waiter);
+    fprintf(out, "Rank %d %s in ", waiter, diagnosis->is_uncertain ? "may wait" : "waits");
     print_name_on_comm(out, call_of(diagnosis, waiter));
     fprintf(out, " for rank %d, which %s", away,
             state == RANK_GONE      ? "has ended"

@@ -27,6 +27,25 @@ static void add_requests(struct matching *matching, int rank, const request_arra
     }
 }
 
+/* Only a collective over groups has a receive of the MPI's own with a tag. Its send has the same.
+ */
+static bool is_internal(const struct job *job, int receiver, const struct request *message)
+{
+    const struct rank *sender = message->peer >= 0 ? job->ranks[message->peer] : NULL;
+    const struct thread *thread = sender ? leading_thread(sender) : NULL;
+    if (message->flags & MPID_REQUEST_INFO_INTERNAL)
+        return true;
+    if (!thread || !is_collective_over_groups(&thread->call))
+        return false;
+    for (size_t i = 0; i < sender->requests.count && i < MAX_TRIED; i++) {
+        const struct request *own = &sender->requests.items[i];
+        if (own->flags & MPID_REQUEST_INFO_INTERNAL && own->peer == receiver && own->tag >= 0 &&
+            own->tag == message->tag && match_comms(own->view, message->view) == MATCH_YES)
+            return true;
+    }
+    return false;
+}
+
 struct matching matching_of(const struct job *job)
 {
     struct matching matching = {0};
@@ -38,7 +57,7 @@ struct matching matching_of(const struct job *job)
         for (size_t i = 0; i < rank->threads.count; i++)
             add_requests(&matching, number, &rank->threads.items[i].call.requests);
         for (size_t i = 0; i < rank->messages.count; i++)
-            if (!(rank->messages.items[i].flags & MPID_REQUEST_INFO_INTERNAL))
+            if (!is_internal(job, number, &rank->messages.items[i]))
                 APPEND(&matching.messages, endpoint_of(number, &rank->messages.items[i]));
     }
     SORT(&matching.sends, by_ranks);

@@ -1,5 +1,7 @@
 #include "print_why.h"
 
+#include "answers/escape.h"
+
 enum { MAX_CYCLE_SHOWN = 6 };
 
 void list_reasons(const struct diagnosis *diagnosis, const char *reasons[MAX_REASONS])
@@ -13,7 +15,8 @@ void list_reasons(const struct diagnosis *diagnosis, const char *reasons[MAX_REA
         [DOUBT_POLLING] = "a rank polls, so it may give up or do other work",
         [DOUBT_THREAD] = "a rank has another thread, which may yet call MPI",
         [DOUBT_TRANSFER] = "a large message may still be in flight",
-        [DOUBT_COLLECTIVE] = "the missing ranks may have left a collective that is still at work",
+        [DOUBT_COLLECTIVE] = "a collective may still be at work, and a rank outside it may have "
+                             "left it already",
         [DOUBT_ARGUMENTS] = "what a call waits for can't be read"};
     if (diagnosis->verdict == VERDICT_PROBABLE_DEADLOCK) {
         for (enum doubt doubt = DOUBT_NONE + 1; doubt < DOUBT_COUNT; doubt++)
@@ -24,6 +27,8 @@ void list_reasons(const struct diagnosis *diagnosis, const char *reasons[MAX_REA
         if (diagnosis->not_read.count > 0)
             *reasons++ = "not all ranks were read";
     }
+    if (diagnosis->is_uncertain)
+        *reasons++ = "the MPI doesn't show which ranks these calls wait for, so it may be others";
     *reasons = NULL;
 }
 
@@ -50,7 +55,7 @@ static void print_holding_up(FILE *out, const struct diagnosis *diagnosis)
         {RANK_STOPPED, "is stopped by a signal", "are stopped by a signal"},
         {RANK_OUTSIDE, "is outside MPI", "are outside MPI"},
         {RANK_IN_MPI, "has a thread at work outside MPI", "have threads at work outside MPI"}};
-    const char *before = "Waiting for ";
+    const char *before = diagnosis->is_uncertain ? "Perhaps waiting for " : "Waiting for ";
     for (size_t k = 0; k < sizeof kinds / sizeof *kinds; k++) {
         rank_array ranks = {0};
         for (size_t i = 0; i < diagnosis->holding_up.count; i++)
@@ -65,6 +70,22 @@ static void print_holding_up(FILE *out, const struct diagnosis *diagnosis)
         free(ranks.items);
     }
     fputc('.', out);
+}
+
+static void print_aborting(FILE *out, const struct diagnosis *diagnosis)
+{
+    const rank_array *ranks = &diagnosis->aborting;
+    const struct thread *thread = diagnosis->waits.job->ranks[ranks->items[0]]->threads.items;
+    while (!thread->call.is_aborting)
+        thread++;
+    fprintf(out, "Aborting: rank %d ", ranks->items[0]);
+    fputs(strcmp(thread->call.name, "MPI_Abort") == 0 ? "has called " : "has had an error in ",
+          out);
+    print_for_terminal(out, thread->call.name);
+    if (ranks->count > 1)
+        fprintf(out, ", and %zu more %s aborting too", ranks->count - 1,
+                ranks->count == 2 ? "is" : "are");
+    fputs(". The job's output should say why.", out);
 }
 
 static bool has_rank_in_mpi(const struct waits *waits)
@@ -100,6 +121,10 @@ static const char *without_deadlock(const struct diagnosis *diagnosis)
 
 void print_summary(FILE *out, const struct diagnosis *diagnosis)
 {
+    if (diagnosis->cycle.count == 0 && diagnosis->aborting.count > 0) {
+        print_aborting(out, diagnosis);
+        return;
+    }
     if (diagnosis->cycle.count > 0) {
         fputs(diagnosis->verdict == VERDICT_DEADLOCK ? "Deadlock: " : "Probable deadlock: ", out);
         print_cycle(out, &diagnosis->cycle);

@@ -12,7 +12,7 @@ void print_why_dot(FILE *out, const struct diagnosis *diagnosis);
 /* Prints the verdict as a line without its end. */
 void print_summary(FILE *out, const struct diagnosis *diagnosis);
 
-/* Why a probable deadlock isn't proved. The list ends with NULL. */
+/* Why a probable deadlock, or a wait, isn't proved. The list ends with NULL. */
 enum { MAX_REASONS = DOUBT_COUNT + 2 };
 void list_reasons(const struct diagnosis *diagnosis, const char *reasons[MAX_REASONS]);
 

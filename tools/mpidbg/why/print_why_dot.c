@@ -34,7 +34,8 @@ static void print_edges(FILE *out, const struct rows *rows, size_t from, const s
         size_t to = node_of[row->waits_for.items[i]];
         bool is_stuck = row->is_stuck && to < rows->shown.count && rows->shown.items[to].is_stuck;
         if (!is_drawn[to])
-            fprintf(out, "  n%zu -> n%zu%s;\n", from, to, is_stuck ? " [color=red]" : "");
+            fprintf(out, "  n%zu -> n%zu%s%s;\n", from, to, is_stuck ? " [color=red]" : "",
+                    row->is_uncertain ? " [style=dashed]" : "");
         is_drawn[to] = true;
     }
 }

@@ -15,17 +15,21 @@ static void print_rank_array(FILE *out, const char *key, const rank_array *ranks
     print_json_ints(out, ranks->items, (int)ranks->count);
 }
 
-static void print_waits_for(FILE *out, const struct waits *waits, int rank)
+/* Returns how many it printed. Uncertain waits have a key only if there are any. */
+static size_t print_waits_for(FILE *out, const struct waits *waits, int rank, bool with_uncertain)
 {
-    struct walk walk = {.most = MAX_WAITS_LISTED + 1, .self = rank};
+    struct walk walk = {
+        .most = MAX_WAITS_LISTED + 1, .self = rank, .with_uncertain = with_uncertain};
     if (waits->states[rank] == RANK_IN_MPI)
         graph_walk(&waits->graph, rank, &walk);
     bool is_cut = walk.ranks.count > MAX_WAITS_LISTED;
     walk.ranks.count -= is_cut;
     rank_array_sort(&walk.ranks);
-    print_rank_array(out, "waits_for", &walk.ranks);
+    if (!with_uncertain || walk.ranks.count > 0)
+        print_rank_array(out, with_uncertain ? "may_wait_for" : "waits_for", &walk.ranks);
     fputs(is_cut ? ", \"waits_for_more\": true" : "", out);
     free(walk.ranks.items);
+    return walk.ranks.count;
 }
 
 static void print_rank(FILE *out, const struct waits *waits, int number)
@@ -33,7 +37,8 @@ static void print_rank(FILE *out, const struct waits *waits, int number)
     static const char *const states[] = {
         [RANK_NOT_READ] = "not_read",       [RANK_GONE] = "gone",
         [RANK_STOPPED] = "stopped",         [RANK_OUTSIDE] = "outside",
-        [RANK_PROGRESSING] = "progressing", [RANK_IN_MPI] = "in_mpi"};
+        [RANK_PROGRESSING] = "progressing", [RANK_IN_MPI] = "in_mpi",
+        [RANK_ABORTING] = "aborting"};
     static const struct thread none = {0};
     const struct rank *rank = waits->job->ranks[number];
     const struct thread *thread = rank && rank->threads.count > 0 ? leading_thread(rank) : &none;
@@ -48,7 +53,8 @@ static void print_rank(FILE *out, const struct waits *waits, int number)
     print_json_number(out, "peer", request && request->peer >= -1 ? request->peer : MPID_UNKNOWN);
     print_json_number(out, "tag", request ? request->tag : MPID_UNKNOWN);
     print_json_view(out, request ? request->view : thread->call.view);
-    print_waits_for(out, waits, number);
+    if (print_waits_for(out, waits, number, false) == 0)
+        print_waits_for(out, waits, number, true);
     if (thread->call.name && thread->call.root >= 0)
         print_json_number(out, "root", thread->call.root);
     if (site.through)

@@ -207,10 +207,15 @@ static void print_waits_cell(FILE *out, const struct span *span, const struct ro
     bool is_one = row->ranks.count == 1;
     if (entry->state == RANK_STOPPED) {
         fputs("stopped by a signal", out);
+    } else if (entry->state == RANK_ABORTING) {
+        fputs("aborting", out);
     } else if (entry->state == RANK_PROGRESSING) {
         fputs("progressing", out);
     } else if (call->is_working) {
         fputs("at work in a callback or an error handler, or on a file", out);
+    } else if (row->is_uncertain) {
+        fputs("may wait for ", out);
+        print_rank_phrase(out, &row->waits_for);
     } else if (row->waits_for.count > 0) {
         bool needs_one = entry->pending > 1
                              ? call->waits_for_any || call->is_poll
@@ -223,22 +228,31 @@ static void print_waits_cell(FILE *out, const struct span *span, const struct ro
     }
 }
 
-static struct row row_of(const struct diagnosis *diagnosis, const struct span *span, int visits[],
-                         int stamp)
+static rank_array awaited_by(const struct waits *waits, const struct span *span, struct walk walk)
 {
-    const struct waits *waits = &diagnosis->waits;
-    struct row row = {0};
-    struct walk walk = {.most = SIZE_MAX, .visits = visits, .stamp = stamp};
     walk.self = span->count == 1 ? span->first_rank : -1;
+    for (const struct entry *entry = span->entries; entry < span->entries + span->count; entry++)
+        if (entry->state == RANK_IN_MPI)
+            graph_walk(&waits->graph, thread_node(waits, entry->rank, entry->thread), &walk);
+    rank_array_sort(&walk.ranks);
+    return walk.ranks;
+}
+
+static struct row row_of(const struct diagnosis *diagnosis, const struct span *span,
+                         struct walk *walk)
+{
+    struct row row = {0};
     for (const struct entry *entry = span->entries; entry < span->entries + span->count; entry++) {
         APPEND(&row.ranks, entry->rank);
         row.is_stuck |= diagnosis->stuck[entry->rank];
-        if (entry->state == RANK_IN_MPI)
-            graph_walk(&waits->graph, thread_node(waits, entry->rank, entry->thread), &walk);
     }
-    row.waits_for = walk.ranks;
     rank_array_sort(&row.ranks);
-    rank_array_sort(&row.waits_for);
+    for (int pass = 0; pass < 2 && row.waits_for.count == 0; pass++) {
+        walk->stamp++;
+        walk->with_uncertain = pass == 1;
+        row.waits_for = awaited_by(&diagnosis->waits, span, *walk);
+    }
+    row.is_uncertain = walk->with_uncertain && row.waits_for.count > 0;
     struct string_stream cells[COLUMN_COUNT];
     print_rank_phrase(string_stream_open(&cells[COLUMN_RANKS]), &row.ranks);
     print_call_cell(string_stream_open(&cells[COLUMN_CALL]), span);
@@ -261,10 +275,11 @@ struct rows rows_of(const struct diagnosis *diagnosis, size_t most)
             APPEND(&rows.left_out, spans.items[spans.count - 1].entries[i].rank);
     rank_array_sort(&rows.left_out);
     SORT(&spans, by_first_rank);
-    int *visits = checked(calloc(diagnosis->waits.graph.nodes.count + 1, sizeof *visits));
+    struct walk walk = {.most = SIZE_MAX};
+    walk.visits = checked(calloc(diagnosis->waits.graph.nodes.count + 1, sizeof *walk.visits));
     for (size_t i = 0; i < spans.count; i++)
-        APPEND(&rows.shown, row_of(diagnosis, &spans.items[i], visits, (int)i + 1));
-    free(visits);
+        APPEND(&rows.shown, row_of(diagnosis, &spans.items[i], &walk));
+    free(walk.visits);
     free(spans.items);
     free(entries.items);
     return rows;

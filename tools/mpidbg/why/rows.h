@@ -8,6 +8,8 @@ enum column { COLUMN_RANKS, COLUMN_CALL, COLUMN_SITE, COLUMN_WAITS, COLUMN_COUNT
 
 struct row {
     rank_array ranks, waits_for;
+    /* No wait is certain, and `waits_for` has those that it may wait for. */
+    bool is_uncertain;
     char *cells[COLUMN_COUNT];
     bool is_stuck;
 };

@@ -111,6 +111,8 @@ rank_array graph_find_cycle(const struct wait_graph *graph, const bool stuck[])
 void graph_walk(const struct wait_graph *graph, int node, struct walk *walk)
 {
     const struct node *from = &graph->nodes.items[node];
+    if (from->is_uncertain && !walk->with_uncertain)
+        return;
     for (size_t i = 0; i < from->edges.count && walk->ranks.count < walk->most; i++) {
         int to = from->edges.items[i];
         if ((to == walk->self && from->is_any_member) ||

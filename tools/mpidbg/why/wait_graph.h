@@ -36,6 +36,8 @@ struct node {
     enum doubt doubt;
     /* It stands for every member of a communicator, and the waiting rank is one of them. */
     bool is_any_member;
+    /* It waits for some of its edges, and which of them can't be read. */
+    bool is_uncertain;
     ARRAY_OF(int) edges;
 };
 
@@ -58,12 +60,13 @@ rank_array graph_find_cycle(const struct wait_graph *graph, const bool stuck[]);
 /*
  * Adds the ranks that a node waits for directly, until there are `most`. `self` is left out of
  * "any member". If `visits` isn't NULL, nodes that it marks with `stamp` are passed over, and those
- * that are reached are marked.
+ * that are reached are marked. The edges of uncertain nodes are followed only `with_uncertain`.
  */
 struct walk {
     rank_array ranks;
     size_t most;
     int self;
+    bool with_uncertain;
     int *visits, stamp;
 };
 

@@ -98,6 +98,8 @@ static int request_node(struct waits *waits, int rank, const struct thread *thre
     waits->may_be_busy |= is_matched && !is_quick(request);
     int node = graph_add(graph, is_matched ? NEED_NOTHING : NEED_ALL,
                          doubt_about_message(waits, endpoint));
+    graph->nodes.items[node].is_uncertain =
+        request->peer == MPID_UNKNOWN || (request->peer < 0 && !comm_of(request->view));
     /* A matched message still needs its peer to enter MPI, so the edge is kept for showing. */
     if (request->peer >= 0)
         graph_link(graph, node, request->peer);
@@ -135,8 +137,9 @@ static int call_node(struct waits *waits, int rank, const struct thread *thread)
     int node = graph_add(graph, is_polling || call->waits_for_any ? NEED_ANY : NEED_ALL,
                          is_polling ? DOUBT_POLLING : DOUBT_NONE);
     if (call->kind >= MPID_CALL_COLLECTIVE) {
+        const struct comm *comm = is_collective_over_groups(call) ? NULL : comm_of(call->view);
         APPEND(&waits->arrivals,
-               (struct arrival){rank, thread, node, comm_of(call->view), call->name, call->root});
+               (struct arrival){rank, thread, node, comm, call->name, call->root});
         return node;
     }
     link_requests(waits, rank, thread, node);
@@ -148,6 +151,7 @@ static int call_node(struct waits *waits, int rank, const struct thread *thread)
         graph->nodes.items[node].need = NEED_NOTHING;
     } else {
         graph->nodes.items[node].doubt = DOUBT_ARGUMENTS;
+        graph->nodes.items[node].is_uncertain = true;
         graph_link(graph, node, any_member_node(waits, &waits->world.groups[0]));
     }
     return node;
@@ -186,12 +190,13 @@ static void link_threads(struct waits *waits, int number)
     const struct rank *rank = waits->job->ranks[number];
     for (size_t i = 0; i < rank->threads.count; i++) {
         const struct thread *thread = &rank->threads.items[i];
-        bool goes_on = thread->call.is_working || is_computing(thread);
+        bool goes_on = thread->call.is_working || thread->call.is_aborting || is_computing(thread);
         int node =
             graph_add(&waits->graph, goes_on ? NEED_NOTHING : NEED_ANY, doubt_about(rank, thread));
         waits->may_be_busy |= thread->call.is_working;
         graph_link(&waits->graph, number, node);
-        int call = is_in_mpi(thread) ? call_node(waits, number, thread) : -1;
+        int call =
+            is_in_mpi(thread) && !thread->call.is_aborting ? call_node(waits, number, thread) : -1;
         /* A call that is at work has entered its collective, but waits for nobody. */
         if (call >= 0 && !thread->call.is_working)
             graph_link(&waits->graph, node, call);
@@ -209,6 +214,9 @@ static enum rank_state state_of(const struct rank *rank, bool are_all_stopped)
         return RANK_NOT_READ;
     if (rank->is_gone)
         return RANK_GONE;
+    for (size_t i = 0; i < rank->threads.count; i++)
+        if (rank->threads.items[i].call.is_aborting)
+            return RANK_ABORTING;
     if (is_stopped(rank) && !are_all_stopped)
         return RANK_STOPPED;
     for (size_t i = 0; i < rank->threads.count; i++)

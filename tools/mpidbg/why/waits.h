@@ -13,6 +13,8 @@ enum rank_state {
     RANK_GONE,
     /* By a signal, while other ranks run. */
     RANK_STOPPED,
+    /* Its call has failed, or is MPI_Abort. */
+    RANK_ABORTING,
     RANK_OUTSIDE,
     RANK_PROGRESSING,
     RANK_IN_MPI
@@ -24,8 +26,9 @@ struct arrival {
     const struct thread *thread;
     /* The node that waits for the collective. */
     int node;
-    /* The communicator is NULL if it is unknown, and the name if the collective is nonblocking. */
+    /* NULL if it is unknown, or doesn't say which ranks take part. */
     const struct comm *comm;
+    /* NULL for a nonblocking collective. */
     const char *name;
     int root;
 };
