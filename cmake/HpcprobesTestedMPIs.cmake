@@ -72,8 +72,11 @@ function(_hpcprobes_add_tested_mpi wrapper is_required)
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_ess_singleton_isolated=1
     OMPI_MCA_pml=ob1 OMPI_MCA_mpi_yield_when_idle=1
-    # Intel MPI would look for a network.
-    I_MPI_FABRICS=shm)
+    # Looking for networks and devices takes most of a short job's time, above all under gdb.
+    I_MPI_FABRICS=shm OMPI_MCA_btl=^ofi,openib,tcp,uct OMPI_MCA_osc=^ucx
+    HWLOC_PLUGINS_PATH=/dev/null
+    # Open MPI's launcher would wait a second between the signals that end a job.
+    OMPI_MCA_odls_base_sigkill_timeout=0)
   hpcprobes_summary("  libmpidbg against" ON "${name}, ${wrapper}")
 endfunction()
 

@@ -1,8 +1,10 @@
 find_package(Jansson QUIET)
 if(Jansson_FOUND)
   add_pytest(tools.mpidbg_snapshots test_why_snapshots.py)
+  add_pytest(tools.mpidbg_saved test_saved.py QUICK)
 else()
   add_skipped_test(tools.mpidbg_snapshots "needs Jansson")
+  add_skipped_test(tools.mpidbg_saved "needs Jansson")
 endif()
 
 if(NOT MPI_C_FOUND)
@@ -30,5 +32,5 @@ add_pytest_for_each_mpi(watch test_watch.py PROCESSORS 2)
 
 # The tests compile these themselves, with each MPI. This is for the linters.
 add_library(mpidbg_debugged OBJECT EXCLUDE_FROM_ALL
-  debugged/calls.c debugged/debug_mpi.c debugged/scripted.c)
+  debugged/blocks.c debugged/calls.c debugged/debug_mpi.c debugged/scripted.c)
 target_link_libraries(mpidbg_debugged PRIVATE MPI::MPI_C)

@@ -38,6 +38,10 @@ HEALTHY = {
     # Rank 0 drives the collective from inside a receive, whose sender waits for that collective.
     **{f"overlapped {call}": ["2 await", f"-1 {call} 0", "1 Wait", "1 Send 0 0 7", "0 Recv 0 1 7",
                               "0 Wait", "2 Wait"] for call in ("Iallreduce", "Comm_idup")},
+    # The receives of rank 0's nonblocking collective are none of its broadcast's.
+    "broadcast beside Comm_idup": ["-1 split 0 0 0", *["-1 Bcast 1 2"] * 24, "2 await",
+                                   "-1 Comm_idup 0", "0 Bcast 1 2", "2 Bcast 1 2", "0 Send 0 1 7",
+                                   "1 Recv 0 0 7", "1 Bcast 1 2", "-1 Wait"],
 }
 
 

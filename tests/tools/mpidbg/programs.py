@@ -1,9 +1,11 @@
 """The programs that the tests look at, for the MPI that ctest names in the environment."""
 
 import os
+import re
 import shutil
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -19,13 +21,21 @@ def mpidbg(*arguments, status=0):
     return build.run(build.program("mpidbg"), *arguments, status=status)
 
 
+def from_saved(*arguments, status=0):
+    result = mpidbg("match", *arguments, status=None)
+    if "built with Jansson" in result.stderr:
+        pytest.skip("needs Jansson")
+    assert result.returncode == status, result.stderr
+    return result
+
+
 def zoo_program():
     return os.environ.get("HPCPROBES_TEST_ZOO") or build.program("type_zoo")
 
 
 @contextmanager
-def zoo(*commands):
-    with build.started(zoo_program(), *commands, stdin=subprocess.PIPE) as process:
+def zoo(*commands, cwd=None):
+    with build.started(zoo_program(), *commands, stdin=subprocess.PIPE, cwd=cwd) as process:
         assert process.stdout.readline() == "ready\n"
         yield process.pid
 
@@ -38,12 +48,14 @@ def job(size, *command):
         yield [pid for _, pid in sorted((int(words[1]), int(words[-1])) for words in lines)]
 
 
-def run_gdb(*arguments, status=0, merged=False, locale="C.UTF-8"):
+def run_gdb(*arguments, status=0, merged=False, locale="C.UTF-8", launch=()):
     if not shutil.which("gdb"):
         pytest.skip("needs gdb")
     merge = ["sh", "-c", 'exec "$@" 2>&1', "sh"] if merged else []
     environment = {"DEBUGINFOD_URLS": "", "LC_ALL": locale, "PYTHONDONTWRITEBYTECODE": "1"}
-    return build.run(*merge, "gdb", "-nx", "-batch", *arguments, env=environment, status=status)
+    # The C library's debug information, where it is installed, would double the time.
+    gdb = ["gdb", "-nx", "-batch", "-iex", "set debug-file-directory"]
+    return build.run(*launch, *merge, *gdb, *arguments, env=environment, status=status)
 
 
 def take_core(pid, path="core"):
@@ -66,3 +78,20 @@ def with_extension(*commands, on=(), script=build.ROOT / "share/mpidbg/mpidbg-gd
     result = run_gdb(*arguments, *on, status=None, merged=True, **options)
     assert result.returncode in (0, 1) and "Python Exception" not in result.stdout, result.stdout
     return result.stdout.split("\n@@\n")[1:]
+
+
+def tags_at_each_break(program, *commands):
+    """For each `mpi break` among the commands, the tags of the sends that it stops at."""
+    script = []
+    breaks = [command for command in commands if command.startswith("mpi break ")]
+    for command in commands:
+        script.append(command)
+        if command in breaks:
+            number = breaks.index(command)
+            Path(f"{number}.gdb").write_text(f"commands\necho hit {number}\\n\nend\n")
+            script.append(f"source {number}.gdb")
+    stops = with_extension(*script, *["continue"] * 10, on=[program])
+    assert "exited normally" in "".join(stops) and "can't tell" not in "".join(stops)
+    return {command: [int(re.search(r"(?m)^MPI_Send \(.*tag=(\d+)", stop)[1])
+                      for stop in stops if f"hit {number}\n" in stop]
+            for number, command in enumerate(breaks)}

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import build
-from programs import HALO, MPICC, compiled, mpidbg, take_core, with_extension, zoo, zoo_program
+from programs import (HALO, MPICC, MPIEXEC, compiled, mpidbg, tags_at_each_break, with_extension,
+                      zoo, zoo_program)
 
 sys.path.insert(0, str(build.SOURCE / "tools/gdb"))
 from mpidbg_gdb.calls import CALLS  # noqa: E402
@@ -29,14 +30,14 @@ def stops(program, *breaks):
     return re.findall(r"^MPI_\w+ \(.*\)$", printed, re.M)
 
 
-@pytest.mark.parametrize("words, tags", [
-    ("MPI_Send MPI_INTEGER", [2, 7]), ("MPI_Send pair", [3, 5]), ("mpi_send mpi_long_long", [8]),
-    ("-built-from MPI_Send MPI_INTEGER", [2, 3, 7]), ("-built-from PMPI_Send other", [4, 5]),
-    ("MPI_Send MPI_INTEGER if $mpi_tag > 2", [7]), ("MPI_Send if $mpi_tag == 6", [6]),
-    ('MPI_Recv,MPI_*end "other"', [4]), ("MPI_Send nobody", []),
-])
-def test_a_break_stops_at_exactly_those_sends(calls, words, tags):
-    assert [int(re.search(r"tag=(\d+)", line)[1]) for line in stops(calls, words)] == tags
+def test_a_break_stops_at_exactly_those_sends(calls):
+    tags = {f"mpi break {words}": expected for words, expected in [
+        ("MPI_Send MPI_INTEGER", [2, 7]), ("MPI_Send pair", [3, 5]),
+        ("-built-from MPI_Send MPI_INTEGER", [2, 3, 7]), ("-built-from PMPI_Send other", [4, 5]),
+        ("MPI_Send MPI_INTEGER if $mpi_tag > 2", [7]), ("MPI_Send if $mpi_tag == 6", [6]),
+        ('MPI_Recv,MPI_Se?d "other"', [4]), ("mpi_send mpi_long_long", [8]),
+        ("MPI_Send nobody", [])]}
+    assert tags_at_each_break(calls, *tags, "run") == tags
 
 
 def test_collectives_with_ignored_arguments_and_arrays_of_types(calls):
@@ -108,6 +109,36 @@ def test_a_type_by_its_variable_with_its_data_and_its_peers_side(tmp_path):
     assert "tag=3" in printed[9] and "fills 2 of the receive's 3" in printed[10]
     assert printed[15].startswith("vector count 3")
     assert "exactly" in printed[12] and "received as MPI_INT64_T" in printed[14]
+
+
+def test_data_has_a_block_for_each_peer(tmp_path):
+    """The last rank of three is under gdb. Element i of its buffer holds i."""
+    program = compiled(tmp_path, DEBUGGED / "blocks.c", "-g")
+    expected = {
+        "MPI_Alltoallv": {"rank 0": [8, 9], "rank 2": [2]},
+        "MPI_Alltoallw": {"rank 0": [1], "rank 1": [10, 12], "rank 2": [5]},
+        "MPI_Alltoall": {"rank 0": [0, 2], "rank 1": [3, 5], "rank 2": [6, 8]},
+        "MPI_Scatterv": {"rank 0": [8, 9], "rank 2": [2]},
+        "MPI_Reduce_scatter": {"rank 0": [0, 1], "rank 2": [2]},
+        "MPI_Neighbor_alltoallw": {"neighbour 0": [7], "neighbour 1": [3, 5]},
+        # It is not the root, so it shows what it receives into.
+        "MPI_Scatter": {"": [20]},
+        "MPI_Gatherv": {"": [0, 2]},
+    }
+    printed = with_extension(f"mpi break {','.join(expected)}", "run", "mpi data 2",
+                             *["mpi data", "continue"] * len(expected), on=[program],
+                             launch=[MPIEXEC, "-n", 2, program, ":", "-n", 1])
+    assert printed[2].endswith("MPI_INT  9\n… and 1 more\n")
+    for (call, blocks), text in zip(expected.items(), printed[3::2]):
+        found, heading = {}, ""
+        for line in text.splitlines()[1:]:
+            if line.startswith("block of "):
+                heading = line[len("block of "):-1]
+            else:
+                _, offset, _, value = line.split()
+                found.setdefault(heading, []).append(int(value))
+                assert int(offset) == 4 * int(value) or call == "MPI_Scatter"
+        assert found == blocks, call
 
 
 def test_the_table_of_calls_agrees_with_mpi_h():
@@ -187,8 +218,7 @@ def test_gdb_shows_what_the_program_shows():
     with zoo("init", "comms", "odd", "wait") as pid:
         expected = [mpidbg(*words.split(), "--pid", pid).stdout for words in questions]
         commands = [f"mpi {words}" for words in questions]
-        assert with_extension(*commands, "echo", on=["-p", pid])[:-1] == expected
-        take_core(pid)
+        assert with_extension(*commands, "gcore core", on=["-p", pid])[:-1] == expected
     assert with_extension(*commands, on=[zoo_program(), "core"]) == expected
 
 

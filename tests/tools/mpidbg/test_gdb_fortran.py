@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import build
-from programs import IS_OPEN_MPI, MPICC, with_extension
+from programs import IS_OPEN_MPI, MPICC, tags_at_each_break, with_extension
 
 
 @pytest.fixture(scope="module", params=["MPIF_H", "USE_MPI", "USE_MPI_F08"])
@@ -25,27 +25,16 @@ def sends(request, tmp_path_factory):
     return program
 
 
-def tags(program, *commands):
-    printed = "".join(with_extension(*commands, *["continue"] * 6, on=[program]))
-    assert "exited normally" in printed
-    return [int(tag) for tag in re.findall(r"^MPI_Send \(.*tag=(\d+)", printed, re.M)]
-
-
-def test_a_break_stops_at_exactly_the_sends_of_that_type(sends):
+def test_breaks_by_type_by_part_and_by_condition(sends):
+    """A condition is in Fortran or in C, whatever language is set later."""
     # MPICH's mpi_f08 sends an array section as a temporary type. The others copy it.
     section = [] if sends.name == "USE_MPI_F08" and not IS_OPEN_MPI else [5]
-    assert tags(sends, "mpi break MPI_Send MPI_INTEGER", "run") == [2, 4] + section
-
-
-def test_built_from_finds_array_sections_and_may_be_set_in_a_fortran_frame(sends):
-    assert tags(sends, "tbreak sends.F90:22", "run",
-                "mpi break -built-from MPI_Send MPI_INTEGER") == [2, 3, 4, 5]
-
-
-@pytest.mark.parametrize("condition", ["$mpi_tag /= 2 .and. $mpi_tag .lt. 4",
-                                       "$mpi_tag != 2 && $mpi_tag < 4"])
-def test_a_condition_is_in_fortran_or_c_whatever_frame_is_selected_later(sends, condition):
-    assert tags(sends, f"mpi break MPI_Send if {condition}", "run", "set language c") == [1, 3]
+    tags = {"mpi break MPI_Send MPI_INTEGER": [2, 4] + section,
+            "mpi break MPI_Send if $mpi_tag /= 2 .and. $mpi_tag .lt. 4": [1, 3],
+            "mpi break MPI_Send if $mpi_tag != 2 && $mpi_tag < 4": [1, 3]}
+    in_a_fortran_frame = "mpi break -built-from MPI_Send MPI_INTEGER"
+    assert tags_at_each_break(sends, *tags, "tbreak sends.F90:22", "run", in_a_fortran_frame,
+                              "set language c") == {**tags, in_a_fortran_frame: [2, 3, 4, 5]}
 
 
 def test_fortran_variables(sends):

@@ -1,6 +1,7 @@
 """The mpidbg program, on running MPI programs and their cores."""
 
 import json
+import re
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,27 +22,21 @@ particle  struct  size 252  extent 49016  committed
 
 @contextmanager
 def particles(*command):
-    with build.started(*command) as process:
-        yield int(process.stdout.readline().split()[-1])
+    """The program waits for longer than any run of the tests. UCX prints its warnings here too."""
+    with build.started(*command, 1200) as process:
+        yield int(next(line for line in process.stdout if " is process " in line).split()[-1])
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def rank():
     with particles(build.CONFIG["mpiexec"], "-n", 2, build.program("particles")) as pid:
         yield pid
 
 
-@pytest.fixture
-def odd():
-    with zoo("init", "odd", "wait") as pid:
-        yield lambda *arguments: mpidbg(*arguments, "--pid", pid).stdout
-
-
-def test_the_tree_of_a_running_rank_is_the_one_in_the_manual(rank):
+def test_the_tree_of_a_running_rank_is_the_one_in_the_guide(rank):
     result = mpidbg("type", "particle", "--pid", rank)
     assert (result.stdout, result.stderr) == (PARTICLE, "")
-    for page in "README.md", "docs/mpidbg.md":
-        assert PARTICLE in (build.SOURCE / page).read_text(encoding="utf-8")
+    assert PARTICLE in (build.SOURCE / "docs/mpidbg.md").read_text(encoding="utf-8")
 
 
 def test_a_core(rank):
@@ -72,49 +67,54 @@ def test_json_has_every_part(rank):
     assert halo in json.loads(mpidbg("types", "--pid", rank, "--json").stdout)
 
 
-@pytest.mark.parametrize("strip", [False, True])
-def test_a_statically_linked_mpich(strip):
+def test_a_statically_linked_mpich_with_and_without_symbols():
     linked = build.run(build.CONFIG["mpicc"], build.SOURCE / "examples/mpidbg/particles.c", "-o",
                        "static", "-l:libmpich.a", "-Wl,--as-needed", "-lucp", "-lucs", "-lhwloc",
-                       "-lm", *["-s"] * strip, status=None)
+                       "-lm", "-Wl,--strip-debug", status=None)
     if linked.returncode != 0:
         pytest.skip("needs Debian's libmpich.a")
-    with particles("./static") as pid:
-        assert "libmpich" not in Path(f"/proc/{pid}/maps").read_text()
-        assert mpidbg("type", "particle", "--pid", pid).stdout == PARTICLE
+    build.run("strip", "static", "-o", "stripped")
+    for program in "./static", "./stripped":
+        with particles(program) as pid:
+            assert "libmpich" not in Path(f"/proc/{pid}/maps").read_text()
+            assert mpidbg("type", "particle", "--pid", pid).stdout == PARTICLE
 
 
-def test_odd_types_read_well(odd):
-    assert odd("type", "darray").startswith(
+@pytest.fixture
+def shown(odd):
+    return lambda *arguments: mpidbg(*arguments, *odd).stdout
+
+
+def test_odd_types_read_well(shown):
+    assert shown("type", "darray").startswith(
         "darray  darray size 4 rank 1 gsizes [8 6] distribs [block cyclic] dargs [default 2] "
         "psizes [2 2] order Fortran  size 64  extent 384")
-    assert "f90_real precision 10 range undefined" in odd("type", "undefined range")
-    assert "size 12  lb -12  extent 9  not committed" in odd("type", "negative extent")
-    assert "42 45 … 99984 more]" in odd("type", "wide")
-    assert odd("type", "MPI_SHORT_INT").endswith("└─ 1 × at 4  MPI_INT\n")
+    assert "f90_real precision 10 range undefined" in shown("type", "undefined range")
+    assert "size 12  lb -12  extent 9  not committed" in shown("type", "negative extent")
+    assert "42 45 … 99984 more]" in shown("type", "wide")
+    assert shown("type", "MPI_SHORT_INT").endswith("└─ 1 × at 4  MPI_INT\n")
 
 
-def test_output_grows_only_with_the_number_of_types(odd):
-    deep = odd("type", "deep").splitlines()
+def test_output_grows_only_with_the_number_of_types(shown):
+    deep = shown("type", "deep").splitlines()
     assert 5000 < len(deep) < 6000 and max(map(len, deep)) < 150
     assert deep[-1].endswith("└─ MPI_INT")
-    assert len(odd("type", "doubling").splitlines()) < 100
-    assert len(json.loads(odd("type", "deep", "--json"))["parts"]) == 5000
+    assert len(shown("type", "doubling").splitlines()) < 100
+    assert len(json.loads(shown("type", "deep", "--json"))["parts"]) == 5000
 
 
-def test_names_stay_text(odd):
-    listing = odd("types")
+def test_names_stay_text(shown):
+    listing = shown("types")
     assert 'é "q" \\ \\x0a\\x1b[2J\\xff\\xc2\\x9b  contiguous' in listing
-    types = json.loads(odd("types", "--json"))
+    types = json.loads(shown("types", "--json"))
     assert len(types) == listing.count("\n")
     assert 'é "q" \\ \n\x1b[2J\xff\xc2\x9b' in [item["name"] for item in types]
 
 
-def test_names_that_could_mislead():
-    with zoo("init", "odd", "wait") as pid:
-        assert "└─ predefined 0x4c00041c" in mpidbg("type", 2024, "--pid", pid).stdout
-        assert "0x7e9 is not a datatype" in mpidbg("type", 2025, "--pid", pid, status=1).stderr
-        result = mpidbg("type", "namesake", "--pid", pid)
+def test_names_that_could_mislead(odd):
+    assert "└─ predefined 0x4c00041c" in mpidbg("type", 2024, *odd).stdout
+    assert "0x7e9 is not a datatype" in mpidbg("type", 2025, *odd, status=1).stderr
+    result = mpidbg("type", "namesake", *odd)
     assert "count 6" in result.stdout and "2 more of that name" in result.stderr
 
 
@@ -123,11 +123,10 @@ def test_a_cycle_in_a_core_is_shown_where_it_is():
         (latest,) = json.loads(mpidbg("types", "--pid", pid, "--json").stdout)
         take_core(pid)
     # MPI_INT, its padding, and the vector's count, block length and stride.
-    core = bytearray(Path("core").read_bytes())
-    at = core.index(b"\3\0\0\0\2\0\0\0\7\0\0\0") - 16
-    assert core[at:at + 4] == (0x4c000405).to_bytes(4, "little")
-    core[at:at + 4] = int(latest["handle"], 16).to_bytes(4, "little")
-    Path("cycle").write_bytes(core)
+    numbers = b"\3\0\0\0\2\0\0\0\7\0\0\0"
+    pattern = re.escape((0x4c000405).to_bytes(4, "little")) + b"(?=.{12}%b)" % numbers
+    itself = int(latest["handle"], 16).to_bytes(4, "little")
+    Path("cycle").write_bytes(re.sub(pattern, lambda _: itself, Path("core").read_bytes(), 0, re.S))
     for form in [], ["--json"]:
         result = mpidbg("type", "latest", "--core", "cycle", *form, status=1)
         assert "contains itself" in result.stdout and "incomplete" in result.stderr

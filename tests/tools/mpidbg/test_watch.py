@@ -8,17 +8,12 @@ from pathlib import Path
 import pytest
 
 import build
-from hangs import HEALTHY, compile_scripted, is_proved, needs_queues, reach, started, why
+from hangs import HEALTHY, PATIENCE, is_proved, needs_queues, reach, started, why
 from programs import IS_OPEN_MPI, MPIEXEC, mpidbg
 
 DEADLOCK = ["0 Recv 0 1 7", "1 Recv 0 0 7"]
 # The ranks are then no children of the launcher, and no signal is passed on to them.
 IN_A_SHELL = ["sh", "-c", '"$@"; exit $?', "sh"]
-
-
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
-    return compile_scripted(tmp_path_factory.mktemp("scripted"))
 
 
 def watch(*options):
@@ -41,12 +36,29 @@ def test_a_deadlock_is_explained_and_ended(program):
     assert "ending the job" in result.stderr and not any(map(is_alive, job.pids))
 
 
+@needs_queues
+def test_a_job_that_runs_already_is_explained_and_ended(program):
+    with started(program, 2, *DEADLOCK) as job:
+        result = mpidbg("watch", "--after", 0.3, "--kill", *job.target, status=1)
+        job.launcher.wait(PATIENCE)
+    assert "Deadlock: rank 0 → rank 1 → rank 0." in result.stdout
+    assert not any(map(is_alive, job.pids))
+
+
 def test_a_job_that_only_waits_is_reported_once_and_left_alone(program):
     with started(program, 2, *HEALTHY["slow rank"], launch=[*watch("--kill"), MPIEXEC]) as job:
         assert job.launcher.stdout.readline().startswith("Waiting for rank 1, which is outside")
         Path("go").touch()
         rest = job.launcher.stdout.read()
         assert job.launcher.wait() == 0 and "Waiting" not in rest
+
+
+def test_watching_a_job_that_runs_already_ends_with_it(program):
+    with started(program, 2, *HEALTHY["slow rank"]) as job, \
+            build.started(*watch("--kill")[:-1], *job.target) as watcher:
+        assert watcher.stdout.readline().startswith("Waiting for rank 1, which is outside")
+        job.finish()
+        build.finish(watcher)
 
 
 def test_the_launcher_keeps_its_status_its_input_and_its_signals():
@@ -65,7 +77,8 @@ def test_the_launcher_keeps_its_status_its_input_and_its_signals():
 def test_a_process_that_has_started_no_ranks():
     with build.started("sleep", 60) as process:
         assert "no MPI ranks" in mpidbg("why", "--job", process.pid, status=1).stderr
-    assert "no process" in mpidbg("why", "--job", process.pid, status=1).stderr
+    for command in "why", "watch":
+        assert "no process" in mpidbg(command, "--job", process.pid, status=1).stderr
 
 
 def test_a_rank_that_has_ended_holds_the_others_up(program):
@@ -106,12 +119,16 @@ def test_a_job_on_two_nodes(program, srun):
         mpidbg("snapshot", "-o", "saved", "--interval", 0.2, target[0], f"{target[1]}.0")
         comms = json.loads(mpidbg("comms", "--json", *target).stdout)
         assert "need --slurm" in mpidbg("why", *job.target, status=1).stderr
+        watched = mpidbg("watch", "--after", 0.3, "--kill", *target, status=1)
+        job.launcher.wait(PATIENCE)
+    assert "Deadlock: rank 0 → rank 2 → rank 0." in watched.stdout
     assert is_proved(answer) and answer["cycle"] == [0, 2] and "tags" in answer["hints"][0]
     assert [each["pid"] for each in answer["ranks"]] == job.pids
     assert sorted(os.listdir("saved")) == [f"rank-{rank}.json" for rank in range(3)]
     assert why("--snapshot", "saved")["ranks"] == answer["ranks"]
     assert sorted(rank for group in comms for rank in group["ranks"]) == [0, 1, 2]
     assert "job 999999" in mpidbg("why", "--slurm", 999999, status=1).stderr
+    assert "job 999999" in mpidbg("watch", "--after", 1, "--slurm", 999999, status=1).stderr
 
 
 def test_the_line_for_a_batch_script(program, srun):

@@ -11,19 +11,13 @@ import time
 import pytest
 
 import build
-from hangs import (HEALTHY, KEEPS_QUEUES, LARGE, PATIENCE, check_cycle, compile_scripted,
-                   is_false_alarm, is_proved, line_of, needs_queues, reach, size_of, started,
-                   stuck_ranks, why)
+from hangs import (HEALTHY, KEEPS_QUEUES, LARGE, PATIENCE, check_cycle, is_false_alarm, is_proved,
+                   line_of, needs_queues, reach, size_of, started, stuck_ranks, why)
 from programs import IS_OPEN_MPI, MPIEXEC, compiled, mpidbg, take_core, with_extension
 
 # More seeds, as in HPCPROBES_HANG_SEEDS=100, make a longer search.
 SEEDS = range(int(os.environ.get("HPCPROBES_HANG_SEEDS", 3)))
 ROW = ["-1 split 0 0 0"]
-
-
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
-    return compile_scripted(tmp_path_factory.mktemp("scripted"))
 
 
 class RandomJob:
@@ -104,6 +98,7 @@ def test_random_jobs_whose_waits_are_known(program, seed):
                    if found[key] is None and expected.get(key) is not None and not KEEPS_QUEUES}
         is_known &= not unknown
         keys = set(expected) - unknown - ({"waits_for"} if unknown else set())
+        assert set(found["waits_for"]) <= set(expected["waits_for"]), answer
         assert {key: found[key] for key in keys} == {key: expected[key] for key in keys}, answer
     if is_known:
         check_cycle(answer, truth.waits)
@@ -164,6 +159,39 @@ def test_across_an_intercommunicator(program):
     assert is_proved(answer) and answer["cycle"] == [0, 1] and "tags" in answer["hints"][0]
 
 
+ALONE = [f"{rank} split 0 {rank} 0" for rank in range(3)]
+# Rank 0 waits for rank 2 alone, which waits for it. Rank 1 has left the call, or has no part in it.
+PARTLY_ENTERED = {
+    "MPI_Gather": ([], ["0 Gather 0 0", "1 Gather 0 0"]),
+    "MPI_Comm_create_group": (["0 split 0 0 0", "1 split 0 1 0", "2 split 0 0 1"],
+                              ["0 Comm_create_group 1 0 5"]),
+    "MPI_Intercomm_create": (ALONE, ["0 join 1 2 5"]),
+}
+
+
+@pytest.mark.parametrize("call", PARTLY_ENTERED)
+def test_a_collective_waits_only_for_those_that_it_still_needs(program, call):
+    setup, steps = PARTLY_ENTERED[call]
+    with started(program, 3, *steps, "1 ready", "1 pause", "2 Recv 0 0 7", setup=setup) as job:
+        job.launcher.stdout.readline()
+        answer = job.reach(call, None, "MPI_Recv").why()
+    first = answer["ranks"][0]
+    assert answer["unmatched"] == []
+    if first["waits_for"] or KEEPS_QUEUES:
+        assert (first["waits_for"], answer["cycle"], answer["holding_up"]) == ([2], [0, 2], [])
+    else:
+        assert first["may_wait_for"] == [1, 2] and answer["summary"].startswith("Perhaps")
+    assert is_proved(answer) or not KEEPS_QUEUES, answer
+
+
+@needs_queues
+def test_leaders_that_join_their_groups_under_different_tags(program):
+    with started(program, 2, "0 join 1 1 5", "1 join 1 0 6", setup=ALONE) as job:
+        answer = job.reach(*["MPI_Intercomm_create"] * 2).why()
+    assert (answer["verdict"], answer["cycle"]) == ("probable_deadlock", [0, 1])
+    assert answer["unmatched"] == [] and "agree on the tag" in answer["hints"][0]
+
+
 @needs_queues
 def test_loops_that_poll_are_a_probable_deadlock(program):
     steps = ["0 Irecv 0 1 7", "1 Irecv 0 0 7", "0 Test 0 0", "1 Testany 0 2000"]
@@ -204,7 +232,8 @@ def test_a_call_that_has_failed_waits_for_nobody(program, monkeypatch):
         deadline = time.monotonic() + PATIENCE
         while (answer := job.reach("MPI_Barrier", "MPI_Recv").why())["ranks"][1]["waits_for"]:
             assert time.monotonic() < deadline, answer
-    assert (answer["cycle"], answer["hints"]) == (None, [])
+    assert (answer["cycle"], answer["holding_up"], answer["hints"]) == (None, [1], [])
+    assert answer["summary"].startswith("Aborting: rank 1 has had an error in MPI_Recv.")
 
 
 def test_the_job_runs_on_if_mpidbg_is_killed_at_any_moment(program):

@@ -2,8 +2,12 @@
 
 import copy
 import json
+import os
+import pty
 import random
 import shutil
+import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -114,7 +118,8 @@ VERDICTS = {
         call("MPI_Wait", "wait_all", request("collective", None, None)), recv(0), None,
         r0=dict(requests=[request("collective", None, None), INTERNAL]))),
     "the same, beside a broadcast": ("waiting", job_of(
-        collective("MPI_Bcast", root=2), recv(0), None, r0=dict(requests=[INTERNAL]))),
+        collective("MPI_Bcast", root=2), recv(0), None,
+        r0=dict(requests=[request("collective", None, None), INTERNAL]))),
     "a slow reduction": ("progressing", job_of(collective("MPI_Reduce", working=True), BARRIER)),
     "an exchange whose send may be done": ("waiting", job_of(
         call("MPI_Sendrecv", "sendrecv", *SENDRECV, any=True), recv(0), None)),
@@ -130,7 +135,8 @@ def test_verdicts(case):
     verdict, ranks = VERDICTS[case]
     answer = why(*save(ranks))
     assert answer["verdict"] == verdict
-    assert bool(answer["doubts"]) == (verdict == "probable_deadlock")
+    assert bool(answer["doubts"]) == answer["summary"].startswith(("Probable", "Perhaps"))
+    assert answer["summary"].startswith("Probable") == (verdict == "probable_deadlock")
     assert mpidbg("why", "--snapshot", "snapshot").stdout.startswith(answer["summary"] + "\n")
 
 
@@ -168,6 +174,72 @@ OTHER_COMM = dict(comms=[comm("copy", 4, 2)], messages=[message(1, 7, comm=1)])
 def test_each_cause_gets_its_one_hint(words, ranks):
     hint, = why(*save(ranks))["hints"]
     assert words in hint
+
+
+def awaiting(*peers):
+    return dict(requests=[request("receive", peer, None, unmatched=True, internal=True)
+                          for peer in peers])
+
+
+@pytest.mark.parametrize("name", ["MPI_Bcast", "MPI_Gather", "MPI_Scan", "MPI_File_write_all",
+                                  "MPI_Comm_create_group", "MPI_Intercomm_create"])
+def test_a_rank_that_may_have_left_a_collective_is_not_said_to_be_awaited(name):
+    calls = [collective(name), collective(name), None, recv(0)]
+    shown = why(*save(job_of(*calls, r0=awaiting(1), r1=awaiting(3))))
+    assert (shown["verdict"], shown["cycle"], shown["holding_up"]) == ("deadlock", [0, 3], [])
+    assert [each["waits_for"] for each in shown["ranks"]] == [[3], [3], [], [0]]
+
+    # Rank 1 doesn't show whom it waits for, and that may be rank 2.
+    target = save(job_of(*calls, r0=awaiting(3)))
+    hidden = why(*target)
+    assert hidden["summary"].startswith("Perhaps waiting for rank 2") and hidden["doubts"]
+    assert (hidden["ranks"][1]["waits_for"], hidden["ranks"][1]["may_wait_for"]) == ([], [2, 3])
+    assert "may wait for ranks 2,3" in mpidbg("why", *target).stdout
+
+
+def test_a_peer_that_is_unknown_is_not_said_to_be_awaited():
+    answer = why(*save(job_of(recv(None), None, None)))
+    assert (answer["ranks"][0]["waits_for"], answer["ranks"][0]["may_wait_for"]) == ([], [1, 2])
+
+
+@pytest.mark.parametrize("calls, verdict, start", [
+    ([BARRIER, collective("MPI_Barrier", aborting=True)], "waiting",
+     "Aborting: rank 1 has had an error in MPI_Barrier."),
+    ([call("MPI_Abort", "other", aborting=True), None], "unknown",
+     "Aborting: rank 0 has called MPI_Abort."),
+    ([{**recv(1 - rank), "aborting": True} for rank in (0, 1)], "unknown",
+     "Aborting: rank 0 has had an error in MPI_Recv, and 1 more is aborting too."),
+])
+def test_an_abort_is_the_headline(calls, verdict, start):
+    answer = why(*save(job_of(*calls)))
+    assert (answer["verdict"], answer["hints"]) == (verdict, [])
+    assert answer["summary"].startswith(start)
+
+
+def test_a_long_command_shows_progress_on_a_terminal_and_nowhere_else():
+    """Each command waits for its snapshot to come through a FIFO."""
+    terminal, line = pty.openpty()
+    command = [build.program("mpidbg"), "stacks", "--snapshot"]
+    for name in "piped", "shown":
+        os.mkfifo(name)
+    with build.started(*command, "piped") as piped, open("piped", "w") as first, \
+            subprocess.Popen([*command, "shown"], stdout=line, stderr=line) as shown, \
+            open("shown", "w") as second:
+        os.close(line)
+        seen = b""
+        while b" s)" not in seen:
+            seen += os.read(terminal, 4096)
+        for fifo in first, second:
+            with fifo:
+                json.dump(rank(0, 1), fifo)
+        result = build.finish(piped)
+        with suppress(OSError):
+            while more := os.read(terminal, 4096):
+                seen += more
+    os.close(terminal)
+    *progress, rest = seen.decode().split("\r\x1b[K")
+    assert progress[1].startswith("mpidbg: reading targets, 0 of 1 (") and shown.returncode == 0
+    assert (rest.splitlines(), result.stderr) == (result.stdout.splitlines(), "")
 
 
 def test_a_call_at_work_waits_for_nobody():

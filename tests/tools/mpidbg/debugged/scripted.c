@@ -98,6 +98,7 @@ static void add_slowly(void *in, void *in_out, int *count, MPI_Datatype *type)
 static bool take_part(const struct step *step)
 {
     MPI_Comm comm = step->comm;
+    MPI_Group group;
     MPI_Op slow;
     if (IS("Barrier"))
         MPI_Barrier(comm);
@@ -107,8 +108,10 @@ static bool take_part(const struct step *step)
         MPI_Allgather(sent, 4, MPI_BYTE, received, 4, MPI_BYTE, comm);
     else if (IS("Bcast"))
         MPI_Bcast(received, step->bytes, MPI_BYTE, step->peer, comm);
-    else if (IS("Ibarrier"))
-        MPI_Ibarrier(comm, &requests[request_count++]);
+    else if (IS("Gather"))
+        MPI_Gather(sent, 4, MPI_BYTE, received, 4, MPI_BYTE, step->peer, comm);
+    else if (IS("Comm_create_group") && MPI_Comm_group(comm, &group) == MPI_SUCCESS)
+        MPI_Comm_create_group(comm, group, step->tag, &comms[comm_count++]);
     else if (IS("Iallreduce"))
         MPI_Iallreduce(sent, received + 64, 8, MPI_BYTE, MPI_BOR, comm, &requests[request_count++]);
     else if (IS("Comm_idup"))
@@ -122,14 +125,15 @@ static bool take_part(const struct step *step)
     return true;
 }
 
-/* The peer is the colour, and the tag the key. */
+/* In a split, the peer is the colour and the tag the key. A join's peer is the other leader. */
 static void add_comm(const struct step *step)
 {
     char name[16];
     if (IS("split"))
         MPI_Comm_split(step->comm, step->peer, step->tag, &comms[comm_count]);
     else
-        MPI_Intercomm_create(step->comm, 0, MPI_COMM_WORLD, step->peer, 0, &comms[comm_count]);
+        MPI_Intercomm_create(step->comm, 0, MPI_COMM_WORLD, step->peer, step->tag,
+                             &comms[comm_count]);
     snprintf(name, sizeof name, "c%d", comm_count);
     MPI_Comm_set_name(comms[comm_count++], name);
 }
@@ -163,8 +167,6 @@ static void run(const struct step *step)
         while (request_count < 1000)
             MPI_Irecv(received, 8, MPI_BYTE, step->peer, step->tag, step->comm,
                       &requests[request_count++]);
-    } else if (IS("sleep")) {
-        usleep((useconds_t)step->peer);
     } else if (IS("await")) {
         await_file();
     } else if (IS("pause")) {
