@@ -191,7 +191,9 @@ static int create_thread(pthread_t *thread, const pthread_attr_t *attributes,
         return EAGAIN;
     *start = (struct thread_start){routine, argument, is_in_mpi(routine)};
     profiler.live_threads++;
-    int error = profiler.create_thread(thread, attributes, run_thread, start);
+    /* In a register, as the translator takes a call through a fixed slot to be for ourselves. */
+    thread_creator *volatile create = profiler.create_thread;
+    int error = create(thread, attributes, run_thread, start);
     if (error) {
         profiler.live_threads--;
         munmap(start, sizeof *start);

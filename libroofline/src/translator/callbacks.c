@@ -39,16 +39,20 @@ enum mode mode_after_return(struct context *context, struct place place, enum ro
     return mode;
 }
 
+static bool is_ours(uintptr_t address)
+{
+    const struct module *module = module_at(address);
+    return module && module->role == ROLE_SAMPLER;
+}
+
 bool forward_for_runtime(struct context *context, uintptr_t stack)
 {
     drop_callbacks_below(context, stack);
     if (context->callback_count == 0)
         return false;
     const struct callback *latest = &context->callbacks[context->callback_count - 1];
-    const struct module *called = module_at(latest->function);
-    /* This library also calls its own wrappers, and such a record may outlast the call. */
-    if (!called || called->role != ROLE_SAMPLER ||
-        (latest->runtime.role != ROLE_OPENMP && latest->runtime.role != ROLE_MPI))
+    /* This library also calls its own wrappers, and the record of such a call may outlast it. */
+    if (!is_ours(latest->function) || is_ours(latest->return_address))
         return false;
     context->runtime = (struct runtime_call){stack, latest->runtime.role};
     return true;

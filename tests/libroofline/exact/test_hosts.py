@@ -46,8 +46,7 @@ def test_what_mpi_loads_and_unloads_for_itself_is_not_the_programs(mpi):
     profile, = (json.loads(path.read_text()) for path in Path("profile").glob("*.profile"))
     counted = {Path(module["path"]).name.split(".")[0] for module in profile["modules"]
                if module["path"] and module.get("blocks")}
-    assert {"program", "libcalled"} <= counted <= {"program", "libcalled", "libc", "libstdc++",
-                                                   "libroofline_preload"}
+    assert {"program", "libcalled"} <= counted <= {"program", "libcalled", "libc", "libstdc++"}
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])

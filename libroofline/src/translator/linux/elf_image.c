@@ -154,6 +154,7 @@ bool elf_image_imports(const struct elf_image *image, const char *name)
 
 /* Roles */
 
+static const char *const defined_by_us[] = {"roofline_private_", NULL};
 static const char *const defined_by_openmp[] = {"GOMP_parallel", "__kmpc_fork_call", NULL};
 static const char *const defined_by_mpi[] = {"PMPI_Init", "pmpi_init", NULL};
 /* Some of Open MPI's components call MPI as a program would. Either sign alone may be chance. */
@@ -180,6 +181,8 @@ static enum role role_by_symbols(const struct elf_image *image)
     for (uint32_t i = 0; i < count; i++) {
         const char *name = names + symbols[i].st_name;
         bool is_defined = symbols[i].st_shndx != SHN_UNDEF;
+        if (is_defined && starts_with_any(name, defined_by_us))
+            return ROLE_SAMPLER;
         if (is_defined && starts_with_any(name, defined_by_openmp))
             return ROLE_OPENMP;
         if (is_defined && starts_with_any(name, defined_by_mpi))
