@@ -13,6 +13,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* Headers from before Linux 5.3 lack it. The number is the same on x86-64, Arm and POWER. */
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
 /* Columns of /proc/PID/stat, counted from 1. */
 enum {
     STATE_COLUMN = 3,
