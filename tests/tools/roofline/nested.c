@@ -28,7 +28,7 @@ static int steps_to_do(void)
     FILE *checkpoint = fopen("checkpoint", "wx");
     if (checkpoint)
         fclose(checkpoint);
-    return checkpoint ? 400 : 4;
+    return checkpoint ? 1500 : 1;
 }
 
 int main(int argc, char **argv)

@@ -137,7 +137,7 @@ def test_traffic_gives_a_loop_its_limit_and_nothing_else_does():
 
 @pytest.mark.parametrize("second, taken", [
     ([samples(0x125, 150), samples(0x200, 50)], True),
-    ([samples(0x125, 15), samples(0x200, 5)], False), ([samples(0x9000, 400)], False)])
+    ([samples(0x125, 6), samples(0x200, 2)], False), ([samples(0x9000, 400)], False)])
 def test_a_second_pass_gives_the_times_unless_it_did_other_work(second, taken):
     profile(f"{nest()}/times/0.profile", timed=second)
     found = answer("p")

@@ -76,10 +76,10 @@ OTHER, CHECK = "did other work", "check that both passes"
 
 
 @pytest.mark.parametrize("first, second, mix, recorded, said", [
-    (8, 7, LOOPS, 0, None), (8, 4, LOOPS, 0, CHECK), (8, 3, LOOPS, 0, OTHER),
-    (8, 4, CALLS, 0, None), (8, 1, CALLS, 0, OTHER), (8, 2, None, 0, None),
-    (8, 4, LOOPS, G, None), (8, 1, LOOPS, 2 * G, None), (8, 0.1, LOOPS, 2 * G, OTHER),
-    (8, 15, LOOPS, 0, CHECK), (8, 30, LOOPS, 0, OTHER),
+    (8, 7, LOOPS, 0, None), (8, 4, LOOPS, 0, CHECK), (8, 1, LOOPS, 0, OTHER),
+    (8, 4, CALLS, 0, None), (8, 0.5, CALLS, 0, OTHER), (8, 2, None, 0, None),
+    (8, 4, LOOPS, G, None), (8, 1, LOOPS, 2 * G, None), (8, 0.05, LOOPS, 2 * G, OTHER),
+    (8, 15, LOOPS, 0, CHECK), (8, 40, LOOPS, 0, OTHER),
     (0.03, 0.004, LOOPS, 0, None), (0.004, 0.024, LOOPS, 0, None)])
 def test_a_second_pass_that_did_other_work_is_noticed(first, second, mix, recorded, said):
     traffic = {"accesses": 2 * G, "recorded_accesses": recorded}
@@ -92,7 +92,7 @@ def test_a_second_pass_that_did_other_work_is_noticed(first, second, mix, record
 
 def test_hardware_counters_explain_no_difference_between_passes():
     found = answer(described("t", entry("r", None, 8, G), kind="PAPI"),
-                   times=[described("u", entry("r", None, 3), kind="APP")])
+                   times=[described("u", entry("r", None, 1), kind="APP")])
     assert OTHER in found["warnings"][0]
 
 

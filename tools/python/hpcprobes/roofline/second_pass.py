@@ -14,10 +14,11 @@ _RECORDING_NS = 4.0
 # Whatever its instructions, counted code takes no more than these multiples of its native time.
 _SLOWEST_COUNTING, _SLOWEST_RECORDING = 4.5, 25.0
 # How many times faster, and slower, than expected a second pass of the same work often is, and can
-# be at worst. Counted code may beat the original, as its copy has another alignment.
-_USUAL_NOISE, _WORST_NOISE = (1.25, 1.6), (2.0, 2.2)
-# The kernel divides a thread's time between itself and the program by ticks.
-_NOISE_NS = 20e6
+# be at worst, on a shared host. Counted code may beat the original, as it has another alignment.
+_USUAL_NOISE, _WORST_NOISE = (1.25, 1.6), (4.0, 4.0)
+# The kernel divides a thread's time between itself and the program by ticks, and a shorter
+# run is mostly its start.
+_NOISE_NS, _SHORTEST_NS = 10e6, 50e6
 
 
 class Difference(NamedTuple):
@@ -48,6 +49,8 @@ def difference_in_time(first: Time, second: Time, was_slowed: bool, mix: Optiona
                        traffic: Optional[Counts]) -> Optional[Difference]:
     """None if counting and noise explain it. The last three arguments are of the first pass."""
     before, after = first.get("compute_ns", 0), second.get("compute_ns", 0)
+    if max(before, after) < _SHORTEST_NS:
+        return None
     least = _least_native_ns(before, mix, traffic) if was_slowed else before
     is_usual, is_possible = (least / faster - _NOISE_NS <= after <= before * slower + _NOISE_NS
                              for faster, slower in (_USUAL_NOISE, _WORST_NOISE))
