@@ -76,8 +76,8 @@ class Functions:
         start, symbol, is_plt_entry, follows = symbols.functions[location.function]
         if is_plt_entry:
             target = names.source_name(symbol or "", symbols.is_fortran)
-            return Function(module, start, Site(f"{names.without_signature(target)}@plt"), True,
-                            leads_to=target)
+            name = f"{names.without_signature(target)}@plt" if target else ".plt"
+            return Function(module, start, Site(name), True, leads_to=target)
         if not symbol:
             return self._nameless(module, start)
         frame = next((symbols.frames[index] for index in symbols.chain(location.frame)), None)
