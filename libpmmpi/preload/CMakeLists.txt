@@ -1,6 +1,6 @@
 # It takes nothing from MPI, not even its header, so that one build serves every MPI.
 add_library(pmmpi_preload MODULE
-  client.c exit.c init.c marks.c "${HPCPROBES_ROOT}/common/next_symbol.c")
+  client.c exit.c init.c ipm.c pcontrol.c phase.c "${HPCPROBES_ROOT}/common/next_symbol.c")
 target_include_directories(pmmpi_preload PRIVATE ../include)
 target_compile_definitions(pmmpi_preload PRIVATE LIBPMMPI="$<TARGET_SONAME_FILE_NAME:pmmpi>")
 target_link_libraries(pmmpi_preload PRIVATE pmmpi_core)

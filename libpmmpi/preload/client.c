@@ -90,19 +90,16 @@ static void leave_queue(struct client *client)
     client->queue = NULL;
 }
 
-/* A child of fork has phases of its own, so it needs its own connection. */
-static void become_owner(struct client *client, pid_t self)
+void client_disconnect(struct client *client)
 {
     leave_queue(client);
     descriptor_close(&client->socket);
-    client->owner = self;
+    pthread_mutex_init(&client->lock, NULL);
 }
 
 /* False if the change must go as a message. */
-static bool queue_locked(struct client *client, pid_t self, const struct message *change)
+static bool queue_locked(struct client *client, const struct message *change)
 {
-    if (client->owner != self)
-        become_owner(client, self);
     if (!client->queue)
         accept_queue(client);
     if (!client->queue)
@@ -117,8 +114,7 @@ static bool queue_locked(struct client *client, pid_t self, const struct message
     return result != QUEUE_IS_CLOSED;
 }
 
-/* The lock is tried for a while only, since a fork or a signal handler may find it held for good.
- */
+/* The wait is limited, since a fork or a signal handler may find the lock held for good. */
 static bool lock(struct client *client)
 {
     if (pthread_mutex_trylock(&client->lock) == 0)
@@ -131,8 +127,7 @@ static bool lock(struct client *client)
     return false;
 }
 
-static void deliver(struct client *client, pid_t self, enum message_kind kind, int64_t value,
-                    const char *name)
+void client_send(struct client *client, enum message_kind kind, int64_t value, const char *name)
 {
     if (!preload_settings.monitor[0] || client->is_ignored)
         return;
@@ -141,20 +136,10 @@ static void deliver(struct client *client, pid_t self, enum message_kind kind, i
     phase_name_copy(message.name, name);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     if (lock(client)) {
-        if (kind != MESSAGE_PHASE || !queue_locked(client, self, &message))
+        if (kind != MESSAGE_PHASE || !queue_locked(client, &message))
             send_locked(client, &message);
         pthread_mutex_unlock(&client->lock);
     }
     pthread_setcancelstate(cancel_state, NULL);
     errno = error;
-}
-
-void client_send(struct client *client, enum message_kind kind, int64_t value, const char *name)
-{
-    deliver(client, 0, kind, value, name);
-}
-
-void client_send_phase(struct client *client, pid_t self, const char *name)
-{
-    deliver(client, self, MESSAGE_PHASE, 0, name);
 }

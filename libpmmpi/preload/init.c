@@ -39,9 +39,9 @@ static void sample_in_library(void)
 
 static void name_program(void)
 {
-    struct client client = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    struct client client = CLIENT_INITIALIZER;
     client_send(&client, MESSAGE_PROGRAM, launcher_size(), program_invocation_short_name);
-    descriptor_close(&client.socket);
+    client_disconnect(&client);
 }
 
 /* One of these functions may lead to another, through a profiler or within MPI. */

@@ -48,15 +48,24 @@ struct client {
     bool is_stalled;
     /* For phases, once the monitor has offered it. */
     struct phase_queue *queue;
-    /* The process whose phases these are. */
-    pid_t owner;
 };
+
+#define CLIENT_INITIALIZER                                                                         \
+    {                                                                                              \
+        .lock = PTHREAD_MUTEX_INITIALIZER                                                          \
+    }
 
 /* Any thread may call it. It keeps errno. `name` may be NULL. */
 void client_send(struct client *client, enum message_kind kind, int64_t value, const char *name);
 
-/* The same for a change of phase. `self` is the calling process. */
-void client_send_phase(struct client *client, pid_t self, const char *name);
+/* No other thread may be using the client. Its next message connects again. */
+void client_disconnect(struct client *client);
+
+/* False once the monitor has gone, or has chosen another rank's phases. */
+bool phases_are_wanted(void);
+
+/* `level` is 1 to enter the region whose name is at `address`, and -1 to leave the innermost. */
+void change_ipm_region(int level, const char *address);
 
 /* Ends a phase that this process began. */
 void end_own_phase(void);

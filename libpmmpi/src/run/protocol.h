@@ -1,7 +1,6 @@
 /*
  * How the processes of a job talk to their node's monitor: messages on a Unix socket in the
- * abstract namespace, which leaves no file behind. Each side checks that the other is the same
- * user.
+ * abstract namespace, which leaves no file behind. Each side refuses another user's process.
  */
 #ifndef PMMPI_PROTOCOL_H
 #define PMMPI_PROTOCOL_H
@@ -18,8 +17,7 @@ enum { PROTOCOL_VERSION = 1, SOCKET_NAME_SIZE = 64 };
 
 /* After the first four, the monitor hangs up once it has done what they ask. */
 enum message_kind {
-    /* The sender is a rank to watch, and gets an answer. `value` is its CPU time in microseconds.
-     */
+    /* The sender is a rank to watch, and gets an answer. `value` is its CPU microseconds. */
     MESSAGE_REGISTER,
     /* That rank is about to end. `value` is the same. */
     MESSAGE_EXIT,

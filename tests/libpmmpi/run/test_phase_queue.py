@@ -24,8 +24,8 @@ def use(monkeypatch, tree):
     monkeypatch.setenv("PMMPI_SYSFS_ROOT", str(tree.root))
 
 
-def test_counters_that_refresh_no_faster_than_the_samples_get_no_more_readings(monkeypatch):
-    use(monkeypatch, Node())
+def test_at_the_default_interval_even_quick_counters_get_no_more_readings(monkeypatch):
+    use(monkeypatch, Tree(layout("rapl-socket-behind-psys")))
     code = QUEUED + "name(b'go'); time.sleep(0.05)\n" \
         "for n in range(30): name(b'%d' % n); time.sleep(0.02)"
     build.run(*runner("--interval", "0.1"), *python(code))
@@ -34,16 +34,16 @@ def test_counters_that_refresh_no_faster_than_the_samples_get_no_more_readings(m
     assert sum(first < row[1] < last for row in records()) <= 3 + (last - first) / 0.1
 
 
-def test_quick_counters_are_read_at_each_change(monkeypatch):
+def test_between_rare_samples_a_change_gets_a_reading(monkeypatch):
     tree = Tree(layout("rapl-socket-behind-psys"))
     use(monkeypatch, tree)
     code = QUEUED + """
-for n in range(10):
-    time.sleep(0.02); size = os.path.getsize('log.d/0.journal'); name(b'%d' % n)
+for n in range(3):
+    time.sleep(0.15); size = os.path.getsize('log.d/0.journal'); name(b'%d' % n)
     while os.path.getsize('log.d/0.journal') == size: time.sleep(0.001)"""
     build.run(*runner("--interval", "1000"), *python(code))
     times = [time / 1e6 for time, _ in changes()]
-    assert len(times) == 11
+    assert len(times) == 4
     for begun, ended in zip(times, times[1:]):
         assert any(begun <= row[1] < ended for row in records())
 

@@ -13,8 +13,7 @@ struct connection {
     struct connection *next;
 };
 
-/* Accepts all that are waiting, and adds each to the list and to `epoll_fd`, with its own address.
- */
+/* Accepts all that are waiting. Each goes into the list, and into `epoll_fd` by its address. */
 void connections_accept(struct connection **list, int listener, int epoll_fd);
 
 enum receipt { RECEIVED, NOTHING_YET, HUNG_UP };

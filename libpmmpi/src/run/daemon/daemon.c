@@ -258,8 +258,7 @@ static void close_node(struct daemon *daemon)
             is_short ? "takes no samples and names no log" : "ends its own run here");
     if (!is_withdrawn && daemon->run.plan->launch.size == 1 && ranks_here < daemon->mpi_size)
         SAY("only this node is logged, and it ran %ld of the job's %ld ranks. To log every node, "
-            "put "
-            "pmmpi-run after the launcher.",
+            "put pmmpi-run after the launcher.",
             ranks_here, daemon->mpi_size);
     daemon->is_closing = true;
     node_run_close(&daemon->run, (is_withdrawn && is_short) || rank_set_count(&ranks->seen) == 0);

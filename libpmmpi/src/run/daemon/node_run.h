@@ -54,8 +54,7 @@ void node_run_read_for_phase(struct node_run *run);
 /* The run is named for its first MPI program, in place of a script that starts it. */
 void node_run_name_program(struct node_run *run, const char *name);
 
-/* For a run that has lasted a while: says what the node measures, and guards against a power cut.
- */
+/* Once a run has lasted a while: says what the node measures, and guards against a power cut. */
 void node_run_settle(struct node_run *run);
 
 /* Takes the reading that will be the last record, unless more ranks come. */

@@ -5,16 +5,11 @@
 
 #include <sys/socket.h>
 
-/* Changes that are closer than this share their readings, up to BATCH_SIZE of them. */
-#define LONGEST_BATCH_NS (10 * NS_PER_MS)
-enum { BATCH_SIZE = 50 };
-
-static uint64_t batch_ns(uint64_t apart_ns)
-{
-    if (apart_ns >= LONGEST_BATCH_NS)
-        return 0;
-    return apart_ns < LONGEST_BATCH_NS / BATCH_SIZE ? apart_ns * BATCH_SIZE : LONGEST_BATCH_NS;
-}
+/*
+ * A change gets a reading of its own only if the last one is this old, which it never is at the
+ * default interval. Waking the monitor for it costs the program tens of microseconds.
+ */
+#define PHASE_READING_NS (100 * NS_PER_MS)
 
 /* The latest phase that some process of that rank has yet to end, or "". */
 static const char *open_phase(const struct phases *phases, int rank)
@@ -30,13 +25,12 @@ static const char *open_phase(const struct phases *phases, int rank)
 static bool take(struct phases *phases, struct node_run *run, struct connection *from,
                  struct message change)
 {
-    uint64_t now_ns = monotonic_ns(), apart_ns = change.time_ns - phases->marks.next.time_ns;
+    uint64_t now_ns = monotonic_ns();
     from->phase = change;
     if (!change.name[0])
         phase_name_copy(change.name, open_phase(phases, change.rank));
     if (!marks_offer(&phases->marks, &change, run->ranks->lowest, now_ns))
         return false;
-    phases->batch_ns = batch_ns(apart_ns);
     if (marks_take(&phases->marks, now_ns))
         node_run_mark(run, &change);
     return true;
@@ -92,20 +86,15 @@ void phases_take_queued(struct phases *phases, struct node_run *run)
 }
 
 /* A reading is worth taking once some counter has refreshed, unless the samples come as often. */
-void phases_set_due(struct phases *phases, struct node_run *run)
+void phases_set_due(struct phases *phases, const struct node_run *run)
 {
     if (!phases->is_queue_in_use)
         return;
-    struct node_description *node = &run->monitor.node;
     uint64_t refresh_ns = (uint64_t)run->monitor.meter.shortest_refresh_ms * NS_PER_MS;
-    uint64_t wait_ns = phases->batch_ns > refresh_ns ? phases->batch_ns : refresh_ns;
-    bool samples_will_do = wait_ns >= node->sample_ns || run->stage != LOGGING;
+    uint64_t wait_ns = refresh_ns > PHASE_READING_NS ? refresh_ns : PHASE_READING_NS;
+    bool samples_will_do = wait_ns >= run->monitor.node.sample_ns || run->stage != LOGGING;
     phases->queue->reading_due_ns =
         samples_will_do ? UINT64_MAX : (uint64_t)(run->monitor.time * NS_PER_SECOND) + wait_ns;
-    /* Shorter phases get no readings of their own, and reports must know. */
-    int wait_ms = (int)((wait_ns < node->sample_ns ? wait_ns : node->sample_ns) / NS_PER_MS);
-    if (wait_ms > node->refresh_ms)
-        node->refresh_ms = wait_ms;
 }
 
 void phases_hang_up(struct phases *phases, struct node_run *run, struct connection *from)

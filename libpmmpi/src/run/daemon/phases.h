@@ -17,8 +17,6 @@ struct phases {
     int rank;
     /* The sender has woken the monitor once, so no earlier change is still in its socket. */
     bool is_queue_in_use;
-    /* The least time between readings that quick changes get. */
-    uint64_t batch_ns;
 };
 
 /* For MESSAGE_PHASE. False if that sender's phases will never count. */
@@ -32,7 +30,7 @@ void phases_wake(struct phases *phases, struct node_run *run, const struct conne
 void phases_take_queued(struct phases *phases, struct node_run *run);
 
 /* Tells the sender from when a change is worth a reading. Call it before each wait. */
-void phases_set_due(struct phases *phases, struct node_run *run);
+void phases_set_due(struct phases *phases, const struct node_run *run);
 
 /* For a connection that is about to be closed. A phase ends with its process. */
 void phases_hang_up(struct phases *phases, struct node_run *run, struct connection *from);
