@@ -1,5 +1,4 @@
-/* FNV-1a, for names that processes must agree on. A hash goes on from HASH_START or from another.
- */
+/* FNV-1a, for names that processes must agree on. Start from HASH_START, or from another hash. */
 #ifndef PMMPI_HASH_H
 #define PMMPI_HASH_H
 

@@ -21,10 +21,12 @@ long __wrap_syscall(long number, ...)
     return open("perf-values", O_RDONLY);
 }
 
+/* Not through O_TRUNC, after which ext4 writes the file to disk. */
 static bool put(char *arguments)
 {
-    FILE *file = fopen(strsep(&arguments, " "), "w");
-    return file && fputs(arguments, file) >= 0 && fclose(file) == 0;
+    int fd = open(strsep(&arguments, " "), O_WRONLY | O_CREAT, 0666);
+    int length = dprintf(fd, "%s", arguments);
+    return length > 0 && ftruncate(fd, length) == 0 && close(fd) == 0;
 }
 
 /* Closes every descriptor, and gives its number to a file that holds a plausible reading. */

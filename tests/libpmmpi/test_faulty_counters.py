@@ -117,13 +117,19 @@ def spoilt(generator, hardware, story, count):
     return counters, watts, faults
 
 
+def rewrite(name, contents):
+    """As a new file, since ext4 writes a truncated one to disk."""
+    Path(name).unlink(missing_ok=True)
+    Path(name).write_bytes(contents)
+
+
 def script(hardware, story, counters, watts):
     def line(value, wrap=math.inf):
         return "N/A" if value is None else int(max(value, 0) % wrap * hardware.units)
 
     if hardware.source == "perf":
-        Path("perf-values").write_bytes(b"".join(struct.pack("Q", line(value or 0))
-                                                 for value in counters[0]))
+        rewrite("perf-values", b"".join(struct.pack("Q", line(value or 0))
+                                        for value in counters[0]))
     for n, time in enumerate(story.times):
         files = {name: line(values[n], hardware.range)
                  for name, values in zip(hardware.counters, counters)}
@@ -133,7 +139,7 @@ def script(hardware, story, counters, watts):
 
 
 def play(lines, source):
-    Path("script").write_text("\n".join(lines) + "\nclose\n")
+    rewrite("script", "\n".join([*lines, "close\n"]).encode())
     with open("script") as commands:
         played = build.run(build.program("pmmpi_player"), stdin=commands, env={
             **no_real_gpus(), "PMMPI_SOURCE": source, "PMMPI_SYSFS_ROOT": "sys-node"})
@@ -142,31 +148,38 @@ def play(lines, source):
 
 def write_log(times, fields):
     labels = [(-1, 1)] + [(0, 0)] * (len(times) - 2) + [(0, 1)]
-    Path("log").write_bytes(b"".join(struct.pack("12d", 0, time, *label, *values)
-                                     for time, label, values in zip(times, labels, fields)))
+    rewrite("log", b"".join(struct.pack("12d", 0, time, *label, *values)
+                            for time, label, values in zip(times, labels, fields)))
 
 
 def log_as_a_monitor_does(times, rows):
     write_log(times, [row[3:11] for row in rows])
     count = (len(rows[0]) - 11) // 2
     Path("log.accel").mkdir(exist_ok=True)
-    Path("log.accel/0.0").write_bytes(struct.pack("8sII", b"pmmpiacc", 1, count) + b"".join(
+    rewrite("log.accel/0.0", struct.pack("8sII", b"pmmpiacc", 1, count) + b"".join(
         struct.pack(f"{1 + 2 * count}d", time, *row[11:]) for time, row in zip(times, rows)))
     gaps = [times[n - 1] for n, row in enumerate(rows) if row[1]] \
         + [times[n] for n, row in enumerate(rows) if row[0] >= READ_GAP]
     node = {"rank": 0, "source": "any", "refresh_ms": int(rows[0][2]), "wtime_us": 10**9}
     entries = [{"kind": "run", "first_record": 0, "interval_us": 1, "nodes": [node]},
                *({"kind": "gap", "rank": 0, "wtime_us": int(time * 1e6)} for time in gaps)]
-    Path("log.meta").write_text("".join(json.dumps({"format": 1, **each}) + "\n"
-                                        for each in entries))
+    rewrite("log.meta", "".join(json.dumps({"format": 1, **each}) + "\n"
+                                for each in entries).encode())
 
 
-def check_report(story, faults, trial):
+def invisible_loss(story, faults, wrap):
+    """What may be lost while every reading fits a node that drew less power for a moment."""
+    # Around a socket's range, these may be a step back that one interval's gain covers.
+    steps_back = (faults.count("jump") + faults.count("restart")) * math.isfinite(wrap)
+    seconds = faults.count("stall") * 1.1 + steps_back * (story.times[1] - story.times[0]) / 2
+    return seconds * max(story.watts)
+
+
+def check_report(story, faults, trial, wrap=math.inf):
     totals = add_up(split_runs(open_log("log"))[0])
     total, truth, said = totals.usage.joules["total"], story.joules[-1], warnings(totals)
     about = f"trial {trial}, {faults}: {total} J for {truth} J; {said}"
-    # A stall of less than a second can't be told from a refresh that comes late.
-    least = truth * 0.99 - sum(map("stall".__eq__, faults)) * 1.1 * max(story.watts)
+    least = truth * 0.99 - invisible_loss(story, faults, wrap)
     assert not total > truth * 1.01, about
     assert total >= least or said, about
     assert not totals.peak_watts > 1.01 * max(story.watts) or faults, about
@@ -185,7 +198,7 @@ def test_no_total_is_above_the_truth_or_far_below_it_unsaid(name):
         counters, watts, faults = spoilt(generator, hardware, story, trial % 3)
         log_as_a_monitor_does(story.times, play(script(hardware, story, counters, watts),
                                                 hardware.source))
-        near += check_report(story, faults, trial)
+        near += check_report(story, faults, trial, hardware.range)
     assert near > 0.7 * TRIALS, "leaving everything out is no answer"
 
 
@@ -201,6 +214,19 @@ def test_a_stopped_counter_that_reads_low_has_not_wrapped(false_value):
     log_as_a_monitor_does(times, play(script(hardware, story, [sound, stopped], story.watts),
                                       "powercap"))
     check_report(story, ["stop", "dip"], 0)
+
+
+@pytest.mark.parametrize("depth", [6000, 11000, 30000])
+def test_a_dip_just_before_a_wrap_adds_nothing(depth):
+    hardware = HARDWARE["powercap"]
+    Tree({**hardware.files, **dict.fromkeys(hardware.counters, 1)})
+    times = [1000 + 4 * n for n in range(12)]
+    story = Story(times, [300] * 12, [300 * (time - 1000) for time in times])
+    sound = [RAPL_RANGE - 3100 + joules / 2 for joules in story.joules]
+    dipped = [value - depth * (n == 5) for n, value in enumerate(sound)]
+    log_as_a_monitor_does(times, play(script(hardware, story, [sound, dipped], story.watts),
+                                      "powercap"))
+    assert check_report(story, ["dip"], 0)
 
 
 @pytest.mark.parametrize("has_power", [True, False])

@@ -34,8 +34,7 @@ bool log_state_write(const struct log_state *state, const char *log, struct reas
 /* NULL if that journal isn't listed. */
 struct journal_state *log_state_find(const struct log_state *state, int rank);
 
-/* Gives the journal of `old_rank` the rank of `journal`, or adds `journal`. False without memory.
- */
+/* Gives the journal of `old_rank` the rank of `journal`, or adds that. False without memory. */
 bool log_state_list(struct log_state *state, int old_rank, struct journal_state journal);
 
 /* Removes the journals and then the state, for a log that now holds all their records. */

@@ -1,5 +1,4 @@
-/* A node's energy from its first measurement to its last, covering what pmmpi-report's total does.
- */
+/* A node's energy from its first measurement to its last, of the parts in pmmpi-report's total. */
 #ifndef PMMPI_ENERGY_TOTAL_H
 #define PMMPI_ENERGY_TOTAL_H
 
@@ -24,8 +23,7 @@ struct energy_total {
 struct energy_sum {
     /* NaN if nothing was measured. */
     double joules;
-    /* False if a gap, a missing last reading or a counter that stood still may have left some out.
-     */
+    /* False if a gap, a missing last reading or a stalled counter may have left some out. */
     bool is_complete;
     /* False for the sum of the CPUs, the memory and the accelerators. */
     bool is_whole_node;

@@ -15,8 +15,7 @@
 
 enum { REFRESH_MS = 100 };
 
-/* A refresh takes far longer to come round than a reading does, so a second try nearly always does.
- */
+/* Refreshes are far further apart than a reading takes, so a second try nearly always succeeds. */
 enum { MAX_TRIES = 10 };
 
 /* The record's fields, and then each accelerator's power and energy. */

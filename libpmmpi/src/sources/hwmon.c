@@ -94,8 +94,7 @@ static void add_amdgpu(struct meters *meters, const char *chip)
     meters_add_file(meters, gauge, chip, file, GPU_REFRESH_MS);
 }
 
-/* xe has the card in its first channel and the package in its second. Older cards lack the first.
- */
+/* xe's first channel is the card, and its second the package. Older cards lack the first. */
 static void add_intel_gpu(struct meters *meters, const char *chip)
 {
     const char *file = sysfs_has(chip, "energy1_input") ? "energy1_input" : "energy2_input";

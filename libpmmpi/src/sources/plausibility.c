@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-/* Over three times the hungriest nodes, and below the 65,535 that some firmware gives as an error.
- */
+/* Over three times the hungriest nodes, and below the 65,535 that some firmware gives in error. */
 #define MOST_WATTS 50e3
 
 /* Within SURGE_SECONDS of a power reading, a node draws at most SURGE times that, or ANY_WATTS. */
@@ -184,6 +183,13 @@ static enum counter_verdict judge(struct counter *counter, struct counter_readin
     if (has_gone_on && jump > 0)
         return follow(counter, reading, jump, onwards);
     if (is_expected(counter, gain, sound, &reading)) {
+        accept(counter, reading, gain);
+        return COUNTER_SOUND;
+    }
+    /* The end of a dip at the top of the range looks like a wrap. The smaller gain is believed. */
+    if (has_gone_on && reading.value < doubted->value &&
+        is_within(counter, gain, most_wrapping_watts(counter),
+                  seconds_between(sound->ns, reading.ns))) {
         accept(counter, reading, gain);
         return COUNTER_SOUND;
     }

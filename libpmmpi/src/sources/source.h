@@ -51,8 +51,7 @@ struct source_offer {
     int accelerator_count;
     /* The same number in every process that sees that accelerator, or 0 if all see it. */
     uint64_t accelerator_ids[MAX_ACCELERATORS];
-    /* Other processes of this node may see other accelerators. It is set even if this one has none.
-     */
+    /* Other processes of the node may see other accelerators, even if this one sees none. */
     bool is_partial;
     /* How often its energies change. */
     int refresh_ms;
