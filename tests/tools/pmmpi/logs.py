@@ -6,12 +6,8 @@ import struct
 from pathlib import Path
 
 import build
-from hpcprobes.pmmpi.analysis.footprint import Factors
-from hpcprobes.pmmpi.analysis.totals import add_up
-from hpcprobes.pmmpi.log import open_log
-from hpcprobes.pmmpi.runs import split_runs
-from hpcprobes.pmmpi.views.export import as_json
-from hpcprobes.reporting.json_text import pieces
+import in_process
+from hpcprobes.pmmpi import report as pmmpi_report
 
 NAN = math.nan
 BASELINE = [(-1, 1, 0), (-1, 1, 0)]
@@ -66,8 +62,12 @@ def name_phases(*changes, rank=0):
         encoding="utf-8")
 
 
-def report(*arguments, log="log", **options):
-    return build.run(build.program("pmmpi-report"), log, *arguments, **options)
+def report(*arguments, log="log", status=0, timeout=None):
+    """With a timeout, it runs as a program of its own."""
+    if timeout:
+        return build.run(build.program("pmmpi-report"), log, *arguments, status=status,
+                         timeout=timeout)
+    return in_process.run(pmmpi_report, log, *arguments, status=status)
 
 
 def runs(*arguments, **options):
@@ -77,12 +77,6 @@ def runs(*arguments, **options):
     result = report("--json", *arguments, **options)
     assert all(line.startswith("pmmpi-report: warning: ") for line in result.stderr.splitlines())
     return json.loads(result.stdout, parse_constant=refuse)["runs"]
-
-
-def runs_in_process():
-    """Like `runs`, for tests that try many logs."""
-    totals = [add_up(run) for run in split_runs(open_log("log"))]
-    return json.loads("".join(pieces([as_json(run, Factors()) for run in totals])))
 
 
 def by(items, key, value="total_j"):

@@ -5,11 +5,14 @@ import os
 import random
 import struct
 import sys
+import tracemalloc
 from pathlib import Path
 
 import pytest
 
 import build
+import in_process
+from hpcprobes.pmmpi import ascii_log
 from hpcprobes.pmmpi.log import read_log
 from logs import packed
 
@@ -21,9 +24,8 @@ def record(rank, step):
     return (rank, 10.5 + step, step, 1, *range(8))
 
 
-def convert(*arguments, status=0, **options):
-    return build.run(build.program("make_ascii_log_file.py"), *(arguments or ["log", 12]),
-                     status=status, **options)
+def convert(*arguments, status=0):
+    return in_process.run(ascii_log, *(arguments or ["log", 12]), status=status)
 
 
 def converted():
@@ -43,15 +45,31 @@ def test_the_layout():
         "10 7.0 0 2 -1 -1 -1 -1 -1 -1 -1 -1\n")
 
 
-def test_random_logs_keep_each_ranks_order():
+def test_random_logs_keep_each_ranks_order(monkeypatch):
+    monkeypatch.setattr(ascii_log, "_WINDOW_RECORDS", 700)
+    monkeypatch.setattr(ascii_log, "_CHUNK_RECORDS", 300)
     generator = random.Random(1)
     rows = [(generator.randrange(9), generator.random() * 1e4, step, 1,
-             *(generator.random() * 1e10 for _ in range(8))) for step in range(70000)]
+             *(generator.random() * 1e10 for _ in range(8))) for step in range(5000)]
     Path("log").write_bytes(packed(*rows))
     convert("log")
     expected = [f"{row[0]} {row[1]} " + " ".join("%d" % value for value in row[2:])
                 for rank in range(9) for row in rows if row[0] == rank]
     assert converted().splitlines()[1:] == expected
+
+
+def test_memory_does_not_grow_with_the_log(monkeypatch):
+    monkeypatch.setattr(ascii_log, "_WINDOW_RECORDS", 100)
+    monkeypatch.setattr(ascii_log, "_CHUNK_RECORDS", 50)
+    monkeypatch.setattr(ascii_log, "_text", lambda records: b"\n" * len(records))
+    Path("log").write_bytes(packed(record(1, 1), record(0, 1)) * 20000)
+    tracemalloc.start()
+    try:
+        convert()
+        assert tracemalloc.get_traced_memory()[1] < os.path.getsize("log") / 4
+    finally:
+        tracemalloc.stop()
+    assert len(converted().splitlines()) == 1 + 40000
 
 
 @pytest.mark.parametrize("damage, words", [(b"x" * 50, "torn record"), (bytes(192), "of zeros")])
@@ -112,5 +130,6 @@ def test_a_first_python_without_numpy_gives_way():
     Path("python3").chmod(0o755)
     if build.run("./python3", "-c", "import numpy", status=None).returncode == 0:
         pytest.skip("this Python has numpy even without its site packages")
-    convert(env={"PATH": os.pathsep.join([os.getcwd(), os.path.dirname(sys.executable)])})
+    build.run(build.program("make_ascii_log_file.py"), "log",
+              env={"PATH": os.pathsep.join([os.getcwd(), os.path.dirname(sys.executable)])})
     assert len(converted().splitlines()) == 2

@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from logs import NAN, described, record, report, runs_in_process, write
+from logs import NAN, described, record, report, runs, write
 
 
 def run_of(energies, watts=500, pause=0.2, *entries):
@@ -12,7 +12,7 @@ def run_of(energies, watts=500, pause=0.2, *entries):
     powers = watts if isinstance(watts, list) else [watts] * len(energies)
     write([record(0, 1000 + n * pause, *label, energies[n], watts=powers[n])
            for n, label in enumerate(labels)], *entries)
-    return runs_in_process()[0]
+    return runs()[0]
 
 
 def said(run):
@@ -65,6 +65,13 @@ def test_a_counter_that_catches_up_is_not_counted_twice():
     assert [step["total_j"] for step in run["steps"]] == approx([100] * 15)
 
 
+@pytest.mark.parametrize("watts", [500, NAN])
+@pytest.mark.parametrize("lost", [0, 300])
+def test_a_stop_of_under_a_second_is_said_unless_the_counter_catches_up(watts, lost):
+    run = run_of([1000, 1100, 1200, 1200, 1200, 1200, 1600 - lost, 1700 - lost], watts)
+    assert run["total_j"] == 700 - lost and ("may be too low" in said(run)) == bool(lost)
+
+
 @pytest.mark.parametrize("watts", [0, NAN])
 def test_without_a_power_a_stall_is_a_gap(watts):
     run = run_of([1000, 1100] + [1200] * 14, watts)
@@ -76,7 +83,7 @@ def test_without_a_power_a_stall_is_a_gap(watts):
 def test_a_node_meter_that_stands_still_gives_way_to_the_parts():
     write([record(0, n + 1, *label, 5000, 100 + 50 * n, watts=0)
            for n, label in enumerate([(-1, 1), (1, 0), (1, 0), (1, 1)])])
-    (run,) = runs_in_process()
+    (run,) = runs()
     assert (run["total_j"], run["node_j"]) == (150, None) and run["covers"].startswith("CPU;")
 
 

@@ -64,7 +64,19 @@ def test_a_lock_that_is_held_shows_a_job_on_another_node():
     assert "was killed or is still running" in report().stderr
     with open("log.d/owner.0", "a") as owner:
         fcntl.lockf(owner, fcntl.LOCK_EX)
-        assert "10.0 s, still running" in report().stdout
+        # A process doesn't see its own locks.
+        assert "10.0 s, still running" in report(timeout=60).stdout
+
+
+@pytest.mark.parametrize("end", [{"ended": True}, {"all_cpu_us": 5}], ids=["pmmpi-run", "linked"])
+@pytest.mark.parametrize("kept, total", [(13, "at least 1.00 kJ"), (None, "10.0 kJ")])
+def test_a_job_that_could_not_merge_its_journal_was_not_killed(end, kept, total):
+    start_job(born=1)
+    write([], described(end))
+    Path("log.d/0.journal").write_bytes(packed(*FIRST[:kept]))
+    result = report()
+    assert f"Energy        {total}" in result.stdout and "kill" not in result.stdout + result.stderr
+    assert ("ran on after the last record" in result.stderr) == bool(kept)
 
 
 def follow():

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from logs import (BASELINE, described, in_turns, loop, record, report, runs, runs_in_process,
-                  steady, write)
+from logs import BASELINE, described, in_turns, loop, record, report, runs, steady, write
 
 
 def test_who_the_job_was():
@@ -22,7 +21,7 @@ def test_who_the_job_was():
 
 def test_an_old_log_has_the_new_keys_and_makes_nothing_up():
     write(steady(0, loop(2)))
-    (run,) = runs_in_process()
+    (run,) = runs()
     assert {run[key] for key in ("command", "ranks", "job_id", "label", "cpu_share", "facility_j",
                                  "co2_g", "cost")} == {None}
     assert run["phases"] == [] and run["peak_w"] == approx(100)
@@ -33,7 +32,7 @@ def test_an_old_log_has_the_new_keys_and_makes_nothing_up():
 def test_names_that_are_not_ascii(written):
     write(steady(0, loop(2)), described({"name": "NAME"}, program="NAME"))
     Path("log.meta").write_bytes(Path("log.meta").read_bytes().replace(b"NAME", written))
-    (run,) = runs_in_process()
+    (run,) = runs()
     assert run["program"] == run["nodes"][0]["name"] == "nœud_é"
 
 
@@ -45,24 +44,24 @@ def node_drawing(rank, watts, start=1000):
 
 def test_the_peak_is_that_of_the_nodes_together():
     write(in_turns(node_drawing(0, [100, 400, 100, 100]), node_drawing(1, [100, 200, 100, 450])))
-    assert runs_in_process()[0]["peak_w"] == approx(600)
+    assert runs()[0]["peak_w"] == approx(600)
 
 
 def test_nodes_that_start_apart_meet_on_the_wall_clock():
     write(node_drawing(0, [100, 100, 400, 100]) + node_drawing(1, [300, 100]),
           described({"ended": True, "unix_time_us": 0}, {"ended": True, "unix_time_us": 2 * 10**6}))
-    assert runs_in_process()[0]["peak_w"] == approx(700)
+    assert runs()[0]["peak_w"] == approx(700)
 
 
 def test_a_sample_that_holds_two_refreshes_is_no_peak():
     write([record(0, 1 + n / 10, min(n - 1, 0), 1, 5 + 50 * (n - n % 2), watts=500)
            for n in range(41)])
-    assert runs_in_process()[0]["peak_w"] == approx(500)
+    assert runs()[0]["peak_w"] == approx(500)
 
 
 def test_a_run_of_less_than_a_refresh_has_no_peak():
     write(steady(0, loop(1, 0.05)))
-    assert runs_in_process()[0]["peak_w"] is None
+    assert runs()[0]["peak_w"] is None
 
 
 def cpu(job, busy):
@@ -79,7 +78,7 @@ def cpu(job, busy):
 ], ids=["alone", "a tick apart", "idle", "shared", "unknown"])
 def test_the_jobs_share_of_its_nodes(nodes, share, part):
     write(in_turns(*(steady(rank, loop(10)) for rank in range(2))), described(*nodes))
-    (run,) = runs_in_process()
+    (run,) = runs()
     assert (run["cpu_share"], run["job_part_j"], run["total_j"]) == approx((share, part, 2000))
     assert len(run["warnings"]) == bool(part)
     if part:

@@ -11,8 +11,7 @@ from pytest import approx
 
 import build
 from hpcprobes.pmmpi import phase, phases
-from logs import (BASELINE, by, described, name_phases, record, report, runs, runs_in_process,
-                  steady, write)
+from logs import BASELINE, by, described, name_phases, record, report, runs, steady, write
 
 SAMPLES = BASELINE + [(0, 0, 1)] * 10
 WALL = 1_800_000_000 * 10**6
@@ -58,7 +57,7 @@ def test_a_node_that_sets_no_steps_takes_those_of_one_that_does():
 def test_the_same_holds_for_phases():
     two_clocks(SAMPLES)
     name_phases((7003, "io"), (7005.5, None), rank=1)
-    (run,) = runs_in_process()
+    (run,) = runs()
     assert by(run["phases"], "name") == approx({"io": 2.5 * 400})
     assert run["phases_borrowed"] == {"from_rank": 1, "by_ranks": [0]}
 
@@ -66,14 +65,14 @@ def test_the_same_holds_for_phases():
 def test_linked_calls_lend_no_steps():
     write(steady(0, BASELINE + [(1, 1, 5)]) + steady(1, BASELINE + [(0, 1, 5)]),
           described({"unix_time_us": WALL}, {"unix_time_us": WALL}))
-    assert by(runs_in_process()[0]["steps"], "step") == {-1: 0, 0: 500, 1: 500}
+    assert by(runs()[0]["steps"], "step") == {-1: 0, 0: 500, 1: 500}
 
 
 def test_the_record_of_a_change_of_phase_is_no_barrier_and_hides_none():
     write(steady(0, BASELINE + [(1, 1, 1), (1, 1, 2), (2, 1, 4), (2, 1, 8), (2, 1, 16)]),
           described({}))
     name_phases((1001, "a"), (1015, "b"))
-    assert runs_in_process()[0]["barriers"]["seconds"] == 4
+    assert runs()[0]["barriers"]["seconds"] == 4
 
 
 def test_a_file_of_phases_as_an_editor_or_a_kill_leaves_it():
@@ -82,9 +81,9 @@ def test_a_file_of_phases_as_an_editor_or_a_kill_leaves_it():
     Path("log.phases/0.0").write_bytes(
         b'\xef\xbb\xbfpmmpi-phases 1\r\n\r\n[1002000000, "a"]\r\n[note\r\n[1, 2]\r\n["x", "y"]\r\n'
         b'[1005000000, "\xff"]\r\n[1009000000, "tor')
-    assert by(runs_in_process()[0]["phases"], "name") == {"a": 300, "\udcff": 500}
+    assert by(runs()[0]["phases"], "name") == {"a": 300, "\udcff": 500}
     Path("log.phases/0.0").write_text('pmmpi-phases 1\n[1002000000, "no newline"]')
-    assert by(runs_in_process()[0]["phases"], "name") == {"no newline": 800}
+    assert by(runs()[0]["phases"], "name") == {"no newline": 800}
 
 
 @pytest.mark.parametrize("text", ['pmmpi-phases 2\n[1002000000, "a"]\n', "pmmpi-phases 1\n", "",
@@ -93,14 +92,22 @@ def test_files_that_give_no_phases(text):
     write(steady(0, SAMPLES), sampled({}))
     Path("log.phases").mkdir()
     Path("log.phases/0.0").write_text(text)
-    assert runs_in_process()[0]["phases"] == []
+    assert runs()[0]["phases"] == []
 
 
 def test_brief_phases_get_a_warning():
     write(steady(0, SAMPLES), sampled({}))
     name_phases((1001, "halo"), (1001.01, "solve"))
-    (warning,) = runs_in_process()[0]["warnings"]
+    (warning,) = runs()[0]["warnings"]
     assert warning.startswith("phases are shorter") and "): halo." in warning
+
+
+@pytest.mark.parametrize("interval_us, brief", [(10**7, "halo"), (10**5, "halo"), (10**4, None)])
+def test_phases_between_two_of_pmmpi_runs_readings_get_a_warning(interval_us, brief):
+    write(steady(0, SAMPLES), described({"refresh_ms": 1}, interval_us=interval_us, logged_ranks=1))
+    name_phases((1001, "halo"), (1001.05, "io"), (1001.2, "solve"))
+    assert [f"between readings (100 ms): {brief}." in warning
+            for warning in runs()[0]["warnings"]] == [True] * bool(brief)
 
 
 def test_pythons_phases_nest_and_end_with_an_exception(monkeypatch):

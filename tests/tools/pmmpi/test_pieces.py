@@ -11,16 +11,17 @@ import pytest
 from pytest import approx
 
 import build
-from hpcprobes.pmmpi import phase_log, runs
+from hpcprobes.pmmpi import phase_log
+from hpcprobes.pmmpi import runs as splitting
 from hpcprobes.pmmpi.analysis import breakdown, intervals, schedule
 from hpcprobes.pmmpi.log import LogChanged, open_log
 from logs import (BASELINE, NAN, by, described, in_turns, loop, name_phases, packed, record,
-                  runs_in_process, steady, write)
+                  runs, steady, write)
 
 
 def use_small_pieces(monkeypatch, records):
     for name in "PIECE_RECORDS", "_LARGEST_WINDOW", "_INDEX_WINDOW":
-        monkeypatch.setattr(runs, name, records)
+        monkeypatch.setattr(splitting, name, records)
     monkeypatch.setattr(schedule, "_BLOCK_CHANGES", 3)
     monkeypatch.setattr(phase_log, "_BLOCK_BYTES", 100)
 
@@ -65,10 +66,10 @@ def test_the_size_of_the_pieces_changes_no_figure(seed, monkeypatch):
     write(rows + in_turns(*(steady(rank, loop(70), start=5000) for rank in range(3))),
           described(*({"unix_time_us": 10**15 + 10**6 * rank, "ended": True} for rank in range(3)),
                     interval_us=is_sampled))
-    whole = runs_in_process()
+    whole = runs()
     assert whole[0]["phases"] and whole[0]["steps_borrowed" if is_sampled else "barriers"]
     use_small_pieces(monkeypatch, generator.choice([7, 45, 130]))
-    assert flattened(runs_in_process()) == approx(flattened(whole), rel=1e-6, abs=1e-6)
+    assert flattened(runs()) == approx(flattened(whole), rel=1e-6, abs=1e-6)
 
 
 @pytest.mark.parametrize("catches_up", [False, True])
@@ -79,21 +80,21 @@ def test_a_stall_that_outlasts_several_pieces_counts_once(catches_up, monkeypatc
            for n, row in enumerate(rows)])
     use_small_pieces(monkeypatch, 45)
     monkeypatch.setattr(intervals, "_MOST_HELD", 60)
-    assert runs_in_process()[0]["total_j"] == approx(400 * 100)
+    assert runs()[0]["total_j"] == approx(400 * 100)
 
 
 def test_a_node_meter_that_fails_only_after_the_first_piece(monkeypatch):
     rows = steady(0, loop(400))
     write([(*row[:7], min(row[7], rows[100][7] + n), *row[8:]) for n, row in enumerate(rows)])
     use_small_pieces(monkeypatch, 45)
-    (run,) = runs_in_process()
+    (run,) = runs()
     assert set(by(run["steps"], "step").values()) == {0, 75} and run["total_j"] == 400 * 75
 
 
 def test_steps_past_the_limit_are_added_up_in_groups(monkeypatch):
     write(in_turns(*(steady(rank, loop(250)) for rank in range(2))))
     monkeypatch.setattr(breakdown, "MOST_LABELS", 20)
-    (run,) = runs_in_process()
+    (run,) = runs()
     assert by(run["steps"], "step") == {-1: 0, 0: 99 * 200, 100: 100 * 200, 200: 51 * 200}
     assert by(run["steps"], "step", "seconds")[100] == 100 and "groups of 100" in run["warnings"][0]
 
@@ -105,7 +106,7 @@ def test_a_journal_that_goes_while_it_is_read():
     log = open_log("log")
     Path("log.d/0.journal").unlink()
     with pytest.raises(LogChanged):
-        runs.split_runs(log)
+        splitting.split_runs(log)
 
 
 def peak_bytes(count):

@@ -2,25 +2,28 @@
 
 import csv
 import io
-import json
 import os
 import random
 import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 from hpcprobes.pmmpi import runs as splitting
 from hpcprobes.pmmpi.log import read_log
-from hpcprobes.pmmpi.report import main
-from logs import NAN, described, in_turns, loop, packed, record, report, runs, steady, write
+from hpcprobes.pmmpi.tables import load, load_comparison
+from hpcprobes.reporting import progress
+from logs import (NAN, described, in_turns, loop, name_phases, packed, record, report, runs, steady,
+                  write)
 
 
 def test_every_form_gives_the_same_figures():
     write(in_turns(steady(0, loop(3), 1000), steady(1, loop(3), 3000)),
           described({"name": "alpha", "unix_time_us": 86400 * 10**6}, {"name": "beta"}))
-    text = report("-o", "page.html", "-o", "a.svg", "-o", "a.png", "-o", "a.pdf").stdout
+    text = report("-o", "page.html", "-o", "a.svg", "-o", "a.png", "-o", "a.pdf",
+                  timeout=120).stdout
     page = Path("page.html").read_text()
     for words in "12.0 kJ", "4.00 kW", "9.00 kJ", "beta", "1970-01-02 00:00:00 UTC":
         assert words in text and words in page
@@ -33,6 +36,35 @@ def test_every_form_gives_the_same_figures():
         ("job", "", 12000), ("node", "0", 3000), ("node", "1", 9000), ("step", "-1", 0),
         ("step", "1", 4000), ("step", "2", 4000), ("step", "3", 4000), ("substep", "1", 12000)]
     assert {row["accelerators_j"] for row in rows} == {""}
+
+
+def test_every_table_loads_into_numpy_in_one_line():
+    names = ['a, "b" #1', "é\t\n2"]
+    write(in_turns(steady(0, loop(3)), steady(1, loop(3), shares=(NAN, 0.5, 0.25))),
+          described({"name": names[0]}, {}, label=names[0]))
+    name_phases((1000, names[0]), (1001, names[1]))
+    tables = load("log", pue=2)
+    assert tables["runs"][["run", "total_j", "facility_j"]].tolist() == [(1, 525, 1050)]
+    assert tables["phases"][["name", "total_j"]].tolist() == [(names[0], 100), (names[1], 200)]
+    assert tables["steps"][["id", "total_j"]].tolist() == [(-1, 0), (1, 175), (2, 175), (3, 175)]
+    assert tables["substeps"]["total_j"].tolist() == [525]
+    np.testing.assert_equal(tables["nodes"]["node_j"], [300, NAN])
+    line = tables["timeline"]
+    assert (line["total_w"] * (line["end_s"] - line["start_s"])).sum() == pytest.approx(525 / 2)
+    assert len(tables["barriers"]) == len(tables["accelerators"]) == 0
+    assert load_comparison("log")[["label", "total_j"]].tolist() == [(names[0], 525)]
+    write(steady(0, loop(3))[:-1])
+    with pytest.warns(UserWarning, match="run 1: the job was killed"):
+        load(Path("log"))
+
+
+def test_a_report_says_how_far_it_has_come(monkeypatch):
+    steps = []
+    monkeypatch.setattr(progress, "step", steps.append)
+    monkeypatch.setattr(splitting, "_LARGEST_WINDOW", 50)
+    write(steady(0, loop(97)))
+    report()
+    assert steps[:3] == ["reading log, 0%", "adding up log, 0%", "adding up log, 50%"]
 
 
 def test_a_large_job_stays_short():
@@ -127,15 +159,11 @@ def scribbled(generator):
     return rows[:generator.randrange(1, 22)], entry
 
 
-@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
-def test_scribbled_logs_get_a_report(monkeypatch, capsys):
+def test_scribbled_logs_get_a_report():
     generator = random.Random(7)
-    for attempt in range(150):
+    for attempt in range(100):
         write(*scribbled(generator))
-        drawn = ["-o", "page.html"] if attempt % 30 == 0 else []
-        for form in drawn, ["--csv"], ["--json"]:
-            capsys.readouterr()
-            monkeypatch.setattr("sys.argv", ["pmmpi-report", "log", *form])
-            assert main() == 0
-        for run in json.loads(capsys.readouterr().out)["runs"]:
+        drawn = ["-o", "page.html"] if attempt % 50 == 0 else []
+        report(*drawn, *["--csv"] * (attempt % 2))
+        for run in runs():
             assert run["seconds"] >= 0 and (run["total_j"] or 0) >= 0

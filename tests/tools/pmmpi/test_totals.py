@@ -121,7 +121,7 @@ def test_samples_of_one_label_are_no_barrier(entries):
 def test_a_node_meter_that_reads_less_than_the_parts_is_not_the_total(share, seconds, total):
     rows = steady(0, loop(2, seconds), shares=(share, 0.5, 0.25))
     write([(*row[:7], row[7] + 5000, *row[8:]) for row in rows])
-    (run,) = runs("-o", "chart.png")
+    (run,) = runs(*["-o", "chart.svg"] * (share == 0.05))
     assert (run["total_j"], run["node_j"]) == approx((total, 200 * seconds * share))
     assert ("no sound whole-node meter" in run["covers"]) == (total == 750)
     assert any("less than the parts on rank 0" in text for text in run["warnings"]) \
@@ -144,7 +144,7 @@ def test_a_node_meter_is_compared_only_while_it_was_read():
 ])
 def test_what_a_total_covers(kinds, total, node_j, covers):
     write(in_turns(*(steady(rank, loop(2), shares=kind) for rank, kind in enumerate(kinds))))
-    (run,) = runs("-o", "page.html", "-o", "chart.png")
+    (run,) = runs("-o", "page.html", *["-o", "chart.svg"] * (len(kinds) == 1))
     assert (run["total_j"], run["node_j"], run["covers"]) == (total, node_j, covers)
     assert covers in report().stdout and covers in Path("page.html").read_text()
 

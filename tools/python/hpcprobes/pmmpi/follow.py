@@ -115,7 +115,7 @@ def _await_log(log: Path) -> None:
         time.sleep(_SECONDS_A_LOOK)
 
 
-def progress(log: Path) -> Iterator[str]:
+def status_lines(log: Path) -> Iterator[str]:
     """A line a second about the log's open run. It ends when that has ended or been killed."""
     _await_log(log)
     state = first = _open_state(log)

@@ -13,6 +13,7 @@ from hpcprobes.pmmpi.metadata import any_simulated, read_metadata
 from hpcprobes.pmmpi.owners import await_closing
 from hpcprobes.pmmpi.records import FIELDS, RECORD, Records, blanks, has_labels, is_estimate
 from hpcprobes.pmmpi.state import LogError, State, read_state
+from hpcprobes.reporting import progress
 
 __all__ = ["FIELDS", "RECORD", "Log", "LogChanged", "LogError", "LogFile", "is_estimate",
            "open_log", "read_journal", "read_log", "resolved", "retried"]
@@ -81,10 +82,12 @@ class LogFile:
                 records = records[count:]
             start = max(start - extent.length, 0)
 
-    def windows(self, start: int, stop: int, size: int) -> Iterator[Tuple[int, Records]]:
+    def windows(self, start: int, stop: int, size: int,
+                activity: str = "reading") -> Iterator[Tuple[int, Records]]:
         """Each window's position and records, which the next window overwrites."""
-        buffer = np.empty(min(size, stop - start), RECORD)
+        buffer, length = np.empty(min(size, stop - start), RECORD), self.length
         for position in range(start, stop, size):
+            progress.step(f"{activity} {self.path}, {position / length:.0%}")
             window = buffer[:stop - position]
             self.read_into(window, position)
             yield position, window

@@ -68,6 +68,8 @@ class NodeMetadata(NamedTuple):
     ended: Optional[bool] = None
     signal: Optional[int] = None
     cpu_times: Optional[CpuTimes] = None
+    # Its monitor saw the job end, under pmmpi-run or not. The log may still lack the last records.
+    saw_end: bool = False
 
     def on_wall_clock(self, time: float) -> Optional[float]:
         if self.unix_time is None or self.wtime is None:
@@ -131,7 +133,7 @@ def _node_metadata(node: Dict[str, Any]) -> NodeMetadata:
         _scaled(node, "model_idle_mw", 1000), _scaled(node, "model_full_mw", 1000),
         _scaled(node, "wtime_us", 10**6), _scaled(node, "unix_time_us", 10**6),
         bool(node["ended"]) if "ended" in node else None, _integer(node, "signal"),
-        _cpu_times(node))
+        _cpu_times(node), bool(node.get("ended", "all_cpu_us" in node)))
 
 
 def _run_metadata(entry: Dict[str, Any]) -> RunMetadata:

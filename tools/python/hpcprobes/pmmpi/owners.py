@@ -96,6 +96,10 @@ def _status(owner: Owner, descriptor: int) -> Status:
     return Status.KILLED if has_rebooted or (was_freed and sees_lock) else Status.UNKNOWN
 
 
+def has_owners(log: Path) -> bool:
+    return any(True for _ in _owners(log))
+
+
 def status_of_open_run(log: Path) -> Status:
     found: List[Status] = [_status(*owner) for owner in _owners(log)]
     if Status.RUNNING in found:

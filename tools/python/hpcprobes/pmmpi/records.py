@@ -1,5 +1,7 @@
 """The record of a log, as numpy sees it."""
 
+from typing import Iterator, Tuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,6 +16,7 @@ Records = NDArray[np.void]
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
+Ranks = NDArray[np.uint32]
 
 # The NaN that the `model` source puts in cpu_j.
 _ESTIMATE_MARK = 0x7FF8000000657374
@@ -46,6 +49,28 @@ def blanks(records: Records) -> Indices:
     """Where the records of zeros are, which a kill during a merge leaves."""
     places = np.flatnonzero(records["time"].view(np.uint64) == 0)
     return np.asarray(places[~_matrix(records)[places].view(np.uint64).any(axis=1)])
+
+
+def order_by_rank(records: Records) -> Tuple[Indices, Ranks]:
+    """The order that groups the records by rank, without blanks, and their ranks in it."""
+    ranks = records["rank"].astype(np.uint32)
+    # numpy has a radix sort for 16 bits.
+    order = np.argsort(ranks.astype(np.uint16) if ranks.max() < 2**16 else ranks, kind="stable")
+    blank = blanks(records)
+    order = order[~np.isin(order, blank)] if len(blank) else order
+    return order, ranks[order]
+
+
+def are_new(ranks: Ranks) -> Flags:
+    """Whether each differs from the one before it."""
+    return np.asarray(np.concatenate([[True], ranks[1:] != ranks[:-1]])[:len(ranks)])
+
+
+def places_by_rank(records: Records) -> Iterator[Tuple[int, Indices]]:
+    """Each rank in turn, and where its records are."""
+    order, ranks = order_by_rank(records)
+    starts = np.flatnonzero(are_new(ranks))
+    return zip(ranks[starts].tolist(), np.split(order, starts[1:]))
 
 
 def _matrix(records: Records) -> Floats:

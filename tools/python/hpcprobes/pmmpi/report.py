@@ -2,21 +2,17 @@
 
 import argparse
 import math
-import os
 import sys
-from typing import Callable, List, Tuple, Union
+from typing import Callable, Union
 
 from hpcprobes import cli
 from hpcprobes.pmmpi.analysis.footprint import Factors
-from hpcprobes.pmmpi.analysis.totals import Totals, add_up
-from hpcprobes.pmmpi.follow import progress
-from hpcprobes.pmmpi.log import LogError, open_log, resolved, retried
-from hpcprobes.pmmpi.owners import status_of_open_run
-from hpcprobes.pmmpi.runs import split_runs
+from hpcprobes.pmmpi.follow import status_lines
+from hpcprobes.pmmpi.log import LogError, resolved
+from hpcprobes.pmmpi.reading import read_logs, read_runs
 from hpcprobes.pmmpi.views.forms import EnergyReport
 from hpcprobes.pmmpi.views.side_by_side import ComparisonReport
-from hpcprobes.reporting import outputs
-from hpcprobes.reporting.units import counted
+from hpcprobes.reporting import outputs, progress
 
 PROGRAM = "pmmpi-report"
 
@@ -55,50 +51,27 @@ def _arguments() -> argparse.Namespace:
     return arguments
 
 
-def _read(name: str, arguments: argparse.Namespace) -> Tuple[List[Totals], List[str]]:
-    """The totals of a log's runs, or of one, and the warnings about the log as a whole."""
+def _read(arguments: argparse.Namespace) -> Union[ComparisonReport, EnergyReport]:
+    factors = Factors(arguments.pue, arguments.co2, arguments.price)
     wanted = -1 if arguments.follow and arguments.run is None else arguments.run
     with_timeline = arguments.form == "json" or bool(arguments.outputs)
-    log = open_log(name)
-    status = status_of_open_run(log.path) if log.unfinished else None
-    runs = split_runs(log)
-    if not runs:
-        raise LogError(f"{log.path} holds no records" + " yet" * log.unfinished)
-    if wanted is not None and not 0 < abs(wanted) <= len(runs):
-        raise LogError(f"{log.path} has {counted(len(runs), 'run')}, and no run {wanted}")
-    chosen = runs if wanted is None else [runs[wanted - 1 if wanted > 0 else wanted]]
-    return [add_up(run, status if run is runs[-1] else None, with_timeline)
-            for run in chosen], log.warnings
-
-
-def _comparison(arguments: argparse.Namespace, factors: Factors) -> ComparisonReport:
-    runs: List[Tuple[str, Totals]] = []
-    warnings: List[str] = []
-    # A log that is named twice would pass for its own repeat.
-    for name in {os.path.realpath(name): name for name in arguments.logs}.values():
-        totals, its_warnings = retried(lambda: _read(name, arguments))
-        runs += [(name, run) for run in totals]
-        warnings += its_warnings
-    return ComparisonReport(runs, warnings, factors)
-
-
-def _energy_report(arguments: argparse.Namespace, factors: Factors) -> EnergyReport:
+    if arguments.compare:
+        return ComparisonReport(*read_logs(arguments.logs, wanted, with_timeline), factors)
     (name,) = arguments.logs
-    if arguments.follow:
-        for line in progress(resolved(name)):
-            print(line, file=sys.stdout if arguments.form == "text" else sys.stderr, flush=True)
-    return EnergyReport(name, *retried(lambda: _read(name, arguments)), factors)
+    return EnergyReport(name, *read_runs(name, wanted, with_timeline), factors)
 
 
 def _report() -> int:
     arguments = _arguments()
     outputs.prepare(arguments, arguments.logs)
-    factors = Factors(arguments.pue, arguments.co2, arguments.price)
-    report: Union[ComparisonReport, EnergyReport] = \
-        _comparison(arguments, factors) if arguments.compare else _energy_report(arguments, factors)
-    for warning in report.warnings(arguments.form):
-        cli.say(PROGRAM, f"warning: {warning}")
-    outputs.deliver(report, arguments)
+    if arguments.follow:
+        for line in status_lines(resolved(arguments.logs[0])):
+            print(line, file=sys.stdout if arguments.form == "text" else sys.stderr, flush=True)
+    with progress.shown(PROGRAM):
+        report = _read(arguments)
+        for warning in report.warnings(arguments.form):
+            cli.say(PROGRAM, f"warning: {warning}")
+        outputs.deliver(report, arguments)
     return 0
 
 

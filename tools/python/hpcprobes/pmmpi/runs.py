@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from typing import Dict, Iterator, List, Optional, Tuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hpcprobes.pmmpi.log import LogError, LogFile
 from hpcprobes.pmmpi.metadata import RunMetadata, metadata_by_first_record
-from hpcprobes.pmmpi.records import (BASELINE_STEP, EDGE_SUBSTEP, Flags, Indices, Records, blanks,
-                                     joined, sane, taken)
+from hpcprobes.pmmpi.records import (BASELINE_STEP, EDGE_SUBSTEP, Records, are_new, joined,
+                                     order_by_rank, places_by_rank, sane, taken)
 
 MOST_RUNS = 10_000
 # A node counts once for each run that it is in.
@@ -21,8 +20,6 @@ _WINDOW_RECORDS_A_NODE, _LARGEST_WINDOW = 1 << 12, 2_500_000
 _INDEX_WINDOW = 1 << 18
 # The two records of a baseline stand around a barrier that every rank has just come to.
 _LONGEST_BASELINE_SECONDS = 60
-
-Ranks = NDArray[np.uint32]
 
 
 @dataclass
@@ -49,25 +46,9 @@ class Track:
                 and 0 <= time - self.start_time <= _LONGEST_BASELINE_SECONDS)
 
 
-def _by_rank(window: Records) -> Tuple[Indices, Ranks]:
-    """The order that groups a window's records by rank, without blanks, and their ranks in it."""
-    ranks = window["rank"].astype(np.uint32)
-    # numpy has a radix sort for 16 bits.
-    order = np.argsort(ranks.astype(np.uint16) if ranks.max() < 2**16 else ranks, kind="stable")
-    blank = blanks(window)
-    order = order[~np.isin(order, blank)] if len(blank) else order
-    return order, ranks[order]
-
-
-def _are_new(ranks: Ranks) -> Flags:
-    return np.asarray(np.concatenate([[True], ranks[1:] != ranks[:-1]])[:len(ranks)])
-
-
 def _pieces(tracks: Dict[int, Track], position: int,
             window: Records) -> Iterator[Tuple[Track, Records]]:
-    order, ranks = _by_rank(window)
-    starts = np.flatnonzero(_are_new(ranks))
-    for rank, places in zip(ranks[starts].tolist(), np.split(order, starts[1:])):
+    for rank, places in places_by_rank(window):
         if rank not in tracks:
             continue
         track = tracks[rank]
@@ -89,7 +70,7 @@ class Run:
     def _windows(self, tracks: Dict[int, Track]) -> Iterator[Tuple[int, Records]]:
         size = min(max(len(tracks) * _WINDOW_RECORDS_A_NODE, PIECE_RECORDS), _LARGEST_WINDOW)
         return self.log.windows(min(track.first for track in tracks.values()),
-                                max(track.last for track in tracks.values()) + 1, size)
+                                max(track.last for track in tracks.values()) + 1, size, "adding up")
 
     def pieces(self, rank: Optional[int] = None) -> Iterator[Tuple[Track, Records]]:
         """The records of every node, or of one, in order and PIECE_RECORDS at a time or fewer."""
@@ -131,7 +112,7 @@ class _Index:
         return sorted(tracks, key=lambda track: track.first)
 
     def _new_tracks(self, position: int, window: Records) -> Iterator[Track]:
-        order, ranks = _by_rank(window)
+        order, ranks = order_by_rank(window)
         self.blank_count += len(window) - len(order)
         steps = window["step"].copy()
         is_baseline = (steps == BASELINE_STEP) & (window["substep"] == EDGE_SUBSTEP)
@@ -141,7 +122,7 @@ class _Index:
             return
 
         # A segment is a rank's records from one baseline record up to the next.
-        starts = np.flatnonzero(is_baseline[order] | _are_new(ranks))
+        starts = np.flatnonzero(is_baseline[order] | are_new(ranks))
         ends = np.append(starts[1:], len(order)) - 1
         times = sane(window["time"])[order]
         advances = np.maximum(np.diff(times, prepend=0), 0)

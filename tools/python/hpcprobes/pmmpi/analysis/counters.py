@@ -20,6 +20,8 @@ _SURGE, _SURGE_SECONDS, _ANY_WATTS = 10, 2, 5e3
 _LEAST_LAG_SECONDS = 0.1
 # A counter has stalled if it stands still for this long, and for so many refreshes.
 _STALL_SECONDS, _STALL_REFRESHES = 1, 10
+# A briefer stop, of over so many refreshes, may be only a late update, so it gets just a warning.
+_PAUSE_REFRESHES = 2.5
 # A Cray counts whole joules, so a part that draws little stands still for a while.
 _STALL_JOULES = 10
 # A counter that went astray is expected back within so many changes of its value.
@@ -43,6 +45,8 @@ class Fault(enum.IntFlag):
     # These leave the interval's energy unknown.
     FELL = enum.auto()
     JUMPED = enum.auto()
+    # It stood still too briefly for a stall, and didn't make up for it. Its gain counts as it is.
+    PAUSED = enum.auto()
 
 
 class Readings(NamedTuple):
@@ -83,6 +87,10 @@ def _stall_seconds(readings: Readings) -> float:
     return max(_STALL_SECONDS, _STALL_REFRESHES * readings.refresh)
 
 
+def _pause_seconds(readings: Readings) -> float:
+    return max(_PAUSE_REFRESHES * readings.refresh, _LEAST_LAG_SECONDS)
+
+
 def _could_gain(readings: Readings, start: _Places, end: _Places) -> Flags:
     """Whether the counter could get from its reading at one record to that at the other."""
     gain = readings.joules[end] - readings.joules[start]
@@ -101,7 +109,7 @@ def _are_plainly_sound(readings: Readings, gains: Floats) -> Flags:
     are_sound = (least >= 0) & (readings.joules[:, 0] > 0) \
         & (gains <= _ANY_WATTS * (seconds + _lag(readings))).all(axis=1)
     if (least == 0).any():
-        are_sound &= ((gains == 0) * seconds).sum(axis=1) <= _stall_seconds(readings)
+        are_sound &= ((gains == 0) * seconds).sum(axis=1) <= _pause_seconds(readings)
     return np.asarray(are_sound)
 
 
@@ -152,7 +160,7 @@ class _Repair:
         self._faults = np.zeros(len(self._counter) - 1, np.uint8)
         self._lost = np.zeros(len(self._faults), bool)
 
-    def _note(self, fault: Fault, intervals: Union[slice, Flags]) -> None:
+    def _note(self, fault: Fault, intervals: Union[slice, Flags, Indices]) -> None:
         self._faults[intervals] |= np.uint8(fault)
 
     def _rejoin_at_gaps(self) -> None:
@@ -200,13 +208,22 @@ class _Repair:
             self._lost[intervals] = True
             self._faults[intervals][(expected > 0) & (drawn > 0)] |= np.uint8(Fault.INTEGRATED)
 
+    def _note_pauses(self, changes: Indices, are_pauses: Flags) -> None:
+        """Those across which the counter gained less than half as fast as before and after."""
+        gains = np.diff(self._counter[changes])
+        watts = gains / np.maximum(np.diff(self._readings.elapsed[changes]), _lag(self._readings))
+        are_short = (watts[1:-1] >= 0) & (watts[1:-1] < np.minimum(watts[:-2], watts[2:]) / 2)
+        self._note(Fault.PAUSED, changes[1:-2][are_pauses[1:-2] & are_short])
+
     def _drop_stalls(self) -> Flags:
         """Returns the records at which the counter changed."""
         changes, last_seen = _changes(self._counter)
         elapsed = self._readings.elapsed
         ends = np.append(changes[1:], last_seen[-1])
-        are_stalls = elapsed[last_seen] - elapsed[changes] > _stall_seconds(self._readings)
+        stays = elapsed[last_seen] - elapsed[changes]
+        are_stalls = stays > _stall_seconds(self._readings)
         are_stalls[0] |= self._in_stall
+        self._note_pauses(changes, (stays > _pause_seconds(self._readings)) & ~are_stalls)
         for index in np.flatnonzero(are_stalls):
             self._drop_stall(changes[index], last_seen[index], ends[index],
                              is_resumed=index == 0 and self._in_stall)

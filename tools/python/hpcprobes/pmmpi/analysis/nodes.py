@@ -76,6 +76,15 @@ class Node:
     def estimated(self) -> bool:
         return self.is_model or Fault.INTEGRATED in self.faults
 
+    @property
+    def is_cut_short(self) -> bool:
+        """The job ran to its end, but the node could not write all its records."""
+        return self.metadata.saw_end and not self.has_last_record
+
+    @property
+    def lacks_energy(self) -> bool:
+        return self.unknown_seconds > 0 or self.is_cut_short
+
 
 class NodeSums:
     def __init__(self, run: RunMetadata, rank: int, start_time: float) -> None:

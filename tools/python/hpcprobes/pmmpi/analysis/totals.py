@@ -14,7 +14,7 @@ from hpcprobes.pmmpi.analysis.nodes import Node, NodeSums, Usage, added_usages, 
 from hpcprobes.pmmpi.analysis.schedule import Schedules
 from hpcprobes.pmmpi.analysis.timeline import Marks, Timeline, TimelineBuilder
 from hpcprobes.pmmpi.log import LogChanged, LogError
-from hpcprobes.pmmpi.owners import Status
+from hpcprobes.pmmpi.owners import Status, has_owners
 from hpcprobes.pmmpi.records import BASELINE_STEP, Flags, Floats, Indices, Records
 from hpcprobes.pmmpi.runs import Run, Track
 
@@ -58,7 +58,7 @@ class Totals:
 
     @property
     def lacks_energy(self) -> bool:
-        return any(node.unknown_seconds > 0 for node in self.nodes)
+        return any(node.lacks_energy for node in self.nodes)
 
     @property
     def unlogged_ranks(self) -> int:
@@ -187,18 +187,33 @@ def _add_nodes(job: _RunSums, parts: Dict[int, Optional[Parts]]) -> List[Node]:
     return [nodes[rank] for rank in job.run.tracks]
 
 
-def _status(run: Run, nodes: List[Node], unfinished: bool) -> Status:
-    """Of a run without journals. pm_mpi_lib never has any, and writes no metadata."""
-    if unfinished:
-        return Status.KILLED if run.metadata.nodes else Status.UNKNOWN
-    return Status.KILLED if any(node.metadata.signal for node in nodes) else Status.FINISHED
+def _monitors_saw_end(run: Run, nodes: List[Node], open_status: Optional[Status]) -> bool:
+    """A full disk or a file size limit leaves the same unmerged or short journals as a kill."""
+    if run.metadata.nodes:
+        return open_status is not Status.RUNNING \
+            and all(node.saw_end for node in run.metadata.nodes.values())
+    # The metadata could not be written either. Only monitors that close remove the owners.
+    return all(node.has_last_record for node in nodes) and not has_owners(run.log.path)
+
+
+def _ending(run: Run, nodes: List[Node], open_status: Optional[Status]) -> Tuple[Status, bool]:
+    """The run's status, and whether the log lacks its end."""
+    lacks_end = not any(node.has_last_record for node in nodes)
+    if not _monitors_saw_end(run, nodes, open_status):
+        if open_status:
+            return open_status, True
+        if lacks_end:
+            # pm_mpi_lib has neither journals nor metadata, so its job may still be running.
+            return Status.KILLED if run.metadata.nodes else Status.UNKNOWN, True
+    was_killed = any(node.metadata.signal for node in nodes)
+    return Status.KILLED if was_killed else Status.FINISHED, lacks_end
 
 
 def _totals(job: _RunSums, nodes: List[Node], open_status: Optional[Status]) -> Totals:
     for breakdown in job.breakdowns.values():
         breakdown.sort()
     waits = [node.waiting for node in nodes if node.waiting]
-    unfinished = bool(open_status) or not any(node.has_last_record for node in nodes)
+    status, unfinished = _ending(job.run, nodes, open_status)
     return Totals(
         run=job.run, nodes=nodes,
         usage=added_usages([node.usage for node in nodes],
@@ -211,8 +226,7 @@ def _totals(job: _RunSums, nodes: List[Node], open_status: Optional[Status]) -> 
                   for name, lender in job.lenders.items()
                   if lender is not None and job.borrowers[name]},
         marks={name: marks.listed() for name, marks in job.marks.items()},
-        timeline=job.timeline.timeline(), unfinished=unfinished,
-        status=open_status or _status(job.run, nodes, unfinished))
+        timeline=job.timeline.timeline(), unfinished=unfinished, status=status)
 
 
 def add_up(run: Run, open_status: Optional[Status] = None, with_timeline: bool = True) -> Totals:

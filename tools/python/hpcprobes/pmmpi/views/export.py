@@ -71,6 +71,13 @@ def _timeline(line: Timeline) -> Dict[str, List[float]]:
             "lowest_w": line.lowest.tolist(), "highest_w": line.highest.tolist()}
 
 
+def timeline_spans(totals: Totals) -> Iterator[Item]:
+    powers = _timeline(totals.timeline)
+    edges = powers.pop("edges_s")
+    for start, end, *watts in zip(edges, edges[1:], *powers.values()):
+        yield {"run": totals.run.number, "start_s": start, "end_s": end, **dict(zip(powers, watts))}
+
+
 def as_json(totals: Totals, factors: Factors) -> Item:
     """Its long lists are iterators."""
     about = totals.run.metadata

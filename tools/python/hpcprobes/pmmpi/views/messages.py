@@ -91,13 +91,14 @@ def title(totals: Totals) -> str:
 
 
 def ending(totals: Totals) -> Optional[str]:
-    return _ENDINGS[totals.status]
+    is_cut_short = totals.unfinished and totals.status is Status.FINISHED
+    return "until its records end" if is_cut_short else _ENDINGS[totals.status]
 
 
 def energy_words(joules: float, nodes: Sequence[Node]) -> str:
     if math.isnan(joules):
         return "not measured"
-    return "at least " * any(node.unknown_seconds > 0 for node in nodes) + _amount(joules)
+    return "at least " * any(node.lacks_energy for node in nodes) + _amount(joules)
 
 
 def _amount(joules: float) -> str:

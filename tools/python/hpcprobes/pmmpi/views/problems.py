@@ -14,15 +14,31 @@ from hpcprobes.pmmpi.records import BASELINE_STEP
 from hpcprobes.pmmpi.views.messages import job_part, listed, names
 from hpcprobes.reporting.units import percent, si
 
+# pmmpi-run reads for a change of phase only if its last reading is this old (daemon/phases.c).
+_PHASE_READING_SECONDS = 0.1
 _UNFINISHED = {Status.RUNNING: "the job is still running", Status.KILLED: "the job was killed",
                Status.UNKNOWN: "the job was killed or is still running"}
+
+
+def _brief_phase_warnings(totals: Totals, refresh: float, limit: str) -> Iterator[str]:
+    about, phases = totals.run.metadata, totals.phases
+    spacing = min(about.interval or 0, _PHASE_READING_SECONDS) if about.logged_ranks else 0
+    brief = phases.labels[phases.seconds_a_visit() < max(refresh, spacing)]
+    labels = listed([str(totals.phase_names[int(label)]) for label in brief if label != NO_PHASE])
+    if labels and spacing > refresh:
+        yield (f"phases are shorter than the time between readings ({si(spacing, 's')}): {labels}. "
+               "Their power is blended with their neighbours'; a shorter pmmpi-run --interval "
+               "separates them")
+    elif labels:
+        yield (f"phases are shorter than {limit}: {labels}. The energy of such a phase may read 0, "
+               "or hold its neighbour's")
 
 
 def _brevity_warnings(totals: Totals) -> Iterator[str]:
     refresh = max(node.refresh for node in totals.nodes)
     is_known = all(node.metadata.refresh or node.metadata.source for node in totals.nodes)
     limit = f"the counters' refresh ({'' if is_known else 'taken to be '}{si(refresh, 's')})"
-    steps, substeps, phases = totals.steps, totals.substeps, totals.phases
+    steps, substeps = totals.steps, totals.substeps
     own_steps = steps.labels != BASELINE_STEP
     if totals.run.metadata.interval:
         # What comes before the first MPI_Pcontrol is no step of the program's making.
@@ -35,11 +51,7 @@ def _brevity_warnings(totals: Totals) -> Iterator[str]:
     if labels and len(substeps) > 1:
         yield (f"sub-steps are shorter than {limit}: {listed(labels)}. Their energy means "
                "something only as a sum over many steps")
-    labels = [str(totals.phase_names[int(label)])
-              for label in phases.labels[phases.seconds_a_visit() < refresh] if label != NO_PHASE]
-    if labels:
-        yield (f"phases are shorter than {limit}: {listed(labels)}. The energy of such a phase "
-               "may read 0, or hold its neighbour's")
+    yield from _brief_phase_warnings(totals, refresh, limit)
     if totals.usage.seconds < refresh:
         yield f"the whole run is shorter than {limit}, so its energy says little"
 
@@ -57,6 +69,8 @@ def _node_warnings(totals: Totals) -> Iterator[str]:
         yield f"there are no records from {listed(silent)}, which the totals leave out"
     longest = si(max(node.unknown_seconds for node in totals.nodes), "s")
     troubles = {
+        "the job ran on after the last record of {}, so the totals lack the rest. A full disk or "
+        "a file size limit (ulimit -f) does that": where(lambda node: node.is_cut_short),
         "the whole-node meter reads less than the parts on {}, so the total is their sum":
             where(lambda node: node.meter_reads_low),
         "the controller restarted on {}":
@@ -68,6 +82,8 @@ def _node_warnings(totals: Totals) -> Iterator[str]:
             with_fault(Fault.INTEGRATED),
         "a counter stood still on {}, though the node was running":
             with_fault(Fault.STALLED, but=Fault.INTEGRATED),
+        "a counter stood still for a moment on {}, and didn't catch up; the totals may be too low":
+            with_fault(Fault.PAUSED),
         f"the totals lack the energy of up to {longest} on {{}}":
             where(lambda node: node.unknown_seconds > 0),
         "a counter may have missed some energy on {}, so the totals may be too low":
@@ -80,7 +96,8 @@ def _node_warnings(totals: Totals) -> Iterator[str]:
         "the clock went back on {}; such intervals count as no time":
             where(lambda node: node.clock_falls),
         "the records of {} end early, so the totals lack the rest":
-            where(lambda node: not node.has_last_record and not totals.unfinished),
+            where(lambda node: not node.has_last_record and not node.is_cut_short
+                  and not totals.unfinished),
         "the accelerators of {} are left out, as the log's .accel folder lacks them":
             where(lambda node: node.metadata.accelerators and not node.accelerator_joules),
     }
@@ -91,13 +108,20 @@ def _signal_name(number: int) -> str:
     return next((known.name for known in signal.Signals if known == number), f"signal {number}")
 
 
-def _run_warnings(totals: Totals) -> Iterator[str]:
-    if totals.unfinished:
+def _ending_warnings(totals: Totals) -> Iterator[str]:
+    signals = {_signal_name(node.metadata.signal) for node in totals.nodes if node.metadata.signal}
+    if totals.status is Status.KILLED and signals:
+        end = "its last records" if totals.unfinished else "that moment"
+        yield f"the job was killed by {listed(sorted(signals))}; the figures go up to {end}"
+    elif totals.status is Status.KILLED and totals.run.metadata.logged_ranks:
+        # Under pmmpi-run, a job can outlive its monitors.
+        yield "the job was killed, or only its monitor; the figures go up to its last records"
+    elif totals.status is not Status.FINISHED:
         yield f"{_UNFINISHED[totals.status]}; the figures go up to its last records"
-    elif totals.status is Status.KILLED:
-        signals = {_signal_name(node.metadata.signal) for node in totals.nodes
-                   if node.metadata.signal}
-        yield f"the job was killed by {listed(sorted(signals))}; the figures go up to that moment"
+
+
+def _run_warnings(totals: Totals) -> Iterator[str]:
+    yield from _ending_warnings(totals)
     if totals.unlogged_ranks:
         yield (f"{totals.unlogged_ranks:,} of the job's {totals.run.metadata.ranks:,} ranks ran "
                "without pmmpi-run, or on nodes that logged nothing; the totals lack any node that "

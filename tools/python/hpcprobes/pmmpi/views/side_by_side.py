@@ -146,16 +146,19 @@ class ComparisonReport:
                 "estimated": any(run.estimated for run in one.runs),
                 "simulated": any(run.simulated for run in one.runs), "covers": _covers(one)}
 
+    def items(self) -> List[Dict[str, Any]]:
+        return [self._item(one) for one in self._ones]
+
     def text(self) -> str:
         return f"{self._title()}\n{fact_lines(self._facts())}\n{terminal_text(self._table())}"
 
     def json(self) -> Any:
         runs = ({"log": log, **export.as_json(run, self._factors)} for log, run in self._runs)
-        return {"format": export.JSON_FORMAT, "comparison": list(map(self._item, self._ones)),
+        return {"format": export.JSON_FORMAT, "comparison": self.items(),
                 "least_energy": self._conclusion(), "runs": runs, "warnings": self._warnings}
 
     def csv(self) -> Iterable[Sequence[Value]]:
-        items = [self._item(one) for one in self._ones]
+        items = self.items()
         return [list(items[0]), *(list(item.values()) for item in items)]
 
     def chart(self) -> Chart:
