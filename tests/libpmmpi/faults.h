@@ -18,6 +18,8 @@ extern struct faults {
     const char *hidden;
     /* Is added to the monotonic clock, so that a merge falls due without a wait. */
     int skipped_seconds;
+    /* Is skipped at each MPI_File_write_ordered. */
+    int merge_seconds;
     /* What MPI says that it is. */
     const char *library_version;
     /* Is opened in place of /proc/stat. */

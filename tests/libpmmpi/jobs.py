@@ -18,6 +18,9 @@ import build
 CRAY = "cray/pm_counters/"
 RECORD = " record 1 1 0 0 "
 BASELINE = [(-1, 1), (-1, 1)]
+# MPICH would spend half of each short job exploring the machine and its networks.
+QUICK_START = {"HWLOC_COMPONENTS": "no_os,stop", "HWLOC_PLUGINS_PATH": "", "UCX_MODULES": "none",
+               "UCX_TLS": "self,posix", "UCX_MEM_EVENTS": "no"}
 
 # An EX node with two CPUs. The values are those of fields 4 to 11, in order.
 VALUES = (724, 400, 90, 12044825101, 7000000001, 2000000002, 48, 51)
@@ -109,7 +112,8 @@ def job(nodes, script, program="pmmpi_script", env=None, within=()):
         command += ["-n", node.ranks, "-env", "PMMPI_SYSFS_ROOT", node.root, "-env",
                     "PMMPI_NODE_NAME", node.name, build.program(program), *shlex.split(script), ":"]
     cliques = {"MPIR_CVAR_NUM_CLIQUES": str(len(nodes)), "MPIR_CVAR_CLIQUES_BY_BLOCK": "1"}
-    return build.started(*command[:-1], env={**cliques, **no_real_gpus(), **(env or {})})
+    return build.started(*command[:-1],
+                         env={**cliques, **QUICK_START, **no_real_gpus(), **(env or {})})
 
 
 def on_a_disk(options):

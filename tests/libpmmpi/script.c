@@ -81,12 +81,12 @@ static void record_many(void)
             take_note("saved", step);
 }
 
-/* Synchronised records, a millisecond apart, until one of them merges. */
+/* Synchronised records that seem a second apart, until one of them merges. */
 static void record_until_merged(void)
 {
     int merged = 0;
     for (int step = 1, before = log_writes; !merged; step++) {
-        usleep(1000);
+        faults.skipped_seconds++;
         pm_mpi_record(step, 0, 1, 0);
         merged = log_writes > before;
         MPI_Bcast(&merged, 1, MPI_INT, 0, MPI_COMM_WORLD);
@@ -266,6 +266,11 @@ static void kill_at_change(void)
     faults.changes_until_kill = number();
 }
 
+static void slow_merges_down(void)
+{
+    faults.merge_seconds = 1;
+}
+
 static void break_locks(void)
 {
     faults.no_locks = true;
@@ -327,6 +332,7 @@ static const struct command {
     {"limit-file-size", 1, limit_file_size},
     {"obey-permissions", 0, obey_permissions},
     {"kill-at-change", 1, kill_at_change},
+    {"slow-merges", 0, slow_merges_down},
     {"no-locks", 0, break_locks},
     {"no-links", 0, break_links},
     {"descriptors", 1, use_up_descriptors},

@@ -35,10 +35,11 @@ def is_killed(nodes, script):
 
 
 def check_next_run(nodes, seen):
-    run_job(nodes, "init log")
+    """One node recovers them all."""
+    run_job(nodes[:1], "init log")
     assert not Path("log.1").exists()
     assert not [file for file in Path().glob("log.d/*") if not file.name.startswith("draft")]
-    assert sorted(records()[:-6], key=lambda row: row[0]) == seen
+    assert sorted(records()[:-3], key=lambda row: row[0]) == seen
 
 
 def clear():

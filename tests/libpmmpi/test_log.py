@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import time
 from pathlib import Path
 
 import pytest
@@ -77,9 +76,9 @@ def test_a_second_job_writes_beside_the_first(fault):
 def test_jobs_that_start_together_lose_nothing():
     nodes = [Node()]
     run_job(nodes, "init log die", status=None)
-    script = "await go init log record-many 50 sleep 300"
-    with job(nodes, script) as one, job(nodes, script) as two, job(nodes, script) as three:
-        time.sleep(0.5)
+    script = "put ready.{} x await go init log record-many 50 sleep 300".format
+    with job(nodes, script(1)) as one, job(nodes, script(2)) as two, job(nodes, script(3)) as three:
+        await_true(lambda: len(list(Path().glob("ready.*"))) == 3)
         Path("go").touch()
         for process in one, two, three:
             build.finish(process)
@@ -104,6 +103,12 @@ def test_only_a_provably_dead_owner_is_replaced(edits, is_dead):
     run_job(nodes, "init log")
     assert Path("log.1").exists() != is_dead
     assert len(read_log("log").records) == (6 if is_dead else 3)
+
+
+def test_a_merge_in_mid_run_waits_until_it_is_a_small_part_of_the_run():
+    run_job(two_nodes(), "slow-merges init log record-until-merged barrier die", status=None)
+    assert len(noted("write_ordered")) == 2
+    assert len(labels(rank=1)) > 200, "two merges of a second are 1% of 200 seconds"
 
 
 @pytest.mark.parametrize("who", ["", "on 0", "on 1"])

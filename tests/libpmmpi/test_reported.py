@@ -5,16 +5,19 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
 from pytest import approx
 
 import build
+import in_process
+from hpcprobes.pmmpi import report as pmmpi_report
 from jobs import Node, Tree, await_true, decimal_comma, job, layout, run_job, two_nodes
 
 PACKAGE = "class/powercap/intel-rapl:0/energy_uj"
 
 
-def report(*arguments, **options):
-    return build.run(build.program("pmmpi-report"), "log", *arguments, **options).stdout
+def report(*arguments):
+    return in_process.run(pmmpi_report, "log", *arguments).stdout
 
 
 def reported():
@@ -72,6 +75,14 @@ def test_a_running_job_then_killed_and_then_recovered():
     assert recovered == killed and later["status"] == "finished"
 
 
+@pytest.mark.parametrize("records, words", [(60, "Energy        0 J"), (200, "at least 0 J")])
+def test_a_job_under_a_file_size_limit_was_not_killed(records, words):
+    run_job(two_nodes(), f"limit-file-size 9650 init log record-many {records} finalise")
+    (run,) = reported()
+    assert (run["status"], run["unfinished"]) == ("finished", records > 100)
+    assert words in report() and "kill" not in str(run["warnings"])
+
+
 def test_the_model_is_an_estimate_near_its_two_powers():
     run_job([Node()], "init log sleep 300 finalise", env={
         "PMMPI_SOURCE": "model", "PMMPI_MODEL_IDLE_W": "100", "PMMPI_MODEL_FULL_W": "110"})
@@ -83,9 +94,14 @@ def test_a_decimal_comma_changes_no_setting_and_no_report():
     german = decimal_comma()
     run_job([Node()], "locale init log sleep 100 finalise", env=dict(
         german, PMMPI_SOURCE="model", PMMPI_MODEL_IDLE_W="2.5", PMMPI_MODEL_FULL_W="2.5"))
-    assert "from 2.50 W idle to 2.50 W busy" in report(env=german)
+
+    def in_german(*arguments):
+        return build.run(build.program("pmmpi-report"), "log", *arguments, env=german).stdout
+
+    assert "from 2.50 W idle to 2.50 W busy" in in_german("-o", "de.html")
     for form in "--json", "--csv":
-        assert report(form, "-o", "de.html", env=german) == report(form, "-o", "c.html")
+        assert in_german(form) == report(form)
+    report("-o", "c.html")
     assert Path("de.html").read_bytes() == Path("c.html").read_bytes()
 
 

@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 import build
-from jobs import await_true, no_real_gpus, records
+import in_process
+from hpcprobes.pmmpi import report as pmmpi_report
+from jobs import await_true, is_mpich, no_real_gpus, records
 from unchanged import OPEN_MPI_CONSENT
 
 WATTS = 500
@@ -39,7 +41,7 @@ def python(code):
 
 def on_nodes(**commands):
     """Hydra's command line. A name such as b_2 is a second rank on node b."""
-    if "HYDRA" not in build.run(build.CONFIG["mpiexec"], "--version").stdout:
+    if not is_mpich():
         pytest.skip("needs Hydra")
     words = [build.CONFIG["mpiexec"]]
     for name, command in commands.items():
@@ -56,7 +58,7 @@ def as_rank(rank, size, node, step=None):
 
 
 def report(log="log"):
-    return json.loads(build.run(build.program("pmmpi-report"), "--json", log).stdout)["runs"]
+    return json.loads(in_process.run(pmmpi_report, "--json", log).stdout)["runs"]
 
 
 def joules(rank=0, log="log"):

@@ -13,7 +13,7 @@ import pytest
 import build
 from commands import (AWAIT, WATTS, assert_closed, closing_line, draw_constant_power, joules,
                       monitors, python, report, runner)
-from jobs import Node, await_true, complaints, metadata, phases, records
+from jobs import Node, await_true, complaints, is_mpich, metadata, phases, records
 from unchanged import compile_c, need_program
 
 constant_power = pytest.fixture(autouse=True)(draw_constant_power)
@@ -250,7 +250,7 @@ def test_a_log_that_cannot_be_written_does_not_harm_the_command():
 
 
 def test_a_launcher_under_pmmpi_run_that_starts_ranks_elsewhere():
-    if "HYDRA" not in build.run(build.CONFIG["mpiexec"], "--version").stdout:
+    if not is_mpich():
         pytest.skip("needs Hydra")
     program = build.program("pmmpi_unchanged")
     here = [*runner(), build.CONFIG["mpiexec"], "-n", 1, program, ":", "-n", 1]

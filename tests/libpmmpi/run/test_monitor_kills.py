@@ -104,6 +104,20 @@ def test_a_program_outlives_its_monitor():
     assert report()[0]["status"] == "killed"
 
 
+@pytest.mark.parametrize("earlier_runs, journal_fills", [(0, True), (5, False)])
+def test_a_job_under_a_file_size_limit_was_not_killed(earlier_runs, journal_fills):
+    """Earlier runs leave no room in the metadata or in the log, but the journal has some."""
+    for _ in range(earlier_runs):
+        build.run(*runner(), "true")
+    limited = ["sh", "-c", 'ulimit -f 3; exec "$@"', "sh"]
+    script = 'until [ "$(wc -c <log.d/0.journal)" -ge "$0" ]; do sleep 0.01; done'
+    result = build.run(*limited, *runner(), "sh", "-c", script, 1536 * journal_fills)
+    assert "File too large" in result.stderr
+    run = report()[-1]
+    assert (run["status"], run["unfinished"]) == ("finished", journal_fills)
+    assert any("ran on after" in text for text in run["warnings"]) == journal_fills
+
+
 @pytest.mark.parametrize("options", [
     "ro", "nr_inodes=5", *(f"size={4 * pages}k" for pages in (1, 2, 4, 6, 8))])
 def test_a_disk_that_is_really_full_or_read_only(options):
