@@ -10,6 +10,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -21,8 +22,9 @@
 
 enum {
     REPEATS = 5,
+    HUGE_PAGE = 2 << 20,
     /* The vectors, the grid and the sparse matrix overflow most caches. */
-    SIDE = 3000,
+    SIDE = 4200,
     LENGTH = SIDE * SIDE,
     PER_ROW = 18,
     ROWS = LENGTH / PER_ROW,
@@ -145,10 +147,20 @@ static double run_kernels(double *a, double *b, double *c, int *columns)
     return result / REPEATS + a[0];
 }
 
+/* With small pages, the TLB would hold the streams well below their roof on some processors. */
+static void *allocate(size_t size)
+{
+    size += -size % HUGE_PAGE;
+    void *memory = aligned_alloc(HUGE_PAGE, size);
+    if (memory)
+        madvise(memory, size, MADV_HUGEPAGE);
+    return memory;
+}
+
 int main(int argc, char **argv)
 {
-    double *a = malloc(3 * sizeof(double) * LENGTH);
-    int *columns = malloc(sizeof(int) * LENGTH);
+    double *a = allocate(3 * sizeof(double) * LENGTH);
+    int *columns = allocate(sizeof(int) * LENGTH);
     double result = 0;
     if (a && columns) {
         roofline_sampling_init(argc > 1 ? argv[1] : NULL, 0, ROOFLINE_CORE);

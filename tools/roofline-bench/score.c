@@ -6,7 +6,8 @@
 
 struct score score_new(const struct task *task, const struct kernel *kernel)
 {
-    struct score score = {task, kernel, 0, NEW_ARRAY(struct seat_score, task->seat_count)};
+    struct score score = {
+        .task = task, .kernel = kernel, .seats = NEW_ARRAY(struct seat_score, task->seat_count)};
     /* Whatever reaches memory shares the way there with the whole team. */
     if (task->source == FROM_MEMORY || kernel->bypasses_caches)
         return score;
@@ -37,6 +38,8 @@ static void add_slot(struct score *score, const struct trace traces[], unsigned 
         stalled |= traces[i].stalled[slot];
     }
     score->together = fmax(score->together, together);
+    score->rate_sum += together;
+    score->slot_count++;
     for (unsigned i = 0; i < count && !stalled; i++)
         score->seats[i].resource_rate = fmax(score->seats[i].resource_rate, sums[i]);
 }
@@ -51,15 +54,24 @@ void score_add(struct score *score, const struct trace traces[])
         score->seats[i].gigahertz = fmax(score->seats[i].gigahertz, traces[i].gigahertz);
 }
 
+static struct work work_at(const struct score *score, double rate)
+{
+    const struct work *work = &score->kernel->work;
+    return (struct work){rate, rate * work->flops / work->instructions,
+                         rate * work->bytes / work->instructions};
+}
+
 struct work score_rate(const struct score *score)
 {
     double apart = 0;
     for (unsigned i = 0; i < score->task->seat_count; i++)
         apart += score->seats[i].resource_rate;
-    double rate = fmax(score->together, apart);
-    const struct work *work = &score->kernel->work;
-    return (struct work){rate, rate * work->flops / work->instructions,
-                         rate * work->bytes / work->instructions};
+    return work_at(score, fmax(score->together, apart));
+}
+
+struct work score_mean_rate(const struct score *score)
+{
+    return work_at(score, score->rate_sum / score->slot_count);
 }
 
 double score_gigahertz(const struct score *score)

@@ -8,9 +8,11 @@
 struct score {
     const struct task *task;
     const struct kernel *kernel;
-    /* Rates are in the kernel's instructions a nanosecond. This is the whole team's, in one slot.
-     */
+    /* Rates are in the kernel's instructions a nanosecond. This is the team's, in one slot. */
     double together;
+    /* The team's rates in all slots. */
+    double rate_sum;
+    unsigned slot_count;
     /* For each seat. A resource's best rate stands at the first seat that works from it. */
     struct seat_score {
         unsigned first_sharer;
@@ -26,6 +28,7 @@ void score_add(struct score *score, const struct trace traces[]);
 
 /* In a nanosecond, which makes GFlop/s and GByte/s. */
 struct work score_rate(const struct score *score);
+struct work score_mean_rate(const struct score *score);
 
 double score_gigahertz(const struct score *score);
 

@@ -31,13 +31,12 @@ static const struct score *best_for(const struct task_scores *task, enum roof ro
     return best;
 }
 
-static void print_roof(const struct task *task, const struct score *score, enum roof roof,
-                       FILE *stream)
+static void print_row(const struct task *task, const struct score *score, struct work rate,
+                      const char *type, FILE *stream)
 {
-    struct work rate = score_rate(score);
     fprintf(stream, "%12s %10u %12s %10.3f %10.3f %10.3f %10.6f %10s\n", task->location,
             task->threads, task->memory, rate.instructions / score_gigahertz(score), rate.bytes,
-            rate.flops, task->source == FROM_REGISTERS ? INFINITY : 0.0, roof_names[roof]);
+            rate.flops, task->source == FROM_REGISTERS ? INFINITY : 0.0, type);
 }
 
 void print_roofs(const struct survey *survey, FILE *stream)
@@ -51,7 +50,10 @@ void print_roofs(const struct survey *survey, FILE *stream)
         for (enum roof roof = 0; roof < end; roof++) {
             const struct score *best = best_for(scores_of(survey, task), roof);
             if (best)
-                print_roof(task, best, roof, stream);
+                print_row(task, best, score_rate(best), roof_names[roof], stream);
+            /* Scalar code changes no clock, so its mean shows how much of the cores others took. */
+            if (best && roof == ROOF_MUL_SCALAR)
+                print_row(task, best, score_mean_rate(best), "MUL_SCALAR_MEAN", stream);
         }
     }
     if (survey_was_busy(survey))

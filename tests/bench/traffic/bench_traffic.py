@@ -3,7 +3,8 @@
 usage: bench_traffic.py BUILD [--seconds S] [--no-cachegrind] [NAME...]
 
 Each kernel runs natively for about S seconds. A slow-down leaves out the first second, which is
-simulated whole. `charged` is the region's reported time over the native one.
+simulated whole. `charged` is the region's reported time over the native one. A kernel's rounds are
+all alike, so `full` runs a fifth of them.
 """
 
 import argparse
@@ -125,7 +126,9 @@ def measure(name, subject, arguments):
     rounds = rounds_for(subject, arguments.seconds)
     native = subject.seconds(rounds, ROOFLINE_COUNTERS="manual")
     sampled_seconds, charged, sampled = subject.simulated(rounds, "sampled")
-    full_seconds, _, full = subject.simulated(rounds, "full")
+    few = max(rounds // 5, 1) if isinstance(subject, Kernel) else rounds
+    full_seconds, _, full = subject.simulated(few, "full")
+    full_seconds, *full = (amount * rounds / few for amount in (full_seconds, *full))
     peer = f"{cachegrind_slow_down(subject, rounds):.0f}" if arguments.cachegrind else "-"
     print(f"{name:20} {max(sampled_seconds - START_SECONDS, 0) / native:8.2f} "
           f"{full_seconds / native:6.2f} {peer:>11} "

@@ -63,6 +63,17 @@ TEST(a_chunk_that_took_no_time_spoils_nothing)
     assert_false(trace.stalled[0]);
 }
 
+TEST(the_mean_is_that_of_all_slots)
+{
+    struct seat seat = {.resource = &resources[0]};
+    struct task task = {.source = FROM_REGISTERS, .seat_count = 1, .seats = &seat};
+    struct score score = score_new(&task, &two_flops);
+    score_add(&score, (struct trace[]){trace_of(4, 3, 2)});
+    score_add(&score, (struct trace[]){trace_of(1, 1, 1)});
+    assert_float_equal(score_mean_rate(&score).flops, 2 * 2, 1e-6);
+    score_free(&score);
+}
+
 TEST(separate_caches_each_keep_their_best_slot)
 {
     assert_float_equal(gflops(&two_flops, FROM_CACHE, 1, trace_of(4, 3, 3), trace_of(2, 2, 4)),
@@ -138,6 +149,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_chunk_is_spread_over_the_slots_that_it_took),
         cmocka_unit_test(a_chunk_that_took_no_time_spoils_nothing),
+        cmocka_unit_test(the_mean_is_that_of_all_slots),
         cmocka_unit_test(separate_caches_each_keep_their_best_slot),
         cmocka_unit_test(what_is_shared_counts_only_within_one_slot),
         cmocka_unit_test(a_thread_gains_nothing_from_the_pause_of_another),

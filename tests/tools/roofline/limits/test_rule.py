@@ -37,8 +37,8 @@ def machine(is_old=False, last_line=""):
     return Machine(parse_roofs("roofs", [line.encode() for line in [*lines, last_line]]))
 
 
-def code(lanes=8, adds=0, fmas=0, divides=0, roots=0, loads=0, stores=0, others=0, traffic=(),
-         **rest):
+def code(lanes=8, adds=0, fmas=0, divides=0, roots=0, loads=0, stores=0, others=0, blocks=0,
+         traffic=(), **rest):
     """One second's instructions and simulated bytes, in units of 10^9."""
     flops = round((adds + 2 * fmas + divides + roots) * lanes * G)
     arithmetic = adds + fmas + divides + roots
@@ -46,7 +46,7 @@ def code(lanes=8, adds=0, fmas=0, divides=0, roots=0, loads=0, stores=0, others=
               "add_instructions": adds, "divide_instructions": divides, "sqrt_instructions": roots,
               "fma_flops": 2 * fmas * lanes, "divide_flops": (divides + roots) * lanes,
               "double_flops": flops / G, "vector_flops": flops / G * (lanes > 1), "loads": loads,
-              "stores": stores, "stored_bytes": 8 * lanes * stores}
+              "count": blocks, "stores": stores, "stored_bytes": 8 * lanes * stores}
     columns = None if traffic is None else {"accesses": 1, "sampled_accesses": 1, **dict(traffic)}
     return Figures(1.0, flops, round(8 * lanes * (loads + stores) * G), ONE_THREAD,
                    {name: round(count * G) for name, count in counts.items()},
@@ -83,6 +83,15 @@ def triad(elements, deepest, **traffic):
     (triad(0.4, 4), "none", 0.4 * 24 / 20, "12.8 GB/s at DRAM is 48% of that roof, and may"),
     (code(lanes=1, fmas=0.2, loads=0.6, traffic={"l2_fills": 12.8})._replace(bytes=4 * G), "none",
      12.8 / 100, "only 20 bytes for each 64-byte line that it fetches, and seems to go through"),
+    (code(lanes=1, fmas=1, loads=2, traffic={"dram_fills": 14})._replace(bytes=13 * G), "DRAM",
+     14 / 20, "as a sparse matrix does"),
+    (code(lanes=1, fmas=1, loads=1, others=2.1), "none", 1 / 4, "speed at issuing them"),
+    (code(lanes=1, fmas=0.5, others=1.5, blocks=0.4, iterations=G // 10), "none", 0.5 / 4,
+     "a branch or a call every 5.0 instructions"),
+    (code(adds=0.2, loads=0.2, stores=0.2), "none", 0.2 * 64 / 128, "leaves the core idle"),
+    (code(lanes=1, divides=0.2, adds=0.2), "none", 0.2 / 0.5, "The divider is busy for 40%"),
+    (code(fmas=1, time={"compute": 0.6, "kernel": 0.4}, module="solver"), "none", 1 / 4,
+     "MALLOC_TRIM_THRESHOLD_"),
     (code(lanes=1, fmas=0.5, slowed=True), "none", 0.5 / 4, "tells nothing of the cause"),
     (code(lanes=1, fmas=3, module="libm.so.6"), "compute", 3 / 4, "the code that calls it"),
     (code(fmas=1, iterations=300, entries=100), "none", 1 / 4, "only 3.0 rounds"),
@@ -134,6 +143,22 @@ def test_a_machine_without_l3_has_no_traffic_there():
     (triad(0.75, 4), 0.9)])
 def test_old_roofs_give_the_same_verdict_where_they_can(figures, share):
     assert assess(figures, machine(is_old=True)).verdict.share == approx(share)
+
+
+@pytest.mark.parametrize("mean, fmas, is_doubted", [
+    (2.8, 2, True), (3.9, 2, False), (2.8, 1, False)])
+def test_cores_that_were_shared_make_a_limit_likely_but_no_bound(mean, fmas, is_doubted):
+    found = assess(code(fmas=fmas), machine(last_line=f"Core:0 1 NA 1 0 {mean} 0 MUL_SCALAR_MEAN"))
+    assert (found.bound, found.utilisation["compute"]) == ("none", approx(fmas / 4))
+    assert ("averaged only 70% of their best speed" in found.sentences) == is_doubted
+
+
+@pytest.mark.parametrize("through_l2, share", [(0, 6.4 / 8), (6.4, 12.8 / 32)])
+def test_non_temporal_stores_have_their_own_roof(through_l2, share):
+    figures = code(loads=0.1, stores=0.1, traffic={"dram_fills": 6.4, "dram_write_backs": 6.4,
+                                                   "l2_write_backs": through_l2})
+    found = assess(figures, machine(last_line="Core:0 1 NUMANode:0 1 8 0 0 STORE_NT"))
+    assert found.utilisation["DRAM"] == approx(share)
 
 
 def test_roofs_from_a_busy_machine_are_known():

@@ -1,7 +1,7 @@
 """The verdict as sentences: what limits the code, and then what its own figures suggest."""
 
 from itertools import islice
-from typing import Iterable, Mapping, NamedTuple, Optional
+from typing import Iterable, Iterator, Mapping, NamedTuple, Optional
 
 from hpcprobes.reporting.units import number, percent, si
 from hpcprobes.roofline.limits import causes
@@ -9,10 +9,11 @@ from hpcprobes.roofline.limits.causes import times
 from hpcprobes.roofline.limits.ceilings import Ceilings
 from hpcprobes.roofline.limits.figures import Figures
 from hpcprobes.roofline.limits.nearest_roof import MEMORY, Roof, Verdict
+from hpcprobes.roofline.limits.stalls import open_causes
 from hpcprobes.roofline.limits.utilisation import COMPUTE, L1
 
-__all__ = ["SIMULATED", "Case", "Words", "bound", "implausible", "times", "title_of",
-           "too_little_sampled", "unbound", "waiting"]
+__all__ = ["SIMULATED", "Case", "Words", "bound", "implausible", "on_shared_cores", "times",
+           "title_of", "too_little_sampled", "unbound", "waiting"]
 
 SIMULATED = ("Traffic is simulated: a model of the caches, without prefetchers, was fed with the "
              "program's addresses.")
@@ -76,43 +77,58 @@ def _next_limit(case: Case) -> str:
     return f"The next limit is {_named(limit)}, at {times(1 / others[limit])} its present speed."
 
 
-def _bound_by_compute(case: Case) -> Words:
-    figures, name = case.figures, case.verdict.roof.name
-    share = percent(case.verdict.share)
-    if name.startswith(("DIV", "SQRT")):
-        first = f"Bound by the divider, which is busy for {_of_roof(case)}the time."
-        return Words(f"compute, {share} of the divider",
-                     _joined(figures, first, causes.of_divider(figures, case.ceilings),
-                             _next_limit(case)))
-    is_scalar = name.endswith("_SCALAR")
-    peak = "the peak for scalar code" if is_scalar else "the peak for its instructions"
-    first = (f"Bound by arithmetic: its {si(figures.flops / figures.seconds, 'Flop/s')} is "
-             f"{_of_roof(case)}{peak}.")
-    return Words(f"compute, {share}{' of ' + peak if is_scalar else ''}",
-                 _joined(figures, first, causes.of_arithmetic(figures, case.ceilings),
-                         _next_limit(case)))
+def _is_the_divider(case: Case) -> bool:
+    return case.verdict.roof.name.startswith(("DIV", "SQRT"))
+
+
+def _remedies(case: Case) -> Iterator[Optional[str]]:
+    """For code that its busiest limit holds back."""
+    if case.limit == COMPUTE:
+        find = causes.of_divider if _is_the_divider(case) else causes.of_arithmetic
+        return find(case.figures, case.ceilings)
+    if case.limit == L1:
+        return causes.of_l1(case.figures, case.ceilings)
+    return causes.of_bandwidth(case.figures, case.limit)
+
+
+def _at_its_limit(case: Case) -> Words:
+    figures, limit = case.figures, case.limit
+    summary = f"{limit}, {percent(case.verdict.share)}"
+    if limit == COMPUTE and _is_the_divider(case):
+        return Words(f"{summary} of the divider",
+                     f"Bound by the divider, which is busy for {_of_roof(case)}the time.")
+    if limit == COMPUTE:
+        is_scalar = case.verdict.roof.name.endswith("_SCALAR")
+        peak = "the peak for scalar code" if is_scalar else "the peak for its instructions"
+        return Words(summary + f" of {peak}" * is_scalar, (
+            f"Bound by arithmetic: its {si(figures.flops / figures.seconds, 'Flop/s')} is "
+            f"{_of_roof(case)}{peak}."))
+    if limit == L1:
+        return Words(summary, (
+            f"Bound by L1: it loads and stores {si(figures.bytes / figures.seconds, 'B/s')}, "
+            f"which is {_of_roof(case)}what the core can do at that width."))
+    return Words(summary, (
+        f"Bound by {limit} bandwidth: its simulated traffic there is "
+        f"{si(figures.served(limit) / figures.seconds, 'B/s')}, which is {_of_roof(case)}the "
+        "roof."))
 
 
 def bound(case: Case) -> Words:
-    figures, limit = case.figures, case.limit
-    if limit == COMPUTE:
-        return _bound_by_compute(case)
-    if limit == L1:
-        first = (f"Bound by L1: it loads and stores {si(figures.bytes / figures.seconds, 'B/s')}, "
-                 f"which is {_of_roof(case)}what the core can do at that width.")
-        found = causes.of_l1(figures, case.ceilings)
-    else:
-        first = (f"Bound by {limit} bandwidth: its simulated traffic there is "
-                 f"{si(figures.served(limit) / figures.seconds, 'B/s')}, which is "
-                 f"{_of_roof(case)}the roof.")
-        found = causes.of_bandwidth(figures, limit)
-    return Words(f"{limit}, {percent(case.verdict.share)}",
-                 _joined(figures, first, found, _next_limit(case)))
+    summary, first = _at_its_limit(case)
+    return Words(summary, _joined(case.figures, first, _remedies(case), _next_limit(case)))
+
+
+def on_shared_cores(case: Case) -> Words:
+    name = _named(case.limit)
+    first = (f"No roof is near, but {name} at {percent(case.verdict.share)} may be its limit all "
+             f"the same: these cores averaged only {percent(case.ceilings.mean_speed)} of their "
+             "best speed while the roofs were measured, as those of a shared host do.")
+    return Words(f"none ({name}, on shared cores?)", _joined(case.figures, first, _remedies(case)))
 
 
 def unbound(case: Case) -> Words:
     busiest = f"{_named(case.limit)} at {percent(case.verdict.share)}"
-    found = list(causes.of_slack(case.figures, case.shares))
+    found = list(open_causes(case.figures, case.ceilings, case.shares))
     hint = next((cause.name for cause in found), "")
     first = f"No roof limits it: the nearest is {busiest}."
     return Words(f"none ({hint or busiest})",

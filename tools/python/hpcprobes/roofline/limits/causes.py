@@ -1,32 +1,19 @@
-"""Why code is at its limit, or short of it, and what to try. The likeliest cause comes first."""
+"""Why code is at its limit, and what to try. The likeliest cause comes first."""
 
-from typing import Iterator, Mapping, NamedTuple, Optional
+from typing import Iterator, Optional
 
-from hpcprobes.reporting.units import number, percent, si
+from hpcprobes.reporting.units import number, percent
 from hpcprobes.roofline.limits.ceilings import DRAM, Ceilings
 from hpcprobes.roofline.limits.figures import LINE_BYTES, SERVES, Figures
 from hpcprobes.roofline.limits.utilisation import (
-    COMPUTE, DOUBLE_BYTES, Mix, arithmetic_time, mix_of, widest_bytes)
+    DOUBLE_BYTES, Mix, arithmetic_time, mix_of, widest_bytes)
 
-# A thread that gets lines no faster than one in so many nanoseconds doesn't wait for that level.
-_LATENCY_NS = {DRAM: 400, "L3": 40, "L2": 6}
-_SHORT_LOOP_ITERATIONS = 12
-# From this utilisation on, a level is a likelier cause than anything in the core.
-_HALF_USED = 0.35
-# Shares of the time, and of the instructions.
-_NOTABLE_WAIT = 0.2
-_LITTLE_ARITHMETIC = 0.1
-# Instructions: over two in a cycle, where cores can issue four to eight.
-_BUSY_PER_SECOND = 8e9
-# A chain of dependent operations takes two cycles for each, or more.
-_LEAST_LATENCY_SECONDS = 0.55e-9
+# Of the instructions, or of the accesses.
+LITTLE_ARITHMETIC = 0.1
 # The most that a fault on a small page takes.
 _PAGE_FAULT_SECONDS = 20e-6
-
-
-class Cause(NamedTuple):
-    name: str
-    sentence: str
+_KEEP_PAGES = ("reuse its arrays, or keep malloc from returning pages (MALLOC_MMAP_MAX_=0 "
+               "MALLOC_TRIM_THRESHOLD_=-1).")
 
 
 def times(ratio: float) -> str:
@@ -45,15 +32,10 @@ def _cache_before(figures: Figures, level: str) -> str:
     return SERVES[level] if SERVES[level] in ("L1", *figures.levels) else "L2"
 
 
-def _thread_seconds(figures: Figures) -> float:
-    """Spent computing, by all threads together."""
-    return figures.seconds * figures.threads * (figures.time_in("compute") or 1.0)
-
-
 # Memory
 
 
-def _bytes_used_of_a_line(figures: Figures, level: str = "L2") -> Optional[float]:
+def bytes_used_of_a_line(figures: Figures, level: str = "L2") -> Optional[float]:
     """Of those that the level sends. None unless it is under half."""
     lines = figures.simulated(level, "fills") / LINE_BYTES
     return figures.bytes / lines if figures.bytes < lines * LINE_BYTES / 2 else None
@@ -66,8 +48,8 @@ def _loads_indexes(figures: Figures) -> bool:
             and loaded < 0.9 * DOUBLE_BYTES * figures.counted("loads"))
 
 
-def _sparse_lines(figures: Figures, level: str = "L2") -> Optional[str]:
-    used = _bytes_used_of_a_line(figures, level)
+def sparse_lines(figures: Figures, level: str = "L2") -> Optional[str]:
+    used = bytes_used_of_a_line(figures, level)
     if used is None:
         return None
     seen = f"It uses only {used:.0f} bytes for each {LINE_BYTES}-byte line that it fetches"
@@ -78,7 +60,7 @@ def _sparse_lines(figures: Figures, level: str = "L2") -> Optional[str]:
             "that the inner loop visits neighbours.")
 
 
-def _just_past_a_cache(figures: Figures, level: str) -> Optional[str]:
+def just_past_a_cache(figures: Figures, level: str) -> Optional[str]:
     cache, fills = _cache_before(figures, level), figures.simulated(level, "fills")
     spared = figures.simulated(cache, "near_misses") / fills if fills else 0.0
     return None if spared < 0.5 else (
@@ -89,16 +71,20 @@ def _just_past_a_cache(figures: Figures, level: str) -> Optional[str]:
 def _fetches_to_overwrite(figures: Figures, level: str) -> Optional[str]:
     loaded = figures.bytes - figures.counted("stored_bytes")
     extra = min(figures.simulated(level, "fills") - loaded, figures.simulated(level, "write_backs"))
-    if level != DRAM or extra < 0.15 * figures.served(level) or _bytes_used_of_a_line(figures):
+    if level != DRAM or extra < 0.15 * figures.served(level) or bytes_used_of_a_line(figures):
         return None
     return (f"{percent(extra / figures.served(level))} of the traffic is lines that are fetched "
             "only to be overwritten, which non-temporal stores or updating in place would spare.")
 
 
-def _reuse(figures: Figures, level: str) -> str:
+def reuse(figures: Figures, level: str) -> str:
     cache = _cache_named(figures, _cache_before(figures, level))
     each = number(figures.served(level) / figures.flops) if figures.flops else ""
     moved = f"It moves {each} bytes there for each flop" if each else "It only moves data"
+    if _loads_indexes(figures):
+        return (f"{moved}, and seems to stream values with their indexes, as a sparse matrix does: "
+                "use narrower types or a format with fewer indexes, or let each pass serve several "
+                "vectors.")
     if figures.bytes < 1.3 * figures.served(level):
         return (f"{moved}, with hardly any reuse: fuse it with the loops that use the same arrays, "
                 f"work in blocks that fit {cache}, or use smaller types.")
@@ -108,11 +94,11 @@ def _reuse(figures: Figures, level: str) -> str:
 
 
 def of_bandwidth(figures: Figures, level: str) -> Iterator[Optional[str]]:
-    sparse, near = _sparse_lines(figures), _just_past_a_cache(figures, level)
+    sparse, near = sparse_lines(figures), just_past_a_cache(figures, level)
     yield sparse
     yield near
     if not sparse and not near:
-        yield _reuse(figures, level)
+        yield reuse(figures, level)
     yield _fetches_to_overwrite(figures, level)
 
 
@@ -123,7 +109,7 @@ def of_l1(figures: Figures, ceilings: Ceilings) -> Iterator[Optional[str]]:
         yield (f"Its accesses have {width:.0f} bytes on average, where a vector has {widest}: "
                "vectorise it, or build it for this processor (-march=native).")
     arithmetic = figures.counted("fp_instructions")
-    if arithmetic >= _LITTLE_ARITHMETIC * accesses > 0:
+    if arithmetic >= LITTLE_ARITHMETIC * accesses > 0:
         yield (f"It makes {number(accesses / arithmetic, 2)} accesses for each floating-point "
                "instruction: keep more values in registers, by fusing loops or unrolling an outer "
                "one.")
@@ -183,7 +169,7 @@ def of_divider(figures: Figures, ceilings: Ceilings) -> Iterator[Optional[str]]:
     yield _wider_vectors(mix, ceilings)
 
 
-# Waiting, and code that is near no roof
+# Waiting
 
 
 def of_waiting(figures: Figures, wait: str) -> str:
@@ -194,108 +180,13 @@ def of_waiting(figures: Figures, wait: str) -> str:
         return ("Its threads wait for each other: look for serial parts, for uneven work, and for "
                 "parallel regions too short to be worth it.")
     kernel_seconds = figures.time_in("kernel") * figures.seconds * figures.threads
+    # System calls are made from the C library, and their time stands there.
+    if figures.page_faults is None and figures.module and not figures.is_in_system_library:
+        return f"That is probably page faults on memory that it has just allocated: {_KEEP_PAGES}"
     if figures.page_faults is None:
         return "That is system calls, or page faults on memory that it has just allocated."
     if figures.page_faults * _PAGE_FAULT_SECONDS < kernel_seconds:
         return (f"Its {figures.page_faults:,} page faults don't explain that, unless they are on "
                 "huge pages: look for system calls, such as small reads and writes (strace -c).")
-    return (f"It takes {figures.page_faults:,} page faults, so it keeps touching new memory: reuse "
-            "its arrays, or keep malloc from returning pages (MALLOC_TRIM_THRESHOLD_ and "
-            "MALLOC_MMAP_THRESHOLD_).")
-
-
-def _waits(figures: Figures, limit: str, share: float) -> Iterator[Cause]:
-    places = {"mpi": "in MPI", "openmp": "in OpenMP", "kernel": "in the kernel",
-              "off_cpu": "off the processor"}
-    wait = max(places, key=figures.time_in)
-    if sum(map(figures.time_in, places)) < _NOTABLE_WAIT or figures.time_in(wait) < 0.1:
-        return
-    part = f"{percent(figures.time_in(wait))} {places[wait]}"
-    working = share / max(figures.time_in("compute"), share)
-    rest = (f", and for the rest {'arithmetic' if limit == COMPUTE else limit} is at "
-            f"{percent(working)}" if 0.6 <= working < 1 else "")
-    way = ("It sleeps, waits for files or locks, or shares its processors." if wait == "off_cpu"
-           else of_waiting(figures, wait))
-    yield Cause(part, f"Of its time, it spends {part}{rest}. {way}")
-
-
-def _latency(figures: Figures) -> Iterator[Cause]:
-    for level in reversed(figures.levels):
-        lines = figures.simulated(level, "fills") / LINE_BYTES
-        each = _thread_seconds(figures) / lines if lines else float("inf")
-        # Prefetchers hide the latency of a stream, whose lines are used whole.
-        if each * 1e9 <= _LATENCY_NS[level] and _bytes_used_of_a_line(figures, level):
-            yield Cause(f"{level} latency?", (
-                f"A thread gets a line from {level} every {si(each, 's', 2)}, so it probably waits "
-                f"for the latency of {level}, or for the TLB. {_sparse_lines(figures, level)}"))
-            return
-
-
-def _half_used(figures: Figures, shares: Mapping[str, float]) -> Iterator[Cause]:
-    limit = max(SERVES, key=lambda level: shares.get(level, 0.0))
-    share = shares.get(limit, 0.0)
-    if share >= max(_HALF_USED * (figures.time_in("compute") or 1.0), 0.6 * max(shares.values())):
-        rate = si(figures.served(limit) / figures.seconds, "B/s")
-        yield Cause(f"{limit} bandwidth?", (
-            f"Its simulated {rate} at {limit} is {percent(share)} of that roof, and may still hold "
-            "it back, as few loops keep as many lines in flight as the roof's kernels do. "
-            f"{_just_past_a_cache(figures, limit) or _reuse(figures, limit)}"))
-
-
-def _short_loop(figures: Figures) -> Iterator[Cause]:
-    if figures.iterations and figures.entries and (
-            figures.iterations < _SHORT_LOOP_ITERATIONS * figures.entries):
-        yield Cause("short loop", (
-            f"It makes only {number(figures.iterations / figures.entries, 2)} rounds each time, so "
-            "starting and leaving it costs much: make a longer loop the inner one, or give the "
-            "compiler a constant length."))
-
-
-def _instructions(figures: Figures) -> Iterator[Cause]:
-    instructions, arithmetic = figures.counted("instructions"), figures.counted("fp_instructions")
-    if not instructions:
-        return
-    if arithmetic < _LITTLE_ARITHMETIC * instructions:
-        few = f"Only {percent(arithmetic / instructions)}" if arithmetic else "None"
-        yield Cause("mostly integer work", (
-            f"{few} of its {si(instructions, '')} instructions do floating-point arithmetic. The "
-            "roofs say little of integer work, moves and branches, so it gains only from doing "
-            "less of those."))
-        return
-    mix = mix_of(figures)
-    seconds = _thread_seconds(figures)
-    pace = f"A thread does a floating-point instruction every {si(seconds / arithmetic, 's', 2)}"
-    others = f"with {number(instructions / arithmetic - 1, 2)} other instructions for each"
-    if instructions >= _BUSY_PER_SECOND * seconds:
-        yield Cause("many other instructions", (
-            f"{pace}, {others}, and the core's speed at issuing them may be the limit."))
-    elif seconds >= _LEAST_LATENCY_SECONDS * arithmetic:
-        yield Cause("dependent operations?", (
-            f"{pace}. They may wait for each other's results, as in a sum or a recurrence, or for "
-            "mispredicted branches or irregular loads: independent sums, or interleaving several "
-            "rows, would keep more of them in flight."))
-    else:
-        yield Cause("stalls?", (
-            f"{pace}, {others}, which leaves the core idle for part of the time. It may wait for "
-            "gathers and shuffles, for long chains of operations, or for cache misses."))
-    if mix and mix.vector < 0.5 and mix.width <= 1.5 * DOUBLE_BYTES:
-        yield Cause("scalar code", f"{percent(1 - mix.vector)} of its flops are scalar, so "
-                    "vectorising it would spare most of its instructions.")
-
-
-def of_slack(figures: Figures, shares: Mapping[str, float]) -> Iterator[Cause]:
-    """What the figures leave open, where no limit is near."""
-    limit = max(shares, key=shares.__getitem__)
-    yield from _waits(figures, limit, shares[limit])
-    if figures.time and figures.time_in("compute") < 0.5:
-        return
-    if figures.slowed:
-        yield Cause("slowed by counting", "Counting has slowed it, so its pace tells nothing of "
-                    "the cause: roofline-run --two-pass would.")
-        yield from _short_loop(figures)
-        return
-    memory = [*_latency(figures)] or [*_half_used(figures, shares)]
-    yield from memory
-    yield from _short_loop(figures)
-    if not memory or figures.counted("instructions") >= _BUSY_PER_SECOND * _thread_seconds(figures):
-        yield from _instructions(figures)
+    return (f"It takes {figures.page_faults:,} page faults, so it keeps touching new memory: "
+            f"{_KEEP_PAGES}")

@@ -34,6 +34,13 @@ class Ceilings(NamedTuple):
         """For that kind of access, or for the level's best if that kind wasn't measured."""
         return dict(self.accesses).get(f"{level} {kind}") or dict(self.memory)[level]
 
+    @property
+    def mean_speed(self) -> float:
+        """Of the cores while the roofs were measured, as a share of their best. 1 if unknown."""
+        roofs = dict(self.compute)
+        mean, best = roofs.get("MUL_SCALAR_MEAN"), roofs.get("MUL_SCALAR")
+        return mean / best if mean and best else 1.0
+
 
 def _level(memory: str) -> str:
     """L1d:0 is L1, and whatever isn't a cache is DRAM."""

@@ -8,7 +8,7 @@ from typing import Dict, List, Mapping, NamedTuple, Optional, Tuple
 
 import numpy as np
 
-from hpcprobes.roofline.limits.ceilings import Ceilings
+from hpcprobes.roofline.limits.ceilings import DRAM, Ceilings
 from hpcprobes.roofline.limits.figures import Figures
 
 COMPUTE, L1 = "compute", "L1"
@@ -130,11 +130,18 @@ def _l1_nanoseconds(figures: Figures, ceilings: Ceilings) -> Optional[float]:
                   for kind, count, size in kinds if count)])
 
 
+def _streamed_bytes(figures: Figures) -> float:
+    """Of non-temporal stores: what it stored, and reached DRAM without passing L2."""
+    reached = min(figures.counted("stored_bytes"), figures.simulated(DRAM, "write_backs"))
+    return max(reached - figures.simulated("L2", "write_backs"), 0.0)
+
+
 def _level_nanoseconds(figures: Figures, ceilings: Ceilings, level: str) -> Optional[float]:
     if level not in figures.levels or level not in dict(ceilings.memory):
         return None
     return max(figures.simulated(level, "fills") / ceilings.bandwidth(level, "LOAD"),
-               figures.served(level) / ceilings.bandwidth(level, "COPY"))
+               figures.served(level) / ceilings.bandwidth(level, "COPY"),
+               _streamed_bytes(figures) / ceilings.bandwidth(level, "STORE_NT") * (level == DRAM))
 
 
 def utilisation_of(figures: Figures, ceilings: Ceilings) -> Dict[str, Optional[float]]:

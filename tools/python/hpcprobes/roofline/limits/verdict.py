@@ -20,6 +20,9 @@ _LEAST_SAMPLED_SHARE = 0.9
 _LEAST_BINDING = 0.6
 # Past this a utilisation can't be true, even with noisy roofs.
 _MOST_BELIEVABLE = 1.25
+# Another guest on the same core takes a share of these, and shows in no account of time.
+_IN_THE_CORE = (COMPUTE, L1, "L2")
+_STEADY_SPEED = 0.85
 
 
 class Assessment(NamedTuple):
@@ -74,6 +77,9 @@ def _with_traffic(plain: Assessment, figures: Figures, ceilings: Ceilings,
         bound, words = None, advice.implausible(case)
     elif verdict.position == AT:
         bound, words = limit, advice.bound(case)
+    elif limit in _IN_THE_CORE and _LEAST_BINDING * ceilings.mean_speed <= verdict.share and (
+            ceilings.mean_speed < _STEADY_SPEED):
+        bound, words = NONE, advice.on_shared_cores(case)
     else:
         bound, words = NONE, advice.unbound(case)
     level = max((name for name in shares if name != COMPUTE), key=shares.__getitem__, default=L1)

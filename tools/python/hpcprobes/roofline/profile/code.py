@@ -65,11 +65,14 @@ class Code(NamedTuple):
         return self.own.counts.get(name) if self.own.counts else None
 
     @property
+    def place(self) -> str:
+        return f"{os.path.basename(self.file)}:{self.line}" if self.file else f"{self.offset:#x}"
+
+    @property
     def title(self) -> str:
         if self.kind != LOOP:
             return self.function + ", outside its loops" * (self.kind == OUTSIDE_LOOPS)
-        place = f"{os.path.basename(self.file)}:{self.line}" if self.file else f"{self.offset:#x}"
-        return f"{self.function}, loop at {place}"
+        return f"{self.function}, loop at {self.place}"
 
 
 class Structure(NamedTuple):

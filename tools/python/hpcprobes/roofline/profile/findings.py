@@ -7,10 +7,11 @@ from hpcprobes.roofline import waiting
 from hpcprobes.roofline.limits.ceilings import Machine
 from hpcprobes.roofline.limits.figures import Figures
 from hpcprobes.roofline.limits.verdict import Assessment, assess
-from hpcprobes.roofline.profile.code import Code, Structure, find_code
+from hpcprobes.roofline.profile.code import LOOP, Code, Structure, find_code
 from hpcprobes.roofline.profile.flow import build_flow
 from hpcprobes.roofline.profile.functions import Functions
 from hpcprobes.roofline.profile.merge import Profile
+from hpcprobes.roofline.profile.nests import overlapped_loops
 from hpcprobes.roofline.profile.overview import Overview, overview_of, warnings_of
 from hpcprobes.roofline.profile.passes import compare_passes
 from hpcprobes.roofline.profile.sums import BlockFigures
@@ -47,6 +48,8 @@ class CodeFinding(NamedTuple):
     # Its `seconds` are 0 where there are too few samples for a rate.
     figures: Figures
     assessment: Assessment
+    # But for the traffic, the assessment is that of a nest of loops which overlap.
+    is_judged_with_nest: bool = False
 
     @property
     def working_share(self) -> float:
@@ -93,7 +96,7 @@ def find_structure(profile: Profile, store: SymbolStore) -> Optional[ProfiledCod
 
 
 def _assessment(code: Code, figures: Figures, machine: Optional[Machine]) -> Assessment:
-    assessment = assess(figures, machine)
+    assessment = assess(figures if figures.seconds else figures._replace(time=None), machine)
     if assessment.bound is None and code.own.counts is None:
         return assessment._replace(summary="", sentences="It wasn't counted, so only its time is "
                                    "known.")
@@ -103,25 +106,39 @@ def _assessment(code: Code, figures: Figures, machine: Optional[Machine]) -> Ass
     return assessment
 
 
+def _with_its_nest(own: Assessment, nest: Code, whole: Assessment) -> Assessment:
+    return whole._replace(traffic=own.traffic, sentences=(
+        f"The processor overlaps it with the loop at {nest.place}, so the whole nest is judged as "
+        f"one. {whole.sentences}"))
+
+
 def judge_code(found: ProfiledCode, machine: Optional[Machine]) -> ProfileFindings:
     functions, loops, outside_loops = found.structure
     sampled = sum(code.ns for code in functions)
     whole = max(sampled + found.overview.time.get("unsampled_ns", 0), 1)
     mean_period = max(sampled / max(sum(code.own.samples for code in functions), 1), 1)
     judged: Dict[Tuple[str, int], CodeFinding] = {}
+    nests = overlapped_loops(loops)
 
-    def finding(code: Code) -> CodeFinding:
+    def figures_of(code: Code) -> Figures:
         own = code.own
         # Samples are closer together at a thread's start, and many of those are worth few others.
         has_rate = min(own.samples, code.ns / mean_period) >= FEWEST_SAMPLES
-        figures = Figures(
+        return Figures(
             code.seconds * has_rate, code.counted("flops") or 0, code.counted("bytes") or 0,
             found.teams(code), own.counts, own.traffic, found.caches,
             waiting.fractions(own.time), None, code.iterations, code.entries, found.slowed,
             code.module)
+
+    def finding(code: Code) -> CodeFinding:
+        figures = figures_of(code)
+        assessment = _assessment(code, figures, machine)
+        nest = nests.get(code.id) if code.kind == LOOP and figures.seconds else None
+        if nest:
+            assessment = _with_its_nest(assessment, nest, assess(figures_of(nest), machine))
         judged[code.kind, code.id] = CodeFinding(
             code, code.ns / whole, min((code.ns + code.added[2]) / whole, 1.0), figures,
-            _assessment(code, figures if has_rate else figures._replace(time=None), machine))
+            assessment, nest is not None)
         return judged[code.kind, code.id]
 
     def by_time(codes: Sequence[Code]) -> List[CodeFinding]:

@@ -62,4 +62,4 @@ def dots_of(analysis: Analysis) -> List[Dot]:
     spots = analysis.profile.hot_spots if analysis.profile else []
     return [*(Dot(keys[finding.region.name], finding) for finding in analysis.findings),
             *(Dot(code_tables.key_of(spot.code), spot) for spot in spots[:MOST_OF_A_PROFILE]
-              if spot.working_share >= _LEAST_SHARE)]
+              if spot.working_share >= _LEAST_SHARE and not spot.is_judged_with_nest)]

@@ -82,7 +82,8 @@ class RooflineReport:
             if spots:
                 parts.append(terminal_text(code_tables.text_table(spots), 100))
             parts += _advice((code_tables.short_title(spot.code, 98), spot) for spot in spots
-                             if spot.working_share >= _LEAST_ADVISED_SHARE)
+                             if spot.working_share >= _LEAST_ADVISED_SHARE
+                             and not spot.is_judged_with_nest)
             notes += code_tables.notes(self._profile)
         notes += [*map(messages.as_sentence, self._analysis.busy), *self._last_notes(False)]
         return "\n".join(filter(None, [*parts, paragraphs(notes)]))
