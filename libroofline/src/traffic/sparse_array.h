@@ -1,13 +1,13 @@
-/* An array that takes memory only where it is used. Items never move, and any thread may add one.
- */
+/* An array that takes memory only where it is used. Items never move, and any thread adds them. */
 #ifndef ROOFLINE_TRAFFIC_SPARSE_ARRAY_H
 #define ROOFLINE_TRAFFIC_SPARSE_ARRAY_H
 
 #include "translator/linux/kernel.h"
+#include "translator/linux/page_faults.h"
 
 #include <stdatomic.h>
 
-enum { SPARSE_CHUNK_ITEMS = 1024, SPARSE_CHUNK_COUNT = 4096 };
+enum { SPARSE_CHUNK_ITEMS = 256, SPARSE_CHUNK_COUNT = 16384 };
 
 /* Starts zeroed, and so do its items. */
 struct sparse_array {
@@ -30,7 +30,11 @@ static inline void *sparse_at(struct sparse_array *array, size_t index, size_t i
     if (item || number >= SPARSE_CHUNK_COUNT)
         return item;
     char *chunk = kernel_allocate(size);
-    if (chunk && !atomic_compare_exchange_strong(&array->chunks[number], &(char *){NULL}, chunk))
+    if (!chunk)
+        return NULL;
+    /* Its page faults would otherwise count as the program's. */
+    prefault((uintptr_t)chunk, size, true);
+    if (!atomic_compare_exchange_strong(&array->chunks[number], &(char *){NULL}, chunk))
         KERNEL(munmap, (uintptr_t)chunk, size);
     return sparse_find(array, index, item_size);
 }

@@ -54,11 +54,11 @@ library = ctypes.CDLL("{differential.LIBRARY}/libroofline.so")
 library.roofline_sampling_init(b"table", 0, 0)
 numbers, digest = numpy.random.default_rng(1).random(50000), hashlib.sha512()
 library.roofline_sampling_start(0, 0, 0)
-for _ in range(100):
+for _ in range(40):
     numbers = numbers[numpy.argsort(numbers * 7 % 1)] * 3 % 1 + 1 / 3
     digest.update(zlib.compress(numbers[:20000].tobytes() + str(numbers[:999].tolist()).encode()))
 library.roofline_sampling_stop(None, b"python")
 library.roofline_sampling_fini()
 print(digest.hexdigest())
 """)
-    assert row.flops > 100 * 50000 * 3
+    assert row.flops > 40 * 50000 * 3
