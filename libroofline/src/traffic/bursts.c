@@ -14,6 +14,8 @@ enum {
 };
 
 #define WHOLE_START_NS (800 * NS_PER_MS)
+/* Only a model without its filter is this slow. */
+#define MAX_WARM_NS (400 * NS_PER_MS)
 #define MAX_BURST_NS (2 * NS_PER_SECOND)
 #define FIRST_REST_NS (50 * NS_PER_MS)
 
@@ -39,7 +41,7 @@ static bool is_warm(const struct burst *burst, struct l3_progress l3)
     uint64_t requests = l3.requests - burst->l3_at_phase_start.requests;
     if (accesses < MIN_WARM_ACCESSES)
         return false;
-    return accesses >= MAX_WARM_ACCESSES ||
+    return accesses >= MAX_WARM_ACCESSES || burst->cost_ns >= MAX_WARM_NS ||
            l3.fills - burst->l3_at_phase_start.fills >= l3.capacity ||
            requests * MAX_WARM_ACCESSES < accesses * l3.capacity / 4;
 }

@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <pthread.h>
 
-/* Recording an address takes a few instructions, which is never longer than this. */
-enum { MAX_NS_PER_RECORD = 5 };
+/* Recording an address never adds more. Its stores leave room for fewer misses in flight. */
+enum { MAX_NS_PER_RECORD = 25 };
 
 struct site_sum {
     /* 0 in an empty slot. */

@@ -74,7 +74,8 @@ static uint32_t tag_of(const struct model *model, uint64_t page)
     return (hash << KEPT_BITS | (uint32_t)(page % (1 << KEPT_BITS))) << 1;
 }
 
-static uint32_t *set_in(const struct model *model, enum level level, unsigned slice, uint32_t tag)
+static inline uint32_t *set_in(const struct model *model, enum level level, unsigned slice,
+                               uint32_t tag)
 {
     struct lru_shape shape = model->shapes[level];
     uint32_t *sets = level == LEVEL_L3 ? model->l3.other_slices : model->slices[level];
@@ -102,8 +103,8 @@ static void charge(const struct model *model, struct account *account, unsigned 
 }
 
 /* Below L1, a write is a whole line that comes back from above, and so needs no fill. */
-static void charge_result(const struct model *model, struct account *account, enum level level,
-                          struct lru_result result, bool needs_fill)
+static inline void charge_result(const struct model *model, struct account *account,
+                                 enum level level, struct lru_result result, bool needs_fill)
 {
     if (result.missed && needs_fill)
         charge(model, account, TRAFFIC_FILLS + level, LINE_BYTES);
