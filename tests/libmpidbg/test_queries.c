@@ -211,7 +211,7 @@ TEST(what_is_no_datatype_is_not_guessed_at)
     static const uint64_t handles[] = {
         0,          42,         0x44000000,  0x4c000805,     0x4c0004ff, 0x8c000fff,
         0xcc000fff, 0xcfff0000, 0x14c000405, 0x7ffd4c000405, UINT64_MAX};
-    mpid_process_handle_t *process = odd_zoo();
+    mpid_process_handle_t *process = attach_to(start_zoo("init random 1 20 wait").pid);
     for (size_t i = 0; i < COUNT_OF(handles); i++)
         assert_outcome(mpid_type_query(process, handles[i], MPID_TYPE_LANG_C, NULL),
                        MPID_ERR_NOT_FOUND, "not a datatype");

@@ -10,17 +10,22 @@
 #include "terminal.h"
 #include "why/print_why.h"
 
-/* The answer lacks unmatched messages and their hints then, which it can't show by itself. */
-static void name_unread_queues(const struct job *job)
+/* The answer can't show by itself that it lacks arguments, or unmatched messages and their hints.
+ */
+static void say_what_is_unavailable(const struct job *job)
 {
+    const char *arguments = NULL, *messages = NULL;
     for (int i = 0; i < job->size; i++) {
         const struct rank *rank = job->ranks[i];
-        if (rank && !rank->error && rank->messages_error && rank->threads.count > 0 &&
-            is_in_mpi(leading_thread(rank))) {
-            complain("unmatched messages may be missing: %s", rank->messages_error);
-            return;
-        }
+        if (!rank || rank->error || rank->threads.count == 0 || !is_in_mpi(leading_thread(rank)))
+            continue;
+        arguments = arguments ? arguments : rank->arguments_error;
+        messages = messages ? messages : rank->messages_error;
     }
+    if (arguments)
+        complain("%s", arguments);
+    if (messages)
+        complain("unmatched messages may be missing: %s", messages);
 }
 
 static void why(const struct job *job, const struct options *options)
@@ -33,9 +38,7 @@ static void why(const struct job *job, const struct options *options)
      : options->question.json ? print_why_json
                               : print_why)(stdout, &diagnosis);
     diagnosis_free(&diagnosis);
-    name_unread_queues(job);
-    if (mpid_call_limitation() && options->targets.items[0].kind != TARGET_SNAPSHOT)
-        complain("%s", mpid_call_limitation());
+    say_what_is_unavailable(job);
 }
 
 static void requests(const struct job *job, const struct options *options)

@@ -672,8 +672,11 @@ int mpid_thread_query_call(mpid_process_handle_t *process, int64_t thread, mpid_
 int mpid_process_find_mpi_function(mpid_process_handle_t *process, const char *name,
                                    mpid_address_t *address);
 
-/* NULL if this build follows a call's arguments, and else a sentence on what it goes without. */
-const char *mpid_call_limitation(void);
+/*
+ * NULL if the arguments of calls are followed in this process. Otherwise a sentence, not to be
+ * freed, on whether this build or the process's MPI is the reason.
+ */
+const char *mpid_call_limitation(mpid_process_handle_t *process);
 
 #ifdef __cplusplus
 }

@@ -77,6 +77,9 @@ struct mpi_backend {
     int (*visit_requests)(void *mpi, request_visitor *visit, void *data);
     /* Visits each unexpected message. */
     int (*visit_messages)(void *mpi, message_visitor *visit, void *data);
+
+    /* Optional. Why the arguments of its calls must not be followed, or NULL. */
+    const char *(*call_limitation)(void *mpi);
 };
 
 /* Why an open fails, in the same words for every MPI. Each returns its error code. */

@@ -1,5 +1,4 @@
-/* Recovers the arguments that a function was called with, from the frames that it has made since.
- */
+/* Recovers the arguments that a function was called with, from the frames that it has made. */
 #ifndef MPIDBG_STACK_ARGUMENTS_H
 #define MPIDBG_STACK_ARGUMENTS_H
 
@@ -16,5 +15,8 @@ struct argument {
 /* Sets the value of each argument that is wanted and that some frame still provably holds. */
 void recover_arguments(const struct modules *modules, const struct stack *stack,
                        const struct mpi_entry *entry, struct argument arguments[MAX_PARAMETERS]);
+
+/* NULL if this build recovers arguments, and else a sentence on what it goes without. */
+const char *recovery_limitation(void);
 
 #endif

@@ -102,13 +102,27 @@ static int take_requests(mpid_process_handle_t *process, const char *signature,
     return MPID_SUCCESS;
 }
 
+/* The process's MPI must have been found. */
+static const char *limitation_of_mpi(const mpid_process_handle_t *process)
+{
+    const struct mpi_backend *backend = process->backend;
+    return backend->call_limitation ? backend->call_limitation(process->mpi) : NULL;
+}
+
+const char *mpid_call_limitation(mpid_process_handle_t *process)
+{
+    const char *of_mpi = process_find_mpi(process) ? NULL : limitation_of_mpi(process);
+    return of_mpi ? of_mpi : recovery_limitation();
+}
+
 static int add_arguments(mpid_process_handle_t *process, const struct stack *stack,
                          const struct mpi_entry *entry, struct packed_call **packed)
 {
     const char *signature = entry->function.signature;
     struct argument arguments[MAX_PARAMETERS] = {0};
     /* The values mean nothing until it is known which MPI they belong to. */
-    if (!signature || !*signature || process_find_mpi(process) != MPID_SUCCESS)
+    if (!signature || !*signature || process_find_mpi(process) != MPID_SUCCESS ||
+        limitation_of_mpi(process))
         return MPID_SUCCESS;
     for (size_t i = 0; signature[i]; i++)
         arguments[i].size = size_of_parameter(process->backend, &entry->function, signature[i]);

@@ -7,7 +7,7 @@ void recover_arguments(const struct modules *modules, const struct stack *stack,
     (void)modules, (void)stack, (void)entry, (void)arguments;
 }
 
-const char *mpid_call_limitation(void)
+const char *recovery_limitation(void)
 {
     return "this build of libmpidbg can't follow the arguments of MPI calls, so it knows only "
            "those that pending requests show; rebuild it with Zydis 4 and libdw 0.188 or later";

@@ -199,9 +199,9 @@ int main(int argc, char **argv)
     char *end;
     int pid = (int)strtol(argv[1], &end, 10);
     open_with(NULL, '{');
-    add_string("limitation", mpid_call_limitation());
     if (succeeds("error", *end ? mpid_process_open_core(argv[1], &process)
                                : mpid_process_attach(pid, &process))) {
+        add_string("limitation", mpid_call_limitation(process));
         add_threads();
         if (argc > 2)
             add_requests(&(mpid_address_t){(uint64_t)strtoll(argv[2], NULL, 10)}, 1,

@@ -71,8 +71,9 @@ def shows_step(seen, step):
 
 def follow(*command, **options):
     with stepped_job(*command, **options) as steps:
-        for step in steps:
-            look_until(step["pid"], lambda seen: shows_step(seen, step))
+        looks = [look_until(step["pid"], lambda seen: shows_step(seen, step)) for step in steps]
+    if looks[0]["limitation"]:
+        pytest.skip(f"names and lines are right, but {looks[0]['limitation']}")
 
 
 def test_every_blocking_call_shows_its_line_and_arguments():

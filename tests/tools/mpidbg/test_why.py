@@ -38,7 +38,9 @@ class RandomJob:
             self.setup += [f"{me} split 0 {colours[me]} {keys[me]}" for me in ranks]
             self.members.append([sorted((r for r in ranks if colours[r] == colours[me]),
                                         key=keys.__getitem__) for me in ranks])
-        verbs = ["Recv", "Probe", "Mprobe", "Sendrecv", "Ssend", "Send", "Wait", "Waitall",
+        # An MPI may buffer a standard send of any size, and Intel's does.
+        send = "Send" if KEEPS_QUEUES else "Ssend"
+        verbs = ["Recv", "Probe", "Mprobe", "Sendrecv", "Ssend", send, "Wait", "Waitall",
                  "Waitany", "Waitsome", "Finalize", "pause", "pause", *["collective"] * 4]
         self.plans = None
         while not self.plans or not all(map(self.blocks, ranks)):
@@ -98,7 +100,8 @@ def test_random_jobs_whose_waits_are_known(program, seed):
                    if found[key] is None and expected.get(key) is not None and not KEEPS_QUEUES}
         is_known &= not unknown
         keys = set(expected) - unknown - ({"waits_for"} if unknown else set())
-        assert set(found["waits_for"]) <= set(expected["waits_for"]), answer
+        assert set(found["waits_for"]) <= set(expected["waits_for"]) <= \
+            set(found.get("may_wait_for", range(truth.SIZE))), answer
         assert {key: found[key] for key in keys} == {key: expected[key] for key in keys}, answer
     if is_known:
         check_cycle(answer, truth.waits)
@@ -106,6 +109,8 @@ def test_random_jobs_whose_waits_are_known(program, seed):
         assert answer["verdict"] == ("waiting" if truth.waits else "unknown"), answer
     elif KEEPS_QUEUES:
         assert is_proved(answer), answer
+    else:
+        assert answer["verdict"] != "progressing", answer
 
 
 # For two ranks: the steps, the calls that they end in, and the cause.

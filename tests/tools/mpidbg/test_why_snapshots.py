@@ -169,6 +169,8 @@ OTHER_COMM = dict(comms=[comm("copy", 4, 2)], messages=[message(1, 7, comm=1)])
     ("MPI_Wait for a nonblocking collective, which needs rank 1", job_of(
         call("MPI_Wait", "wait_all", request("collective", None, None), comm=None), recv(0))),
     ("Rank 1 has reached MPI_Finalize", job_of(recv(1), call("MPI_Finalize", "finalize"))),
+    ("rank 0 still waits in MPI_Recv", job_of(recv(None), call("MPI_Finalize", "finalize"))),
+    ("which may need rank 1", job_of(collective("MPI_Bcast", root=2), recv(0), recv(0))),
     ("rank 1, which is outside MPI: step, solver.c:42", job_of(BARRIER, None)),
 ])
 def test_each_cause_gets_its_one_hint(words, ranks):
@@ -240,6 +242,13 @@ def test_a_long_command_shows_progress_on_a_terminal_and_nowhere_else():
     *progress, rest = seen.decode().split("\r\x1b[K")
     assert progress[1].startswith("mpidbg: reading targets, 0 of 1 (") and shown.returncode == 0
     assert (rest.splitlines(), result.stderr) == (result.stdout.splitlines(), "")
+
+
+def test_what_the_mpi_does_not_show_is_said_once():
+    lacks = dict(arguments_error="no arguments", messages_error="no queues")
+    result = mpidbg("why", *save(job_of(recv(None), recv(None), r0=lacks, r1=lacks)))
+    assert result.stderr == ("mpidbg: no arguments\n"
+                             "mpidbg: unmatched messages may be missing: no queues\n")
 
 
 def test_a_call_at_work_waits_for_nobody():

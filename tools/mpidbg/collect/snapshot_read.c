@@ -238,6 +238,7 @@ static const char *add_rank(struct job *job, const json_t *object)
     rank->messages = requests_at(&parser, object, "messages");
     rank->requests_error = text_at(&parser, object, "requests_error");
     rank->messages_error = text_at(&parser, object, "messages_error");
+    rank->arguments_error = text_at(&parser, object, "arguments_error");
     for (size_t i = 0; i < rank->messages.count; i++)
         if (rank->messages.items[i].kind != MPID_REQUEST_OTHER)
             refuse(&parser, "kind");

@@ -138,6 +138,7 @@ void print_snapshot(FILE *out, const struct rank *rank)
     print_json_text(out, "requests_error", rank->requests_error);
     print_requests(out, "messages", &rank->messages);
     print_json_text(out, "messages_error", rank->messages_error);
+    print_json_text(out, "arguments_error", rank->arguments_error);
     fputs("}\n", out);
 }
 

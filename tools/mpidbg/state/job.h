@@ -119,6 +119,8 @@ struct rank {
     request_array requests, messages;
     /* Why those lists can't be read, or NULL. */
     const char *requests_error, *messages_error;
+    /* Why the arguments of its calls aren't followed, or NULL. */
+    const char *arguments_error;
 };
 
 /* A job starts as {0}. */

@@ -133,6 +133,9 @@ static int read_thread(struct reader *reader, int64_t id, bool with_frames, bool
     struct thread thread = {.id = id, .is_truncated = flags & MPID_STACK_INFO_TRUNCATED};
     if (call)
         thread.call = copy_call(reader, call);
+    if (call && !reader->rank->arguments_error)
+        reader->rank->arguments_error =
+            job_string(reader->job, mpid_call_limitation(reader->process));
     copy_frames(reader->job, &thread, frames, count, call ? call->caller_frame : 0);
     APPEND(&reader->rank->threads, thread);
     mpid_free(call);

@@ -27,6 +27,17 @@ static int next_in_cycle(const struct diagnosis *diagnosis, size_t place)
     return diagnosis->cycle.items[(place + 1) % diagnosis->cycle.count];
 }
 
+static bool is_known_to_wait_for(const struct diagnosis *diagnosis, int rank, int other)
+{
+    struct walk walk = {.most = SIZE_MAX, .self = -1, .stamp = 1};
+    walk.visits = checked(calloc(diagnosis->waits.graph.nodes.count, sizeof *walk.visits));
+    graph_walk(&diagnosis->waits.graph, rank, &walk);
+    bool is_known = walk.visits[other];
+    free(walk.visits);
+    free(walk.ranks.items);
+    return is_known;
+}
+
 static void print_name_on_comm(FILE *out, const struct call *call)
 {
     print_for_terminal(out, call->name ? call->name : "a polling loop");
@@ -172,7 +183,8 @@ static void collective_is_skipped(FILE *out, const struct diagnosis *diagnosis)
         fprintf(out, "Rank %d is in ", rank);
         print_name_on_comm(out, call_of(diagnosis, rank));
         fputs(is_nonblocking ? " for a nonblocking collective" : "", out);
-        fprintf(out, ", which needs rank %d, but that waits in ", other);
+        fprintf(out, ", which %s rank %d, but that waits in ",
+                is_known_to_wait_for(diagnosis, rank, other) ? "needs" : "may need", other);
         print_name_on_comm(out, call_of(diagnosis, other));
         fputs(". Should the message be sent and received before the collective?", out);
         return;
@@ -261,8 +273,8 @@ static void rank_is_finalizing(FILE *out, const struct diagnosis *diagnosis)
         int rank = diagnosis->cycle.items[i], other = next_in_cycle(diagnosis, i);
         if (call_of(diagnosis, other)->kind != MPID_CALL_FINALIZE)
             continue;
-        fprintf(out, "Rank %d has reached MPI_Finalize, but rank %d still waits for it in ", other,
-                rank);
+        fprintf(out, "Rank %d has reached MPI_Finalize, but rank %d still waits %sin ", other, rank,
+                is_known_to_wait_for(diagnosis, rank, other) ? "for it " : "");
         print_name_on_comm(out, call_of(diagnosis, rank));
         fprintf(out, ". Did rank %d skip a call, or leave a loop early?", other);
         return;

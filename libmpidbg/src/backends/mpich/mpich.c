@@ -2,6 +2,7 @@
 #include "mpich.h"
 
 #include "error.h"
+#include "product.h"
 #include "tables.h"
 
 #include <stdlib.h>
@@ -60,6 +61,12 @@ static void mpich_close(void *state)
     free(mpich);
 }
 
+static const char *mpich_call_limitation(void *state)
+{
+    const struct mpich *mpich = state;
+    return mpich_call_limitation_of(mpich->memory->target, mpich->module);
+}
+
 #define OPERATIONS                                                                                 \
     .refresh = mpich_refresh, .close = mpich_close, .read_type = mpich_read_type,                  \
     .read_predefined = mpich_read_predefined, .read_contents = mpich_read_contents,                \
@@ -67,7 +74,7 @@ static void mpich_close(void *state)
     .visit_comms = mpich_visit_comms, .read_members = mpich_read_members,                          \
     .read_topology = mpich_read_topology, .read_request = mpich_read_request,                      \
     .is_null_request = mpich_is_null_request, .visit_requests = mpich_visit_requests,              \
-    .visit_messages = mpich_visit_messages
+    .visit_messages = mpich_visit_messages, .call_limitation = mpich_call_limitation
 
 const struct mpi_backend mpich_backend = {
     .name = "MPICH",

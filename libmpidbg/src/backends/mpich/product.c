@@ -7,23 +7,30 @@
 #include <string.h>
 
 /* A derivative is known by a symbol that it exports, or by a part of its path. */
-static const struct {
-    const char *name, *symbol, *in_path;
+static const struct derivative {
+    const char *name, *symbol, *in_path, *call_limitation;
 } derivatives[] = {
-    {"Intel MPI", "I_MPI_Check_image_status", "/oneapi/mpi/"},
-    {"Cray MPICH", NULL, "/cray/"},
-    {"MVAPICH", NULL, "mvapich"},
+    {"Intel MPI", "I_MPI_Check_image_status", "/oneapi/mpi/",
+     "the arguments of calls are unavailable in Intel MPI, so a call has only its name and line"},
+    {"Cray MPICH", NULL, "/cray/", NULL},
+    {"MVAPICH", NULL, "mvapich", NULL},
 };
 
-static const char *derivative_in(const struct target *target, const char *module)
+static const struct derivative *derivative_in(const struct target *target, const char *module)
 {
     mpid_address_t unused;
     for (size_t i = 0; i < sizeof derivatives / sizeof *derivatives; i++)
         if (strstr(module, derivatives[i].in_path) ||
             (derivatives[i].symbol &&
              target_find_symbol(target, module, derivatives[i].symbol, &unused)))
-            return derivatives[i].name;
+            return &derivatives[i];
     return NULL;
+}
+
+const char *mpich_call_limitation_of(const struct target *target, const char *module)
+{
+    const struct derivative *derivative = derivative_in(target, module);
+    return derivative ? derivative->call_limitation : NULL;
 }
 
 /* Not every build exports its version. */
@@ -43,10 +50,10 @@ static int refuse(struct memory *memory, const char *module, const char *objects
                   const char *known)
 {
     char mpich[32];
-    const char *product = derivative_in(memory->target, module);
+    const struct derivative *product = derivative_in(memory->target, module);
     name_mpich(memory, module, mpich, sizeof mpich);
     return ERROR(code, "the %s of this %s are unavailable: %s doesn't have the layout of %s",
-                 objects, product ? product : mpich, module, known);
+                 objects, product ? product->name : mpich, module, known);
 }
 
 int mpich_unknown_layout(struct memory *memory, const char *module, const char *objects)

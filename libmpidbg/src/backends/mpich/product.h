@@ -10,4 +10,7 @@ int mpich_unknown_layout(struct memory *memory, const char *module, const char *
 /* The same for requests, without which the other queries still work. */
 int mpich_unknown_request_layout(struct memory *memory, const char *module);
 
+/* Why the arguments of calls aren't followed in this library, or NULL. */
+const char *mpich_call_limitation_of(const struct target *target, const char *module);
+
 #endif

@@ -100,7 +100,7 @@ void recover_arguments(const struct modules *modules, const struct stack *stack,
         arguments[i].is_known &= !recovery.is_contradicted[i];
 }
 
-const char *mpid_call_limitation(void)
+const char *recovery_limitation(void)
 {
     return NULL;
 }
