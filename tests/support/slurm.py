@@ -55,10 +55,10 @@ def wait_for_output(expected, *command, seconds=60):
     return True
 
 
-def start_daemon(stack, name, *arguments):
+def start_daemon(stack, folder, name, *arguments):
     daemon = subprocess.Popen([shutil.which(name, path=SEARCH_PATH), "-D", *arguments],
                               stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
-                              stderr=subprocess.DEVNULL)
+                              stderr=subprocess.DEVNULL, cwd=folder)
     stack.callback(daemon.wait)
     stack.callback(daemon.send_signal, signal.SIGKILL)
 
@@ -85,9 +85,9 @@ def slurm():
         for name in [name for name in os.environ if name.startswith("SLURM_")]:
             patch.delenv(name)
         patch.setenv("SLURM_CONF", str(folder / "slurm.conf"))
-        start_daemon(stack, "slurmctld")
+        start_daemon(stack, folder, "slurmctld")
         for node in NODES:
-            start_daemon(stack, "slurmd", "-N", node)
+            start_daemon(stack, folder, "slurmd", "-N", node)
         stack.callback(cancel_jobs)
         assert wait_for_output(f"{len(NODES)} idle", "sinfo", "--noheader", "--format=%D %t"), (
             "".join(log.read_text() for log in folder.glob("*.log")))

@@ -21,8 +21,8 @@ KERNELS = {
     "triad in L1": ("triad", K), "triad in L2": ("triad", 16 * K),
     "triad in L3": ("triad", 256 * K), "triad in DRAM": ("triad", 16 * M),
     "non-temporal triad": ("triad_nt", 16 * M), "memcpy": ("copy", 16 * M),
-    "stencil": ("stencil", 4000), "naive gemm": ("gemm_naive", 500),
-    "blocked gemm": ("gemm_blocked", 1024), "transposition": ("transpose", 2048),
+    "stencil": ("stencil", 4000), "naive gemm": ("gemm_naive", 300),
+    "blocked gemm": ("gemm_blocked", 512), "transposition": ("transpose", 2048),
     "4 KB stride": ("column", 4000), "gather": ("gather_avx2", 2 * M),
     "sparse product": ("spmv", 8 * M),
 }
@@ -116,7 +116,7 @@ def errors(sampled, full, seconds):
 
 
 def cachegrind_slow_down(subject, rounds):
-    few = max(rounds // 50, 1)
+    few = max(rounds // 100, 1)
     launcher = ["valgrind", "--tool=cachegrind", "--cache-sim=yes", "--cachegrind-out-file=counts"]
     return subject.seconds(few, *launcher, ROOFLINE_COUNTERS="manual") / subject.seconds(
         few, ROOFLINE_COUNTERS="manual")
