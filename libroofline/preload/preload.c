@@ -16,9 +16,6 @@
 #include <unistd.h>
 
 const struct profiler *_Atomic active_profiler;
-
-/* Tells the translator in libroofline that this library is not the program's either. */
-__attribute__((visibility("default"))) const bool roofline_private_preload = true;
 const struct region_calls *roofline_private_preloaded_calls;
 
 DEFINE_NEXT(pthread_create)
