@@ -35,8 +35,11 @@ uintptr_t stub_make(enum exit_kind kind, struct place place);
 bool translate(struct translation *translation, const struct code_range *range,
                const struct translation *earlier);
 
-/* These three are safe while other threads run the code. `link` is an EXIT_UNLINKED's detail. */
-void link_set(uintptr_t link, uintptr_t destination);
+/* These four are safe while other threads run the code. `link` is an EXIT_UNLINKED's detail. */
+void link_set(const struct translation *from, uintptr_t link, const struct trace_entry *to);
+/* Every way into the translation then leads to its EXIT_SUSPECT. */
+void head_suspect(const struct translation *translation);
+/* For the head of a suspect translation. */
 void head_divert(uintptr_t head, uintptr_t destination);
 void head_restore(const struct translation *translation);
 

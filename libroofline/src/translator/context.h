@@ -16,7 +16,7 @@
 
 #include <sys/types.h>
 
-enum { MAX_CALLBACKS = 128, CARD_COUNT = 4096, CLIENTS_STORAGE_BYTES = 88 * 1024 };
+enum { MAX_CALLBACKS = 128, CARD_COUNT = 256, CLIENTS_STORAGE_BYTES = 88 * 1024 };
 
 /* The program's call to a runtime. */
 struct runtime_call {
@@ -89,6 +89,8 @@ struct context {
     alignas(64) uint8_t cards[CARD_COUNT];
     alignas(64) uint8_t storage[CLIENTS_STORAGE_BYTES];
 };
+
+_Static_assert(offsetof(struct context, storage) <= UINT16_MAX, "a card's offset has 16 bits");
 
 /* The head of the list of all, a forked child's parent's included. Indexes count down to 0. */
 struct context *context_newest(void);

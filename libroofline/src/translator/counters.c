@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { COUNTERS_PER_CARD = 32, COUNTERS_PER_CHUNK = 4096 };
+enum { COUNTERS_COMPARED_AT_ONCE = 32, COUNTERS_PER_CARD = 512, COUNTERS_PER_CHUNK = 4096 };
 
 /* A context is followed by as many of these as the counters need. */
 struct chunk {
@@ -118,30 +118,35 @@ uint64_t translator_counter_total(size_t number)
 
 /* Collecting */
 
-/* Collects the neighbouring counters that share a card, from `first` on. */
 static void collect_group(struct context *context, size_t first)
 {
     struct chunk *chunk = at_address((uintptr_t)context + chunk_offset(first / COUNTERS_PER_CHUNK));
-    for (size_t i = 0; i < COUNTERS_PER_CARD; i++) {
-        size_t index = first % COUNTERS_PER_CHUNK + i;
-        uint64_t value = chunk->values[index];
-        if (value == chunk->collected[index])
-            continue;
-        clients_on_count(context, translator_counter(first + i),
-                         (int64_t)(value - chunk->collected[index]));
-        chunk->collected[index] = value;
+    volatile uint64_t *values = &chunk->values[first % COUNTERS_PER_CHUNK];
+    uint64_t *collected = &chunk->collected[first % COUNTERS_PER_CHUNK];
+    if (memcmp((const void *)values, collected, COUNTERS_COMPARED_AT_ONCE * sizeof *values) == 0)
+        return;
+    for (size_t i = 0; i < COUNTERS_COMPARED_AT_ONCE; i++) {
+        uint64_t value = values[i];
+        if (value != collected[i])
+            clients_on_count(context, translator_counter(first + i),
+                             (int64_t)(value - collected[i]));
+        collected[i] = value;
     }
+}
+
+static void collect_card(struct context *context, size_t card)
+{
+    for (; card * COUNTERS_PER_CARD < counter_count; card += CARD_COUNT)
+        for (size_t i = 0; i < COUNTERS_PER_CARD; i += COUNTERS_COMPARED_AT_ONCE)
+            collect_group(context, card * COUNTERS_PER_CARD + i);
 }
 
 static void collect(struct context *context, bool clears_cards)
 {
-    const size_t counters_per_round = (size_t)CARD_COUNT * COUNTERS_PER_CARD;
     uint8_t *card = context->cards, *end = card + CARD_COUNT;
     lock_take(&context->collecting);
     for (; (card = memchr(card, CARD_MARKED, (size_t)(end - card))); card++) {
-        size_t first = (size_t)(card - context->cards) * COUNTERS_PER_CARD;
-        for (; first < counter_count; first += counters_per_round)
-            collect_group(context, first);
+        collect_card(context, (size_t)(card - context->cards));
         if (clears_cards)
             *card = 0;
     }

@@ -31,7 +31,7 @@ static void serve(void *argument)
     if (!request->entry || !exit)
         return;
     if (exit->kind == EXIT_UNLINKED)
-        link_set(exit->detail, request->entry->entry_pc);
+        link_set(cache_owner_of((uintptr_t)exit), exit->detail, request->entry);
     else if (exit->kind == EXIT_RETURN_MISSED)
         lookup_add_return(exit->detail, request->entry);
 }

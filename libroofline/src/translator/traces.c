@@ -78,9 +78,8 @@ static bool visit_all_in(struct span span, bool (*visit)(struct trace_entry *))
 
 static bool suspect(struct trace_entry *entry)
 {
-    const struct translation *latest = entry->latest;
     entry->is_suspect = true;
-    head_divert(latest->head, latest->head + latest->suspect_exit);
+    head_suspect(entry->latest);
     return true;
 }
 
@@ -168,7 +167,7 @@ static void translate_ahead(const struct translation *from, const struct code_ra
         const struct translation *next = entry ? NULL : make_translation(place, range, NULL);
         entry = next ? add_entry(next) : entry;
         if (entry)
-            link_set(from->head + from->only_link, entry->entry_pc);
+            link_set(from, from->head + from->only_link, entry);
         if (!entry || !next)
             return;
         from = next;

@@ -65,6 +65,20 @@ run_gauntlet:
     call .Lleaf_with_argument
     lea rsp, [rsp + 128]
 
+    /* Through each register. One call has a single target, and the other has two by turns. */
+    .irp register, REGISTERS
+    mov [rip + scratch], \register
+    lea \register, [rip + 1f]
+    jmp \register
+1:  mov \register, [rip + leaf]
+    call_below_red_zone \register
+    mov \register, [rip + other_leaf]
+    xchg \register, [rip + next_leaf]
+    mov [rip + other_leaf], \register
+    call_below_red_zone \register
+    mov \register, [rip + scratch]
+    .endr
+
     /* A string of no length has a cost to work out, and does nothing. */
     mov [rip + scratch], rcx
     mov ecx, 0
@@ -106,6 +120,8 @@ run_gauntlet:
 
 .Lleaf:
     ret
+.Lother_leaf:
+    ret
 .Lleaf_with_argument:
     ret 8
 
@@ -113,5 +129,7 @@ run_gauntlet:
 scratch: .zero 24
 onward: .quad .Lonward
 leaf: .quad .Lleaf
+next_leaf: .quad .Lleaf
+other_leaf: .quad .Lother_leaf
 
     .section .note.GNU-stack, "", @progbits

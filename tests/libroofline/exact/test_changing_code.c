@@ -79,9 +79,10 @@ TEST(a_library_may_be_replaced_inside_a_region)
 
 /* A function that does one flop and returns the number that ends at `model_number_end`. */
 extern const uint8_t model[], model_number_end[], model_end[];
+int model_function(void);
 __asm__(".pushsection .text\n"
         ".p2align 12\n"
-        "model: addsd %xmm15, %xmm15\n"
+        "model: model_function: addsd %xmm15, %xmm15\n"
         "mov $0, %eax\n"
         "model_number_end: ret\n"
         "model_end:\n"
@@ -230,6 +231,22 @@ TEST(the_program_may_be_patched_inside_a_region)
     assert_exact(count(rewrite_and_call), 100);
 }
 
+static void patch_and_call_directly(void)
+{
+    for (int number = 1; number <= 20; number++) {
+        for (int again = 0; again < 3; again++)
+            assert_int_equal(model_function(), number - 1);
+        patch_program(number);
+    }
+}
+
+/* Such a link may lead past the head of the copy. */
+TEST(a_direct_call_sees_a_patch_too)
+{
+    code = (uint8_t *)model;
+    assert_exact(count(patch_and_call_directly), 60);
+}
+
 TEST(an_instruction_may_lie_in_two_mappings)
 {
     uint8_t *pages = map(NULL, 3 * (size_t)PAGE, EVERYTHING, MAP_PRIVATE | MAP_ANONYMOUS, -1);
@@ -348,6 +365,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(code_may_be_unmapped_and_made_again),
         cmocka_unit_test(the_program_may_be_patched_between_regions),
         cmocka_unit_test(the_program_may_be_patched_inside_a_region),
+        cmocka_unit_test(a_direct_call_sees_a_patch_too),
         cmocka_unit_test(an_instruction_may_lie_in_two_mappings),
         cmocka_unit_test(code_may_run_with_checks_of_alignment),
         cmocka_unit_test(mremap_may_replace_the_programs_code),

@@ -2,6 +2,7 @@
 
 #include "cost.h"
 #include "counting.h"
+#include "head.h"
 #include "inline_cache.h"
 #include "returns.h"
 #include "spill.h"
@@ -52,6 +53,9 @@ static void copy_plain(struct trace_builder *builder, const struct instruction *
     emit_elements_before(builder, &elements);
     if (emit_can_copy(&builder->code, instruction)) {
         builder_note_fault_point(builder, 0, 0);
+        /* The second entry can be patched only if it has two bytes. This prefix means nothing. */
+        if (builder->code.length == MARK_BYTES && instruction->decoded.length < SHORT_JUMP_BYTES)
+            EMIT_BYTES(&builder->code, 0x3e);
         emit_copy(&builder->code, instruction);
     } else {
         copy_with_far_operand(builder, instruction);
@@ -244,20 +248,10 @@ static void copy_straight(struct trace_builder *builder)
         emit_early_exit(builder, early.at[i]);
 }
 
-/* Then the trace has no card of its own to mark. */
-static bool is_counted_by_edges(const struct trace_builder *builder)
-{
-    const struct superblock *superblock = builder->superblock;
-    return block_end(superblock, 0) == superblock->count &&
-           has_edges(&superblock->instructions[superblock->count - 1]);
-}
-
 /* True if the copy of the first instruction starts with one that a jump can replace. */
 static bool can_be_head(const struct trace_builder *builder)
 {
     const struct instruction *first = builder->superblock->instructions;
-    if (is_instrumented(builder) || instruction_elements(first).source != ELEMENTS_NONE)
-        return false;
     return is_plt_jump(builder->trace->module, first) ||
            (first->flow == FLOW_ONWARD && first->decoded.length >= NEAR_JUMP_BYTES &&
             first->decoded.mnemonic != ZYDIS_MNEMONIC_NOP && !instruction_relative_operand(first));
@@ -265,7 +259,7 @@ static bool can_be_head(const struct trace_builder *builder)
 
 void copy_superblock(struct trace_builder *builder)
 {
-    if (builder->is_counted && !is_counted_by_edges(builder))
+    if (builder->is_counted)
         emit_trace_mark(builder);
     else if (!builder->translation->checks_itself && !can_be_head(builder))
         emit_nops(&builder->code, NEAR_JUMP_BYTES);

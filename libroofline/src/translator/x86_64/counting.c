@@ -12,6 +12,12 @@ static const struct instruction *next_instruction(const struct trace_builder *bu
     return &builder->superblock->instructions[builder->next];
 }
 
+void emit_mark(struct emitter *code, counter_id counter, const struct translation *from)
+{
+    if (card_offset(counter) != from->machine.card)
+        emit_store_byte(code, card_offset(counter), CARD_MARKED);
+}
+
 static counter_id add_counter(struct trace_builder *builder, enum counter_kind kind, size_t first,
                               size_t end)
 {
@@ -19,7 +25,7 @@ static counter_id add_counter(struct trace_builder *builder, enum counter_kind k
         .trace = builder->trace, .first = (uint16_t)first, .end = (uint16_t)end, .kind = kind});
     builder->code.failed |= counter == NO_COUNTER;
     if (card_offset(counter) != builder->marked_card)
-        emit_store_byte(&builder->code, card_offset(counter), CARD_MARKED);
+        emit_mark(&builder->code, counter, builder->translation);
     builder->marked_card = card_offset(counter);
     return counter;
 }
@@ -28,6 +34,8 @@ void emit_trace_mark(struct trace_builder *builder)
 {
     builder->marked_card = card_offset((counter_id)translator_counter_count());
     emit_store_byte(&builder->code, builder->marked_card, CARD_MARKED);
+    if (!builder->translation->checks_itself)
+        builder->translation->machine.card = (uint16_t)builder->marked_card;
 }
 
 /* Blocks */
@@ -45,12 +53,6 @@ void emit_count_marked(struct emitter *code, counter_id counter, ZydisRegister d
         emit_change(code, counter, 1, dead);
     else
         emit_increment(code, counter_offset(counter));
-}
-
-void emit_count_anywhere(struct emitter *code, counter_id counter, ZydisRegister dead)
-{
-    emit_store_byte(code, card_offset(counter), CARD_MARKED);
-    emit_count_marked(code, counter, dead);
 }
 
 counter_id add_block_counter(struct trace_builder *builder, size_t end)

@@ -14,8 +14,8 @@
 /* Marks the card of the trace's counters, with an instruction that can serve as its head. */
 void emit_trace_mark(struct trace_builder *builder);
 
-/* Adds 1 to a counter and marks its card. It changes `dead`, or for NONE the flags. */
-void emit_count_anywhere(struct emitter *code, counter_id counter, ZydisRegister dead);
+/* Marks a counter's card, in code that only `from` leads to, unless that has marked it. */
+void emit_mark(struct emitter *code, counter_id counter, const struct translation *from);
 
 /* Where the block that ends at `end` is best counted: before that instruction, or `end`. */
 size_t counting_spot(const struct trace_builder *builder, size_t end);

@@ -85,7 +85,7 @@ void emit_patch_site(struct emitter *code, size_t offset, size_t size)
 
 /* Instructions that are written directly */
 
-enum { REX = 0x40, REX_WIDE = 8, REX_REGISTER = 4, REX_BASE = 1 };
+enum { REX = 0x40, REX_WIDE = 8, REX_REGISTER = 4, REX_INDEX = 2, REX_BASE = 1 };
 
 static uint8_t number_of(ZydisRegister name)
 {
@@ -113,7 +113,8 @@ void emit_store(struct emitter *code, size_t gs_offset, ZydisRegister from)
 
 void emit_store_byte(struct emitter *code, size_t gs_offset, uint8_t value)
 {
-    emit_with_gs(code, 0xc6, 0, gs_offset);
+    EMIT_BYTES(code, 0x65, 0xc6, 0x04, 0x25);
+    emit_data(code, &(uint32_t){(uint32_t)gs_offset}, sizeof(uint32_t));
     EMIT_BYTES(code, value);
 }
 
@@ -125,11 +126,13 @@ void emit_increment(struct emitter *code, size_t gs_offset)
 void emit_constant(struct emitter *code, ZydisRegister to, uint64_t value)
 {
     uint8_t number = number_of(to);
-    EMIT_BYTES(code, REX | REX_WIDE | (number >= 8 ? REX_BASE : 0), 0xb8 + number % 8);
-    emit_data(code, &value, sizeof value);
+    bool is_wide = value > UINT32_MAX;
+    EMIT_BYTES(code, REX | (is_wide ? REX_WIDE : 0) | (number >= 8 ? REX_BASE : 0),
+               0xb8 + number % 8);
+    emit_data(code, &value, is_wide ? sizeof value : sizeof(uint32_t));
 }
 
-/* The operand is `[base + offset]`, always with the index byte that RSP and R12 need. */
+/* The operand is `[base + offset]`. */
 static void emit_with_base(struct emitter *code, uint8_t opcode, ZydisRegister other,
                            ZydisRegister base, int32_t offset)
 {
@@ -137,7 +140,9 @@ static void emit_with_base(struct emitter *code, uint8_t opcode, ZydisRegister o
     bool is_short = offset == (int8_t)offset;
     EMIT_BYTES(code,
                REX | REX_WIDE | (field >= 8 ? REX_REGISTER : 0) | (number >= 8 ? REX_BASE : 0),
-               opcode, (uint8_t)((is_short ? 0x44 : 0x84) | field % 8 << 3), 0x20 | number % 8);
+               opcode, (uint8_t)((is_short ? 0x40 : 0x80) | field % 8 << 3 | number % 8));
+    if (base == REG(RSP) || base == REG(R12))
+        EMIT_BYTES(code, 0x24); /* These two need an index byte. */
     emit_data(code, &offset, is_short ? 1 : sizeof offset);
 }
 
@@ -166,6 +171,12 @@ static void emit_with_register(struct emitter *code, uint8_t opcode, ZydisRegist
 void emit_push(struct emitter *code, ZydisRegister from)
 {
     emit_with_register(code, 0x50, from);
+}
+
+void emit_push_constant(struct emitter *code, int32_t value)
+{
+    EMIT_BYTES(code, 0x68);
+    emit_data(code, &value, sizeof value);
 }
 
 void emit_pop(struct emitter *code, ZydisRegister to)
@@ -277,10 +288,17 @@ struct forward_branch emit_branch_if_rcx_is_zero(struct emitter *code)
     return (struct forward_branch){code->length, 1};
 }
 
-struct forward_branch emit_branch_if_r11_is(struct emitter *code, uint64_t value)
+struct forward_branch emit_branch_if_equal(struct emitter *code, ZydisRegister name, uint64_t value)
 {
-    emit_constant(code, REG(RCX), -value);
-    EMIT_BYTES(code, 0x4a, 0x8d, 0x0c, 0x19); /* lea rcx, [rcx + r11] */
+    uint8_t number = number_of(name);
+    if (value > INT8_MAX + 1 && value <= INT32_MAX) {
+        emit_with_base(code, 0x8d, REG(RCX), name, -(int32_t)value);
+    } else {
+        emit_constant(code, REG(RCX), -value);
+        /* lea rcx, [rcx + name] */
+        EMIT_BYTES(code, REX | REX_WIDE | (number >= 8 ? REX_INDEX : 0), 0x8d, 0x0c,
+                   (uint8_t)(number % 8 << 3 | 1));
+    }
     return emit_branch_if_rcx_is_zero(code);
 }
 

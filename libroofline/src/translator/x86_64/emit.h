@@ -58,6 +58,7 @@ void emit_increment(struct emitter *code, size_t gs_offset);
 /* Changes no flag. */
 void emit_add(struct emitter *code, ZydisRegister sum, int32_t amount);
 void emit_push(struct emitter *code, ZydisRegister from);
+void emit_push_constant(struct emitter *code, int32_t value);
 void emit_pop(struct emitter *code, ZydisRegister to);
 /* With the stack pointer as its base. */
 void emit_load_from_stack(struct emitter *code, ZydisRegister to, int32_t offset);
@@ -93,11 +94,13 @@ struct forward_branch emit_push_of_later_data(struct emitter *code);
 
 struct forward_branch emit_branch_if_rcx_is_zero(struct emitter *code);
 
-/* Changes RCX, and not the flags. The distance has 8 bits. */
-struct forward_branch emit_branch_if_r11_is(struct emitter *code, uint64_t value);
-
-/* Where that has put the value, negated. */
-enum { COMPARED_VALUE_OFFSET = 2 };
+/*
+ * Changes RCX, and not the flags. `name` is neither RCX nor RSP. The distance has 8 bits, and a
+ * jump can replace the first instruction.
+ */
+struct forward_branch emit_branch_if_equal(struct emitter *code, ZydisRegister name,
+                                           uint64_t value);
+enum { MAX_BRANCH_IF_EQUAL_BYTES = 16 };
 
 /* False if the instruction has a relative operand that is out of reach from here. */
 bool emit_can_copy(const struct emitter *code, const struct instruction *instruction);

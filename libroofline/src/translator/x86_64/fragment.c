@@ -1,7 +1,5 @@
 #include "fragment.h"
 
-#include "translator/arch.h"
-
 #include <string.h>
 
 enum { MAX_FRAGMENT_BYTES = 256 * 1024 };
@@ -21,6 +19,7 @@ bool fragment_commit(const struct emitter *code, const struct translation *owner
 /* One store makes the whole change, so a thread meets either the old instruction or the new. */
 typedef volatile uint64_t __attribute__((aligned(1))) whole_word;
 typedef volatile int32_t __attribute__((aligned(1))) whole_distance;
+typedef volatile uint16_t __attribute__((aligned(1))) whole_pair;
 
 void patch_word(uintptr_t site, uint64_t value)
 {
@@ -43,18 +42,24 @@ void patch_jump(uintptr_t site, uintptr_t destination)
     patch_instruction(site, bytes);
 }
 
-/* A link is known by the end of its branch, which is its distance. */
-void link_set(uintptr_t link, uintptr_t destination)
+void patch_over_jump(const struct emitter *code)
 {
-    *(whole_distance *)cache_writable(link - sizeof(int32_t)) = (int32_t)(destination - link);
+    uint64_t first;
+    if (code->failed)
+        return;
+    memcpy(&first, code->bytes, sizeof first);
+    memcpy(cache_writable(code->address + sizeof first), code->bytes + sizeof first,
+           code->length - sizeof first);
+    patch_word(code->address, first);
 }
 
-void head_divert(uintptr_t head, uintptr_t destination)
+void patch_short_instruction(uintptr_t site, const uint8_t bytes[SHORT_JUMP_BYTES])
 {
-    patch_jump(head, destination);
+    *(whole_pair *)cache_writable(site) = (uint16_t)(bytes[0] | bytes[1] << 8);
 }
 
-void head_restore(const struct translation *translation)
+void patch_distance(uintptr_t branch_end, uintptr_t destination)
 {
-    patch_instruction(translation->head, translation->machine.head_bytes);
+    *(whole_distance *)cache_writable(branch_end - sizeof(int32_t)) =
+        (int32_t)(destination - branch_end);
 }

@@ -19,4 +19,13 @@ void patch_word(uintptr_t site, uint64_t value);
 void patch_instruction(uintptr_t site, const uint8_t bytes[NEAR_JUMP_BYTES]);
 void patch_jump(uintptr_t site, uintptr_t destination);
 
+/* Puts 8 bytes of code or more in the place of a jump, and of the unused room that follows it. */
+void patch_over_jump(const struct emitter *code);
+
+/* Replaces an instruction of 2 bytes or more. */
+void patch_short_instruction(uintptr_t site, const uint8_t bytes[SHORT_JUMP_BYTES]);
+
+/* Aims a jump or branch with a 32-bit distance elsewhere. */
+void patch_distance(uintptr_t branch_end, uintptr_t destination);
+
 #endif

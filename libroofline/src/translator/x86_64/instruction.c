@@ -75,6 +75,17 @@ bool instruction_decode(struct instruction *instruction, const void *code, size_
     return true;
 }
 
+size_t instruction_length(const void *code, size_t available)
+{
+    ZydisDecoder decoder;
+    ZydisDecodedInstruction decoded;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
+    return ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, code, available, &decoded))
+               ? 0
+               : decoded.length;
+}
+
 static register_set operand_registers(const ZydisDecodedOperand *operand)
 {
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)

@@ -18,6 +18,9 @@ struct instruction {
 /* False if the `available` bytes at `code` start with nothing that Zydis knows. */
 bool instruction_decode(struct instruction *instruction, const void *code, size_t available);
 
+/* The length alone of the instruction at `code`, or 0. */
+size_t instruction_length(const void *code, size_t available);
+
 uintptr_t instruction_end(const struct instruction *instruction);
 
 /* False for a jump or call through a register or memory. */

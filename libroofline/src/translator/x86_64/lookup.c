@@ -2,24 +2,29 @@
 
 #include "counting.h"
 #include "fragment.h"
+#include "head.h"
 #include "spill.h"
 #include "translator/context.h"
 
-int emit_lookup_frame(struct trace_builder *builder, int stack_change)
+int emit_lookup_frame(struct trace_builder *builder, int stack_change, ZydisRegister target)
 {
     int lowered = RED_ZONE_BYTES - stack_change;
     emit_add(&builder->code, REG(RSP), -lowered);
     /* A stack that overflows does so here. */
     builder_note_fault_point(builder, 0, lowered);
     emit_push(&builder->code, REG(RCX));
-    builder_note_fault_point(builder, 0, lowered + (int)sizeof(uintptr_t));
+    lowered += (int)sizeof(uintptr_t);
+    if (target != REG(R11))
+        return lowered;
+    builder_note_fault_point(builder, 0, lowered);
     emit_push(&builder->code, REG(R11));
-    return LOOKUP_STACKED_BYTES - stack_change;
+    return lowered + (int)sizeof(uintptr_t);
 }
 
-static void emit_drop_frame(struct emitter *code)
+static void emit_drop_frame(struct emitter *code, ZydisRegister target)
 {
-    emit_pop(code, REG(R11));
+    if (target == REG(R11))
+        emit_pop(code, REG(R11));
     emit_restore_from_stack(code, REG(RCX));
 }
 
@@ -28,18 +33,37 @@ ZydisRegister dead_at(const struct trace_entry *to)
     return to->latest->machine.ignores_flags ? REG(NONE) : REG(RCX);
 }
 
-void emit_hit(struct emitter *code, counter_id counter, const struct trace_entry *to)
+void emit_jump_to_copy(struct emitter *code, struct hit hit)
 {
-    if (counter != NO_COUNTER)
-        emit_count_anywhere(code, counter, dead_at(to));
-    emit_drop_frame(code);
-    emit_jump(code, ZYDIS_MNEMONIC_JMP, to->entry_pc);
+    uintptr_t entry = entry_after_marking(hit.from ? hit.from->machine.card : 0, hit.to);
+    if (entry == hit.to->entry_pc && hit.counter != NO_COUNTER)
+        entry = entry_after_marking(card_offset(hit.counter), hit.to);
+    emit_jump(code, ZYDIS_MNEMONIC_JMP, entry);
 }
 
-void emit_miss(struct emitter *code, enum exit_kind kind, enum mode mode, uintptr_t detail)
+static void emit_hit(struct emitter *code, struct hit hit)
 {
-    emit_store(code, offsetof(struct context, target), REG(R11));
-    emit_drop_frame(code);
+    if (hit.counter != NO_COUNTER) {
+        emit_mark(code, hit.counter, hit.from);
+        emit_count_marked(code, hit.counter, dead_at(hit.to));
+    }
+    emit_drop_frame(code, hit.target);
+    emit_jump_to_copy(code, hit);
+}
+
+void emit_landing(struct emitter *code, struct hit hit, uintptr_t others)
+{
+    struct forward_branch is_ours = emit_branch_if_equal(code, hit.target, hit.to->place.address);
+    emit_jump(code, ZYDIS_MNEMONIC_JMP, others);
+    emit_arrival(code, is_ours);
+    emit_hit(code, hit);
+}
+
+void emit_miss(struct emitter *code, ZydisRegister target, enum exit_kind kind, enum mode mode,
+               uintptr_t detail)
+{
+    emit_store(code, offsetof(struct context, target), target);
+    emit_drop_frame(code, target);
     emit_exit(code, kind, (struct place){0, mode}, detail);
 }
 
@@ -49,14 +73,11 @@ void table_fill(_Atomic uintptr_t *entries, size_t count, uintptr_t miss)
         atomic_init(&entries[i], miss);
 }
 
-void table_add_landing(_Atomic uintptr_t *entry, counter_id counter, const struct trace_entry *to)
+void table_add_landing(_Atomic uintptr_t *entry, struct hit hit)
 {
     struct emitter code = fragment_begin(LANDING_ALIGNMENT);
-    struct forward_branch is_ours = emit_branch_if_r11_is(&code, to->place.address);
-    emit_jump(&code, ZYDIS_MNEMONIC_JMP, *entry);
-    emit_arrival(&code, is_ours);
-    emit_hit(&code, counter, to);
-    if (fragment_commit(&code, to->latest))
+    emit_landing(&code, hit, *entry);
+    if (fragment_commit(&code, hit.to->latest))
         *entry = code.address;
 }
 

@@ -15,6 +15,7 @@ enum {
     SYSCALL_BYTES = 2,
     GENERAL_REGISTER_COUNT = 16,
     NEAR_JUMP_BYTES = 5,
+    SHORT_JUMP_BYTES = 2,
     /* Jumps within the cache have 32 bits. */
     MAX_CACHE_MEGABYTES = 1024,
 };
@@ -39,8 +40,11 @@ _Static_assert(offsetof(struct machine_context, vectors_owner) == GATE_OWNER_OFF
 
 /* The processor's part of a translation. */
 struct machine_translation {
-    /* What a jump at its head replaces. */
-    uint8_t head_bytes[NEAR_JUMP_BYTES];
+    /* What jumps at its head and at its second entry replace. head.h describes those. */
+    uint8_t head_bytes[NEAR_JUMP_BYTES], second_entry_bytes[SHORT_JUMP_BYTES];
+    bool has_second_entry;
+    /* The offset of the card that is marked wherever a thread is in the trace, or 0. */
+    uint16_t card;
     /* The number of the register in which a loop keeps its counter. */
     uint8_t held_register;
     /* Its code overwrites the flags that `inc` changes before it reads any. */

@@ -28,7 +28,7 @@ bool returns_open(void)
     prefault(space.start, space.size, true);
     for (int mode = 0; mode < MODE_COUNT; mode++) {
         struct emitter code = fragment_begin(LANDING_ALIGNMENT);
-        emit_miss(&code, EXIT_RETURN_MISSED, mode, 0);
+        emit_miss(&code, REG(R11), EXIT_RETURN_MISSED, mode, 0);
         if (!fragment_commit(&code, NULL))
             return false;
         table_fill(tables[mode], TABLE_ENTRIES, code.address);
@@ -71,7 +71,7 @@ static void emit_lookup_in_runtime(struct emitter *code, int lowered)
 
 static void copy_without_prediction(struct trace_builder *builder, int popped)
 {
-    int lowered = emit_lookup_frame(builder, popped);
+    int lowered = emit_lookup_frame(builder, popped, REG(R11));
     builder_note_fault_point(builder, 0, lowered);
     emit_load_from_stack(&builder->code, REG(R11), lowered);
     if (builder->is_counted && builder->block_counter == NO_COUNTER)
@@ -91,6 +91,7 @@ static void copy_without_prediction(struct trace_builder *builder, int popped)
 enum { COMPARISON_BYTES = 24, HIT_BYTES = 15, COUNT_BYTES = 23 };
 
 struct return_site {
+    const struct translation *from;
     uintptr_t comparison, hit;
     /* Of the return's block, unless that has been counted before. */
     counter_id counter;
@@ -115,6 +116,7 @@ static void copy_with_prediction(struct trace_builder *builder)
     code->failed |= !site;
     if (!site)
         return;
+    site->from = builder->translation;
     bool counts = builder->is_counted && builder->block_counter == NO_COUNTER;
     site->counter = counts ? add_block_counter(builder, builder->next + 1) : NO_COUNTER;
     builder_note_fault_point(builder, 0, 0);
@@ -129,7 +131,7 @@ static void copy_with_prediction(struct trace_builder *builder)
     emit_nops(code, HIT_BYTES + (counts ? COUNT_BYTES : 0));
     emit_arrival(code, first_time);
     emit_rest_of_frame(code, site);
-    emit_miss(code, EXIT_RETURN_MISSED, mode, (uintptr_t)site);
+    emit_miss(code, REG(R11), EXIT_RETURN_MISSED, mode, (uintptr_t)site);
 }
 
 void copy_return(struct trace_builder *builder, const struct instruction *transfer)
@@ -162,12 +164,6 @@ static bool split_address(uintptr_t address, int32_t *low, int32_t *high)
     return false;
 }
 
-static void emit_add_to_rcx(struct emitter *code, int32_t amount)
-{
-    EMIT_BYTES(code, 0x48, 0x8d, 0x89);
-    emit_data(code, &amount, sizeof amount);
-}
-
 static bool predict(struct return_site *site, const struct trace_entry *to)
 {
     uintptr_t comparison = site->comparison, others = comparison + COMPARISON_BYTES;
@@ -185,13 +181,16 @@ static bool predict(struct return_site *site, const struct trace_entry *to)
         emit_count_marked(&code, site->counter, dead_at(to));
     emit_load_from_stack(&code, REG(RCX), -RED_ZONE_BYTES);
     emit_add(&code, REG(RSP), sizeof(uintptr_t));
-    emit_jump(&code, ZYDIS_MNEMONIC_JMP, to->entry_pc);
+    emit_jump_to_copy(&code, (struct hit){site->from, site->counter, to, REG(NONE)});
 
     code = room_at(comparison + NEAR_JUMP_BYTES, COMPARISON_BYTES - NEAR_JUMP_BYTES);
-    emit_add_to_rcx(&code, low);
-    EMIT_BYTES(&code, 0x48, 0x0f, 0xc9); /* bswap rcx */
-    emit_add_to_rcx(&code, high);
+    emit_add(&code, REG(RCX), low);
+    if (high != 0) {
+        EMIT_BYTES(&code, 0x48, 0x0f, 0xc9); /* bswap rcx */
+        emit_add(&code, REG(RCX), high);
+    }
     emit_aim(&code, emit_branch_if_rcx_is_zero(&code), site->hit);
+    emit_nops(&code, code.capacity - code.length);
     /* mov rcx, [rsp + 0] */
     patch_instruction(comparison, (const uint8_t[NEAR_JUMP_BYTES]){0x48, 0x8b, 0x4c, 0x24, 0});
     return true;
@@ -200,6 +199,6 @@ static bool predict(struct return_site *site, const struct trace_entry *to)
 void lookup_add_return(uintptr_t exit_detail, const struct trace_entry *to)
 {
     if (!exit_detail || !predict(at_address(exit_detail), to))
-        table_add_landing(&tables[to->place.mode][to->place.address % TABLE_ENTRIES], NO_COUNTER,
-                          to);
+        table_add_landing(&tables[to->place.mode][to->place.address % TABLE_ENTRIES],
+                          (struct hit){NULL, NO_COUNTER, to, REG(R11)});
 }

@@ -30,7 +30,7 @@ static void emit_comparison(struct trace_builder *builder, size_t offset, size_t
     EMIT_AS(code, size < sizeof(uint32_t) ? ZYDIS_MNEMONIC_MOVZX : ZYDIS_MNEMONIC_MOV,
             in_register(size < sizeof(uint64_t) ? REG(R11D) : REG(R11)),
             resized(in_memory(REG(RCX), 0), (uint16_t)size));
-    struct forward_branch is_same = emit_branch_if_r11_is(code, expected);
+    struct forward_branch is_same = emit_branch_if_equal(code, REG(R11), expected);
     emit_jump(code, ZYDIS_MNEMONIC_JMP, differs);
     emit_arrival(code, is_same);
 }

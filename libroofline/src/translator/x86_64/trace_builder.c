@@ -1,6 +1,7 @@
 #include "trace_builder.h"
 
 #include "fragment.h"
+#include "head.h"
 #include "translator/traces.h"
 
 #include <string.h>
@@ -63,7 +64,8 @@ static void finish_link(struct trace_builder *builder, struct link link)
         builder->superblock && span_holds(builder->superblock->stable_around, link.place.address);
     const struct trace_entry *to = is_nearby ? traces_find(link.place) : NULL;
     if (to)
-        emit_aim(&builder->code, link.branch, to->entry_pc);
+        emit_aim(&builder->code, link.branch,
+                 entry_after_marking(builder->translation->machine.card, to));
     else
         emit_exit_of_link(&builder->code, link);
 }
@@ -83,7 +85,7 @@ bool builder_finish(struct trace_builder *builder)
     emit_exit(code, EXIT_SUSPECT, builder->trace->place, 0);
     translation->head = code->address;
     translation->length = (uint32_t)code->length;
-    memcpy(translation->machine.head_bytes, code->bytes, NEAR_JUMP_BYTES);
+    head_note(translation, code);
     translation->points =
         cache_keep(builder->points, builder->point_count * sizeof *builder->points);
     translation->point_count = (uint16_t)builder->point_count;

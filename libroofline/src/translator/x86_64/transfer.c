@@ -30,6 +30,11 @@ static void copy_direct_call(struct trace_builder *builder, const struct instruc
     struct emitter *code = &builder->code;
     uintptr_t return_address = instruction_end(call);
     builder_note_fault_point(builder, 0, 0);
+    if (return_address <= INT32_MAX) {
+        emit_push_constant(code, (int32_t)return_address);
+        builder_go_to(builder, callee);
+        return;
+    }
     struct forward_branch pushed = emit_push_of_later_data(code);
     builder_go_to(builder, callee);
     emit_alignment(code, sizeof return_address);
