@@ -32,8 +32,9 @@ add_library(roofline_regions_core OBJECT
 set_target_properties(roofline_regions_core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(roofline_regions_core PUBLIC include)
 target_compile_definitions(roofline_regions_core PRIVATE HPCPROBES_VERSION="${HPCPROBES_VERSION}")
-# The export lists hide all but the interface, so the compiler may inline the rest.
-target_compile_options(roofline_regions_core PRIVATE -fno-semantic-interposition)
+# The export lists hide all but the interface, so the compiler may inline the rest. A start
+# and a stop make a dozen calls of libc, each of which the PLT would lengthen.
+target_compile_options(roofline_regions_core PRIVATE -fno-semantic-interposition -fno-plt)
 target_link_libraries(roofline_regions_core PUBLIC roofline_core)
 
 hpcprobes_add_library(roofline

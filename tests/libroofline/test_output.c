@@ -34,6 +34,20 @@ TEST(append_writes_the_header_only_to_an_empty_file)
     assert_int_equal(read_rows(TABLE).count, 1);
 }
 
+TEST(numbers_of_every_length_are_written_as_printf_writes_them)
+{
+    const long digits = 9012345678901234567;
+    init_manual(ROOFLINE_MACHINE);
+    for (long number = digits, power = 1; number > 0; number /= 10, power *= number ? 10 : 1)
+        sample_once(number, power, "row");
+    roofline_sampling_fini();
+    for (long number = digits, power = 1; number > 0; number /= 10, power *= number ? 10 : 1) {
+        char columns[64];
+        snprintf(columns, sizeof columns, " %16ld %16ld %10d ", power, number, 1);
+        assert_contains(file_text(TABLE), columns);
+    }
+}
+
 TEST(append_starts_on_a_new_line)
 {
     write_file(TABLE, "a note with no newline");
@@ -425,6 +439,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(append_writes_the_header_only_to_an_empty_file),
+        cmocka_unit_test(numbers_of_every_length_are_written_as_printf_writes_them),
         cmocka_unit_test(append_starts_on_a_new_line),
         cmocka_unit_test(info_is_joined_with_larm_info_at_every_stop),
         cmocka_unit_test(a_long_info_is_kept_whole),

@@ -38,22 +38,26 @@ static char *put_column(char *out, const char *text, size_t length, size_t width
     return out + 1;
 }
 
-static char *put_number(char *out, uint64_t number, size_t width)
+/* The two digits of each number under 100. */
+#define PAIRS_FROM(tens)                                                                           \
+    tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+static const char digit_pairs[] = PAIRS_FROM("0") PAIRS_FROM("1") PAIRS_FROM("2") PAIRS_FROM("3")
+    PAIRS_FROM("4") PAIRS_FROM("5") PAIRS_FROM("6") PAIRS_FROM("7") PAIRS_FROM("8") PAIRS_FROM("9");
+
+static inline char *put_number(char *out, uint64_t number, size_t width)
 {
+    const uint64_t too_wide = UINT64_C(10000000000000000);
     memset(out, ' ', WIDE_COLUMN);
-    for (uint64_t beyond = number / UINT64_C(10000000000000000); beyond > 0; beyond /= 10)
+    for (uint64_t beyond = number; beyond >= too_wide; beyond /= 10)
         width++;
     char *digit = out + width;
     *digit = ' ';
     /* Two digits at a time halve the chain of divisions. */
-    for (; number >= 100; number /= 100) {
-        unsigned pair = (unsigned)(number % 100);
-        *--digit = (char)('0' + pair % 10);
-        *--digit = (char)('0' + pair / 10);
-    }
-    *--digit = (char)('0' + number % 10);
+    for (; number >= 100; number /= 100)
+        digit = memcpy(digit - 2, &digit_pairs[2 * (number % 100)], 2);
+    digit[-1] = digit_pairs[2 * number + 1];
     if (number >= 10)
-        *--digit = (char)('0' + number / 10);
+        digit[-2] = digit_pairs[2 * number];
     return out + width + 1;
 }
 
@@ -86,7 +90,9 @@ static char *put_columns(char *out, const struct location_total *total, const ch
 static char *put_label(char *out, const char *info, const char *suffix)
 {
     out = put_escaped(out, info);
-    if (*info && *suffix)
+    if (!*suffix)
+        return out;
+    if (*info)
         *out++ = '_';
     return put_escaped(out, suffix);
 }
@@ -169,8 +175,9 @@ void table_add(struct table *table, struct table_stop *stop)
         stop->is_partial |= stop->totals[i].partial;
         is_due |= stop->totals[i].nanoseconds >= FLUSH_INTERVAL_NS;
     }
+    const char *type = stop->is_partial ? "PARTIAL" : stop->type;
     for (int i = 0; i < stop->count; i++) {
-        char *label = put_columns(out, &stop->totals[i], stop->is_partial ? "PARTIAL" : stop->type);
+        char *label = put_columns(out, &stop->totals[i], type);
         out = put_label(label, info, suffix);
         stop->label = label;
         stop->label_length = (size_t)(out - label);

@@ -34,7 +34,7 @@ static void create_exit_key(void)
 }
 
 /* Ends the counting of a region that will get no rows. */
-static void stop_counting(struct thread *thread, struct region *region)
+static inline void stop_counting(struct thread *thread, struct region *region)
 {
     if (region->own.traffic && (region->all_threads || !region->own.has_ended))
         traffic_end(region->own.traffic);

@@ -70,7 +70,8 @@ void thread_sample_end(struct thread_sample *sample, struct thread *thread)
 {
     sample->elapsed_ns = monotonic_ns() - sample->started_ns;
     sample->has_ended = true;
-    thread_sample_end_time(sample);
+    if (thread->samples_time)
+        thread_sample_end_time(sample);
     if (!thread->backend->takes_callers_numbers)
         sample->work = (struct work){0};
     if (!sample->partial) {
