@@ -3,6 +3,7 @@
 import json
 import os
 import struct
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,11 @@ import build
 from projects import configure_and_build
 
 EXAMPLES = "share/doc/hpcprobes/examples"
+PROGRAMS = {"make_ascii_log_file.py", "mpidbg", "pmmpi-report", "pmmpi-run", "pmmpi-simulate-cray",
+            "roofline-bench", "roofline-record", "roofline-report", "roofline-run",
+            "roofline-symbols"}
+# Measuring them takes seconds, and any will do.
+ROOFS = build.SOURCE / "tests/compatibility/releases/0.2.0/roofs"
 
 # As in jacobi.c.
 ROWS, COLUMNS, STEPS, SWEEPS = 512, 256, 3, 30
@@ -46,10 +52,15 @@ def assert_jacobi_uses_each_library(jacobi, **settings):
     return result.stderr
 
 
-def assert_reports(programs, roofline_bench):
+def roofs():
+    """A copy, since a user other than root may not be let into the checkout."""
+    Path("roofs.txt").write_bytes(ROOFS.read_bytes())
+    return "roofs.txt"
+
+
+def assert_reports(programs):
     """The Python programs in that folder, on jacobi's files."""
-    build.run(roofline_bench, "--quick", "--threads", 1, "-o", "roofs.txt")
-    report = build.run(programs / "roofline-report", "jacobi.samples", "--roofs", "roofs.txt",
+    report = build.run(programs / "roofline-report", "jacobi.samples", "--roofs", roofs(),
                        "--json", "-o", "roofline.html")
     (region,) = json.loads(report.stdout)["regions"]
     assert region["flops"] == RANKS * FLOPS_PER_RANK and region["roof"]
@@ -60,23 +71,70 @@ def assert_reports(programs, roofline_bench):
     assert len(Path("jacobi.energy.ascii").read_text().splitlines()) == 1 + RECORDS
 
 
+def assert_an_unchanged_program_is_profiled(programs, counts):
+    Path("sum.c").write_text("""int main(void) { volatile double sum = 0;
+        for (int i = 0; i < 20000000; i++) sum += 0.5; }""")
+    build.run(build.CONFIG["cc"], "-O1", "-g", "sum.c", "-o", "sum")
+    found = json.loads(build.run(programs / "roofline-run", "--json", "--roofs", roofs(), "--",
+                                 "./sum").stdout)
+    assert found["functions"][0]["name"] == "main"
+    assert [(loop["line"], loop["flops"]) for loop in found["loops"][:1]] == [
+        (2, 20000000)] * counts
+
+
+def assert_python_marks_a_region(python=sys.executable, **settings):
+    code = "from hpcprobes.roofline import region\nwith region('solve', flops=7): pass"
+    build.run(python, "-Bc", code, env={"ROOFLINE_COUNTERS": "manual", **settings,
+                                        "ROOFLINE_OUTPUT": "python.samples"})
+    assert Path("python.samples").read_text().split()[-4:] == ["7", "1", "APP", "solve"]
+
+
 def assert_an_unchanged_program_is_logged_and_read(programs, particles):
     with build.started(programs / "pmmpi-run", "-o", "unchanged", particles,
                        env={"PMMPI_SOURCE": "model"}) as target:
         pid = target.stdout.readline().split()[-1]
         assert "halo" in build.run(programs / "mpidbg", "types", "--pid", pid).stdout
         assert os.path.getsize("unchanged") > 0
+    (run,) = json.loads(build.run(programs / "pmmpi-report", "unchanged", "--json").stdout)["runs"]
+    assert run["program"] == "particles" and run["estimated"]
 
 
-def assert_main_jobs(prefix, *settings):
-    """Builds the installed examples in examples/b, and runs them and the installed programs."""
-    build.run("cp", "-r", "--no-preserve=mode", prefix / EXAMPLES, "examples")
-    Path("examples/CMakeLists.txt").write_text("""cmake_minimum_required(VERSION 3.20)
-        project(examples C)
-        add_subdirectory(together)
-        add_subdirectory(mpidbg)""")
-    configure_and_build("examples", f"-DCMAKE_PREFIX_PATH={prefix}", *settings, folder="examples/b")
-    assert f"roofline_DIR:PATH={prefix}/" in Path("examples/b/CMakeCache.txt").read_text()
-    assert_jacobi_uses_each_library("examples/b/together/jacobi")
-    assert_reports(prefix / "bin", prefix / "bin/roofline-bench")
-    assert_an_unchanged_program_is_logged_and_read(prefix / "bin", "examples/b/mpidbg/particles")
+def assert_a_hang_is_explained(programs, solver):
+    with build.started(build.CONFIG["mpiexec"], "-n", 2, solver) as job:
+        job.stdout.readline()
+        # On a busy machine the ranks may still be on their way into the deadlock.
+        answers = (json.loads(build.run(programs / "mpidbg", "why", "--json", "--job", job.pid,
+                                        status=None).stdout) for _ in range(10))
+        assert ["MPI_Recv", "MPI_Barrier"] in (
+            [rank["call"] for rank in answer["ranks"]] for answer in answers)
+
+
+def assert_every_part_is_there(prefix):
+    for pattern in "bin/{}", "share/man/man1/{}.1", "share/bash-completion/completions/{}":
+        assert set(prefix.glob(pattern.format("*"))) == {
+            prefix / pattern.format(name) for name in PROGRAMS}
+    assert "Core:0" in build.run(prefix / "bin/roofline-bench", "--dry-run").stdout
+
+
+def build_examples(prefix, names, *settings, folder=Path()):
+    """Each of the installed examples is a project. One build of all spares CMake's checks."""
+    build.run("cp", "-r", "--no-preserve=mode", prefix / EXAMPLES, folder / "examples")
+    (folder / "examples/CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(examples C)\n"
+        + "".join(f"add_subdirectory({name})\n" for name in names))
+    built = folder / "examples/b"
+    configure_and_build(folder / "examples", f"-DCMAKE_PREFIX_PATH={prefix}",
+                        "-DCMAKE_BUILD_TYPE=Release", *settings, folder=built)
+    assert f"roofline_DIR:PATH={prefix}/" in (built / "CMakeCache.txt").read_text()
+    return built.absolute()
+
+
+def assert_main_jobs(prefix, examples, counts=build.CONFIG["exact"]):
+    """`examples` is a build of together and mpidbg. `counts` is whether the install has Zydis."""
+    assert_every_part_is_there(prefix)
+    assert_jacobi_uses_each_library(examples / "together/jacobi")
+    assert_reports(prefix / "bin")
+    assert_an_unchanged_program_is_profiled(prefix / "bin", counts)
+    assert_python_marks_a_region(PYTHONPATH=str(prefix / "share/hpcprobes/python"))
+    assert_an_unchanged_program_is_logged_and_read(prefix / "bin", examples / "mpidbg/particles")
+    assert_a_hang_is_explained(prefix / "bin", examples / "mpidbg/solver")

@@ -100,12 +100,13 @@ def cmake(*arguments, **options):
     return build.run(build.CONFIG["cmake"], *arguments, timeout=600, **options)
 
 
-def configure_and_build(source, *settings, folder="b"):
-    """Returns what configuring printed."""
+def configure_and_build(source, *settings, folder="b", targets=("all",)):
+    """Returns what configuring printed. It is quickest with no flags and no message for a file."""
     compilers = {"CC": build.CONFIG["cc"], "FC": build.CONFIG["fortran"]}
-    output = cmake("-S", source, "-B", folder, "--no-warn-unused-cli", "-DCMAKE_BUILD_TYPE=Debug",
+    output = cmake("-S", source, "-B", folder, "--no-warn-unused-cli", "-DCMAKE_BUILD_TYPE=None",
+                   "-DCMAKE_RULE_MESSAGES=OFF", "-DHPCPROBES_WERROR=ON",
                    f"-DMPI_C_COMPILER={build.CONFIG['mpicc']}", *settings, env=compilers).stdout
-    cmake("--build", folder, "--parallel", 2)
+    cmake("--build", folder, "--parallel", 2, "--target", *targets)
     return output
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import build
-from main_jobs import assert_jacobi_uses_each_library, assert_main_jobs, assert_reports
+from main_jobs import (assert_jacobi_uses_each_library, assert_main_jobs, assert_reports,
+                       build_examples)
 from projects import (LIBRARIES, assert_works, cmake, configure_and_build, copy_sources,
                       need_programs, needed, write_project)
 
@@ -40,8 +41,7 @@ def test_a_library_builds_alone_with_only_its_own_dependencies(library):
 
 def test_optional_parts_may_be_missing_and_the_summary_says_why():
     summary = configure_and_build(
-        build.SOURCE, "-DBUILD_TESTING=OFF", "-DHPCPROBES_WERROR=ON",
-        "-DCMAKE_Fortran_COMPILER=NOTFOUND",
+        build.SOURCE, "-DBUILD_TESTING=OFF", "-DCMAKE_Fortran_COMPILER=NOTFOUND",
         *hidden("PAPI", "Zydis", "Jansson", "OpenMP", "CMocka"))
     for line in ("libroofline +on", "PAPI counters +off +PAPI not found", "exact counts +off",
                  "match --saved +off +Jansson not found",
@@ -50,7 +50,9 @@ def test_optional_parts_may_be_missing_and_the_summary_says_why():
         assert re.search(line, summary)
     assert not re.search("papi|Zydis", needed("b/lib/libroofline.so"))
     cmake("--install", "b", "--prefix", "prefix")
-    assert_main_jobs(Path("prefix").absolute(), *hidden("OpenMP"))
+    prefix = Path("prefix").absolute()
+    examples = build_examples(prefix, ["together", "mpidbg"], *hidden("OpenMP"))
+    assert_main_jobs(prefix, examples, counts=False)
     assert "omp" not in needed("examples/b/together/jacobi")
     Path("types.json").write_text("[]")
     refusal = build.run("prefix/bin/mpidbg", "match", 1, "MPI_INT", "--saved", "types.json", 1,
@@ -88,31 +90,34 @@ def test_a_folder_that_holds_no_zydis_is_named():
     assert "/empty has no include/Zydis/Encoder.h" in " ".join(error.split())
 
 
+def assert_each_library_works():
+    """The tools are not built: other tests do that."""
+    programs = [f"use_{library}" for library in LIBRARIES]
+    configure_and_build(".", targets=programs)
+    for program in programs:
+        assert_works(f"b/{program}")
+
+
 def test_libraries_may_be_added_one_by_one():
     write_project("C", "\n".join(f'add_subdirectory("{build.SOURCE}/lib{name}" {name})'
                                  for name in reversed(LIBRARIES)))
-    configure_and_build(".")
-    for library in LIBRARIES:
-        assert_works(f"b/use_{library}")
+    assert_each_library_works()
 
 
-@pytest.mark.parametrize("language", ["CXX", "Fortran"])
-def test_fetch_content_in_a_project_without_c(language):
-    write_project(language, f"""include(FetchContent)
+def test_fetch_content_in_a_project_of_fortran_alone():
+    write_project("Fortran", f"""include(FetchContent)
         FetchContent_Declare(hpcprobes SOURCE_DIR "{build.SOURCE}")
         FetchContent_MakeAvailable(hpcprobes)""")
-    configure_and_build(".")
-    for library in LIBRARIES:
-        assert_works(f"b/use_{library}")
+    assert_each_library_works()
 
 
-def test_fetch_content_from_git():
+def test_fetch_content_from_git_in_a_project_of_cxx_alone():
     need_programs("git")
     origin = copy_sources("the origin")
     for command in ["init"], ["add", "."], ["commit", "-m", "A release"], ["tag", "release"]:
         build.run("git", "-c", "user.name=test", "-c", "user.email=", *command, cwd=origin,
                   env={"GIT_CONFIG_GLOBAL": os.devnull})
-    write_project("C", f"""include(FetchContent)
+    write_project("CXX", f"""include(FetchContent)
         FetchContent_Declare(hpcprobes GIT_REPOSITORY "{origin.as_uri()}" GIT_TAG release)
         FetchContent_MakeAvailable(hpcprobes)
         add_subdirectory("${{hpcprobes_SOURCE_DIR}}/examples/together" together)""")
@@ -120,5 +125,6 @@ def test_fetch_content_from_git():
     assert not Path("my build/CPackConfig.cmake").exists(), "packaging is the outer project's"
     shutil.rmtree(origin)
     assert_jacobi_uses_each_library("my build/together/jacobi")
-    programs = Path("my build/_deps/hpcprobes-build/bin")
-    assert_reports(programs, programs / "roofline-bench")
+    assert_reports(Path("my build/_deps/hpcprobes-build/bin"))
+    for library in LIBRARIES:
+        assert_works(f"my build/use_{library}")

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 import build
-from main_jobs import EXAMPLES, assert_jacobi_uses_each_library, assert_main_jobs, assert_reports
+from main_jobs import (EXAMPLES, assert_jacobi_uses_each_library, assert_main_jobs,
+                       assert_python_marks_a_region, assert_reports, build_examples)
 from projects import (LIBRARIES, assert_works, cmake, configure_and_build, need_programs, needed,
                       write_program, write_project)
 
@@ -27,40 +28,38 @@ def libdir(prefix):
     return prefix / build.CONFIG["libdir"]
 
 
-def build_examples(library, prefix):
-    shutil.copytree(build.SOURCE / "examples" / library, "examples")
-    configure_and_build("examples", f"-DCMAKE_PREFIX_PATH={prefix}")
+@pytest.fixture(scope="module")
+def examples(prefix, tmp_path_factory):
+    return build_examples(prefix, [*LIBRARIES, "together"], folder=tmp_path_factory.mktemp("user"))
 
 
-def test_the_roofline_examples(prefix):
-    build_examples("roofline", prefix)
-    build.run(build.CONFIG["mpiexec"], "-n", 2, "b/kernels", "table")
+def test_the_roofline_examples(examples):
+    build.run(build.CONFIG["mpiexec"], "-n", 2, examples / "roofline/kernels", "table",
+              env={"OMP_NUM_THREADS": "1"})
     for rank in 0, 1:
         assert " stencil\n" in Path(f"table.{rank}").read_text()
     if build.CONFIG["fortran"]:
-        assert " Fortran triad\n" in build.run("b/triad_fortran").stdout
+        assert " Fortran triad\n" in build.run(examples / "roofline/triad_fortran").stdout
 
 
-def test_the_pmmpi_examples_and_tools(prefix):
-    build_examples("pmmpi", prefix)
+def test_the_pmmpi_examples_and_tools(prefix, examples):
     for name, records in [("heat", 11)] + [("md_loop", 23)] * bool(build.CONFIG["fortran"]):
         build.run(prefix / "bin/pmmpi-simulate-cray", build.CONFIG["mpiexec"], "-n", 2,
-                  f"b/{name}", name)
+                  examples / "pmmpi" / name, name)
         build.run("env", "-i", prefix / "bin/make_ascii_log_file.py", name, 12)
         assert len(Path(f"{name}.ascii").read_text().splitlines()) == 1 + records
 
 
-def test_the_mpidbg_examples_and_program(prefix):
+def test_the_mpidbg_examples_and_program(prefix, examples):
     build.program("type_zoo")  # Skips where the MPI isn't MPICH.
-    build_examples("mpidbg", prefix)
-    with build.started("b/particles") as target:
+    with build.started(examples / "mpidbg/particles") as target:
         pid = target.stdout.readline().split()[-1]
-        assert '"particle" 252 bytes' in build.run("b/type_sizes", pid).stdout
+        assert '"particle" 252 bytes' in build.run(examples / "mpidbg/type_sizes", pid).stdout
         assert "halo" in build.run("env", "-i", prefix / "bin/mpidbg", "types", "--pid", pid).stdout
 
 
-def test_the_main_jobs(prefix):
-    assert_main_jobs(prefix)
+def test_the_main_jobs(prefix, examples):
+    assert_main_jobs(prefix, examples)
 
 
 def test_a_makefile_with_pkg_config(prefix, libdir):
@@ -134,11 +133,12 @@ def test_pip_installs_the_python_package(prefix):
     shutil.copytree(build.SOURCE / "tools/python", "source")
     build.run(sys.executable, "-m", "venv", "--without-pip", "--system-site-packages", "my venv")
     build.run("my venv/bin/python", "-m", "pip", "install", "--no-index", "--no-build-isolation",
-              "./source")
+              "--no-compile", "./source")
     shutil.rmtree("source")
     version = build.run("my venv/bin/python", "-c", "import hpcprobes as h; print(h.__version__)")
     assert version.stdout == build.CONFIG["version"] + "\n"
     scripts = {path.name for path in prefix.glob("bin/*") if path.read_bytes().startswith(b"#!")}
     assert scripts <= set(os.listdir("my venv/bin"))
     assert_jacobi_uses_each_library(build.program("jacobi"))
-    assert_reports(Path("my venv/bin"), prefix / "bin/roofline-bench")
+    assert_reports(Path("my venv/bin"))
+    assert_python_marks_a_region("my venv/bin/python", PATH=str(prefix / "bin"))

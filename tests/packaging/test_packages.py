@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import build
-from main_jobs import assert_main_jobs
+from main_jobs import assert_main_jobs, build_examples
 from projects import cmake, configure_and_build, need_programs
 
 CPACK = Path(build.CONFIG["cmake"]).with_name("cpack")
@@ -51,8 +51,7 @@ def packages(home, sources):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(home)
         configure_and_build(NAME, f"-DCMAKE_C_COMPILER={compiler}", "-DCMAKE_BUILD_TYPE=Release",
-                            "-DHPCPROBES_WERROR=ON", "-DBUILD_TESTING=OFF",
-                            "-DCMAKE_INSTALL_PREFIX=/usr")
+                            "-DBUILD_TESTING=OFF", "-DCMAKE_INSTALL_PREFIX=/usr")
         made = build.run(CPACK, "--config", "b/CPackConfig.cmake", umask=0o077)
         assert "warning" not in made.stderr.lower()
         cmake("-E", "rm", "-r", NAME, "b", "_CPack_Packages")
@@ -74,12 +73,19 @@ def assert_all_may_read(folder):
         assert path.stat().st_mode & wanted == wanted, path
 
 
-def test_the_tarball(packages):
+@pytest.fixture
+def unpacked(packages):
     (tarball,) = packages.glob(f"{NAME}-Linux-*.tar.gz")
     build.run("tar", "xpf", tarball)
     (prefix,) = Path.cwd().iterdir()
-    assert_all_may_read(prefix)
-    assert_main_jobs(prefix)
+    return prefix
+
+
+def test_the_tarball(unpacked):
+    assert_all_may_read(unpacked)
+    assert_main_jobs(unpacked, build_examples(unpacked, ["together", "mpidbg"]))
+    roofs = build.run(unpacked / "bin/roofline-bench", "--quick", "--threads", 1).stdout
+    assert "NUMANode:0" in roofs
 
 
 @pytest.fixture
@@ -89,11 +95,12 @@ def deb(packages):
     return path
 
 
-def test_the_deb(deb):
+def test_the_deb_holds_the_tree_of_the_tarball(deb, unpacked):
     build.run("dpkg-deb", "--extract", deb, "root")
     assert os.listdir("root") == ["usr"]
     assert_all_may_read(Path("root"))
-    assert_main_jobs(Path("root/usr").absolute())
+    build.run("diff", "--recursive", "--no-dereference", "root/usr", unpacked)
+    assert all(os.access(program, os.X_OK) for program in Path("root/usr/bin").iterdir())
 
 
 def test_the_deb_is_roots_and_names_what_it_needs(deb):
