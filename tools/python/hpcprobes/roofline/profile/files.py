@@ -51,7 +51,7 @@ class Table(NamedTuple):
     def only(self, names: Sequence[str]) -> "Table":
         if tuple(names) == self.names:
             return self
-        return Table(tuple(names), self.rows[:, [self.names.index(name) for name in names]])
+        return Table(tuple(names), self.rows.take([self.names.index(name) for name in names], 1))
 
 
 class Thread(NamedTuple):
@@ -90,7 +90,7 @@ class ProcessFile(NamedTuple):
 def _numbers(text: bytes) -> Integers:
     """numpy may stop quietly at what it can't read, so that is ruled out first."""
     commas = text.translate(None, b"0123456789 \t\r\n")
-    if not commas.strip(b","):
+    if commas == b"," * len(commas):
         with suppress(ValueError, DeprecationWarning):
             numbers: Integers = np.fromstring(text, np.int64, sep=",")
             if len(numbers) == len(commas) + 1:
@@ -118,15 +118,16 @@ def _module(entry: Object) -> Module:
 
 def _table(name: str, entry: Object, numbers: List[Integers]) -> Tuple[Table, Integers]:
     names = tuple(listed(required(entry, "columns", dict), name, str))
-    parts = [np.concatenate([numbers[index] for index in listed(module, name, int)]
-                            or [np.zeros(0, np.int64)]) for module in entry["modules"]]
-    sizes = np.array([len(part) for part in parts], np.int64)
+    # Most modules have no rows.
+    owned = [(owner, numbers[index]) for owner, module in enumerate(entry["modules"])
+             if module.get(name) not in (None, []) for index in listed(module, name, int)]
+    sizes = np.array([len(part) for _, part in owned], np.int64)
     if not sizes.any():
         return Table(_TABLES[name], np.zeros((0, len(_TABLES[name])), np.int64)), sizes[:0]
     if not set(_TABLES[name]) <= set(names) or (sizes % len(names)).any():
         raise ValueError(f'its table of {name} doesn\'t fit its "columns"')
-    return (Table(names, np.concatenate(parts).reshape(-1, len(names))),
-            np.repeat(np.arange(len(parts)), sizes // len(names)))
+    return (Table(names, np.concatenate([part for _, part in owned]).reshape(-1, len(names))),
+            np.repeat(np.array([owner for owner, _ in owned]), sizes // len(names)))
 
 
 def _process(path: str, entry: Object) -> Process:

@@ -74,7 +74,9 @@ class _Sums:
             places = find(self._hashes, hashes)
             known = sums.take(places, axis=0)
             is_new = (known[:, :self._keys] != rows[:, :self._keys]).any(axis=1)
-            known[:, self._keys:] += rows[:, self._keys:]
+            # Whole rows add fastest. The keys are then put back.
+            known += rows
+            known[:, :self._keys] = rows[:, :self._keys]
             sums[places[~is_new]] = known[~is_new] if is_new.any() else known
             if is_new.any():
                 places = np.searchsorted(self._hashes, hashes[is_new])
@@ -122,8 +124,12 @@ class Pass(NamedTuple):
 
 
 def _keyed(table: Table, keys: Dict[str, Integers], *dropped: str) -> Table:
-    rest = table.only([name for name in table.names if name not in (*keys, *dropped)])
-    return Table((*keys, *rest.names), np.column_stack([*keys.values(), rest.rows]))
+    rest = [name for name in table.names if name not in (*keys, *dropped)]
+    # The rows are copied only once, with room for the keys.
+    rows = table.rows.take([0] * len(keys) + [table.names.index(name) for name in rest], axis=1)
+    for column, values in enumerate(keys.values()):
+        rows[:, column] = values
+    return Table((*keys, *rest), rows)
 
 
 class _PassMerger:
