@@ -99,6 +99,8 @@ static long cache_kib(void)
 TEST(a_full_cache_keeps_what_it_has)
 {
     setenv("ROOFLINE_CACHE_MB", "1", 1);
+    /* The path that a stop takes through the sampler depends on timing, and may be a new one. */
+    setenv("ROOFLINE_WAITING", "off", 1);
     assert_exact(count(few_flops), 5);
     assert_exact(count(few_flops), 5);
     assert_partial(count(run_many_blocks), "raise ROOFLINE_CACHE_MB");
