@@ -44,6 +44,13 @@ static void copy_with_far_operand(struct trace_builder *builder,
         emit_restore_from_stack(code, base);
 }
 
+static bool fuses_with_next(const struct trace_builder *builder,
+                            const struct instruction *instruction)
+{
+    return builder->next + 1 < builder->superblock->count && instruction[1].flow == FLOW_BRANCH &&
+           instruction_dead_flags(instruction) != FLAGS_LIVE;
+}
+
 static void copy_plain(struct trace_builder *builder, const struct instruction *instruction)
 {
     if (instruction->decoded.mnemonic == ZYDIS_MNEMONIC_NOP)
@@ -51,6 +58,8 @@ static void copy_plain(struct trace_builder *builder, const struct instruction *
     counter_id elements;
     emit_poll(builder);
     emit_elements_before(builder, &elements);
+    if (fuses_with_next(builder, instruction))
+        emit_branch_site(&builder->code, instruction->decoded.length + NEAR_BRANCH_BYTES);
     if (emit_can_copy(&builder->code, instruction)) {
         builder_note_fault_point(builder, 0, 0);
         /* The second entry can be patched only if it has two bytes. This prefix means nothing. */
@@ -114,6 +123,7 @@ static void emit_loop_end(struct trace_builder *builder, uintptr_t top)
     struct emitter *code = &builder->code;
     const struct instruction *last = &builder->superblock->instructions[builder->next];
     if (last->flow == FLOW_JUMP) {
+        emit_branch_site(code, NEAR_JUMP_BYTES);
         builder_note_fault_point(builder, 0, 0);
         emit_jump(code, ZYDIS_MNEMONIC_JMP, top);
         return;

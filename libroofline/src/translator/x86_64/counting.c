@@ -5,7 +5,7 @@
 #include "spill.h"
 #include "translator/clients.h"
 
-enum { RUNS_PER_POLL = 8192 };
+enum { RUNS_PER_POLL = 8192, TEST_REGISTER_BYTES = 7, TEST_MEMORY_BYTES = 12 };
 
 static const struct instruction *next_instruction(const struct trace_builder *builder)
 {
@@ -260,6 +260,8 @@ void emit_poll(struct trace_builder *builder)
     struct operand count = builder->held
                                ? in_register(builder->held)
                                : resized(at_gs(counter_offset(builder->block_counter)), 4);
+    emit_branch_site(&builder->code,
+                     (builder->held ? TEST_REGISTER_BYTES : TEST_MEMORY_BYTES) + NEAR_BRANCH_BYTES);
     EMIT(&builder->code, TEST, count, immediate(RUNS_PER_POLL - 1));
     builder->poll = emit_forward(&builder->code, ZYDIS_MNEMONIC_JZ);
     builder->poll_place = (struct place){next->address, MODE_PROGRAM};

@@ -83,6 +83,11 @@ void emit_patch_site(struct emitter *code, size_t offset, size_t size)
         emit_nops(code, block - start);
 }
 
+void emit_branch_site(struct emitter *code, size_t size)
+{
+    emit_patch_site(code, 0, size + 1);
+}
+
 /* Instructions that are written directly */
 
 enum { REX = 0x40, REX_WIDE = 8, REX_REGISTER = 4, REX_INDEX = 2, REX_BASE = 1 };
@@ -253,7 +258,7 @@ struct forward_branch emit_short_forward(struct emitter *code, ZydisMnemonic mne
 
 struct forward_branch emit_copy_of_branch(struct emitter *code, const struct instruction *branch)
 {
-    emit_patch_site(code, 2, sizeof(int32_t));
+    emit_branch_site(code, NEAR_BRANCH_BYTES);
     /* The short form and the long both have the condition in their opcode's low bits. */
     EMIT_BYTES(code, 0x0f, 0x80 | branch->decoded.opcode % 16, 0, 0, 0, 0);
     return (struct forward_branch){code->length, 4};

@@ -48,6 +48,14 @@ void emit_alignment(struct emitter *code, size_t alignment);
 /* Pads, so that one store can change `size` bytes that lie `offset` bytes on. */
 void emit_patch_site(struct emitter *code, size_t offset, size_t size);
 
+/*
+ * Pads for a jump or branch of `size` bytes, with any comparison that the processor fuses to it.
+ * Skylake and its successors don't cache the decoded form of one that crosses or ends at a 32-byte
+ * boundary (Intel's JCC erratum), which can halve a loop's speed. The place is a patch site too.
+ */
+void emit_branch_site(struct emitter *code, size_t size);
+enum { NEAR_BRANCH_BYTES = 6 };
+
 /* These write the commonest instructions directly, as Zydis's encoder takes ten times as long. */
 void emit_load(struct emitter *code, ZydisRegister to, size_t gs_offset);
 void emit_store(struct emitter *code, size_t gs_offset, ZydisRegister from);

@@ -24,7 +24,7 @@ void emit_exit(struct emitter *code, enum exit_kind kind, struct place place, ui
 
 struct link emit_link(struct emitter *code, struct place place)
 {
-    emit_patch_site(code, 1, sizeof(int32_t));
+    emit_branch_site(code, NEAR_JUMP_BYTES);
     return (struct link){emit_forward(code, ZYDIS_MNEMONIC_JMP), place};
 }
 
