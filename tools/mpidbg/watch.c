@@ -143,14 +143,12 @@ static bool report(struct watcher *watcher, struct job *job)
 }
 
 /* Returns how many got the signal. */
-static size_t signal_family(pid_t ancestor, int number)
+static size_t signal_each(const process_array *processes, int number)
 {
-    process_array family = list_family(ancestor);
     size_t count = 0;
-    for (size_t i = 0; i < family.count; i++)
-        if (family.items[i].pid != getpid() && is_alive(family.items[i].pid))
-            count += kill(family.items[i].pid, number) == 0;
-    free(family.items);
+    for (size_t i = 0; i < processes->count; i++)
+        if (processes->items[i].pid != getpid() && is_alive(processes->items[i].pid))
+            count += kill(processes->items[i].pid, number) == 0;
     return count;
 }
 
@@ -175,10 +173,16 @@ static void end_job(struct watcher *watcher)
     /* Orphans become our children, so that they can still be found. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t ancestor = watcher->options->launcher ? getpid() : watcher->launcher;
-    signal_family(ancestor, SIGTERM);
-    for (int ms = 0; ms < GRACE_MS && signal_family(ancestor, 0) > 0; ms += POLL_MS)
+    /* Under --job the orphans are not ours, so the family is listed while it is whole. */
+    process_array family = list_family(ancestor);
+    signal_each(&family, SIGTERM);
+    for (int ms = 0; ms < GRACE_MS && signal_each(&family, 0) > 0; ms += POLL_MS)
         usleep(POLL_MS * 1000);
-    signal_family(ancestor, SIGKILL);
+    process_array latecomers = list_family(ancestor);
+    signal_each(&family, SIGKILL);
+    signal_each(&latecomers, SIGKILL);
+    free(family.items);
+    free(latecomers.items);
     while (wait(NULL) > 0)
         continue;
 }

@@ -116,6 +116,11 @@ bool mpich_decode_ucx_tag(const struct mpich_requests *requests,
                           const struct ucx_operation *operation, mpid_envelope_t *envelope)
 {
     uint64_t context = operation->tag >> CONTEXT_SHIFT;
+    /* A bit of protocol marks the MPI's own messages, as in MPI_Intercomm_create. */
+    if (tag_in(operation) == MPID_UNKNOWN) {
+        *envelope = UNKNOWN_ENVELOPE;
+        return true;
+    }
     *envelope = (mpid_envelope_t){0, source_in(operation), tag_in(operation), operation->bytes};
     envelope_set_comm(envelope, comm_with(requests, BY_RECEIVE_CONTEXT, context));
     return context & COLLECTIVE_CONTEXT;
