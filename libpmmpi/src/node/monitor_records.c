@@ -119,8 +119,8 @@ static enum record_result save_locked(struct monitor *monitor, const struct samp
     if (node_files_add(&monitor->files, &record, &why) && has_row)
         return results[sample->status];
     if (!monitor->said_write_failed)
-        SAY("node %s is losing records: %s. Make room in the log's folder.", monitor->node.name,
-            why.text);
+        SAY("node %s is losing records: %s. Make room in the log's folder%s.", monitor->node.name,
+            why.text, monitor->files.journal.size_is_limited ? ", or raise ulimit -f" : "");
     monitor->said_write_failed = true;
     return RECORD_FAILED;
 }

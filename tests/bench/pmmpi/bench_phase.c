@@ -1,7 +1,6 @@
 /*
- * What pm_mpi_phase costs its caller under pmmpi-run, against a write to /dev/null. Where the
- * counters refresh faster than the samples come, a call may wake the monitor. The argument names
- * them.
+ * What pm_mpi_phase costs its caller under pmmpi-run, against a write to /dev/null. The argument
+ * names the counters, for the result's line.
  */
 #include "timing.h"
 
