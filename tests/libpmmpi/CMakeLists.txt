@@ -3,8 +3,8 @@ if(NOT MPI_C_FOUND)
   return()
 endif()
 
-add_executable(pmmpi_script script.c faults.c)
-target_link_libraries(pmmpi_script PRIVATE pmmpi::pmmpi m ${CMAKE_DL_LIBS})
+add_executable(pmmpi_script script.c faults.c "${HPCPROBES_ROOT}/common/next_symbol.c")
+target_link_libraries(pmmpi_script PRIVATE pmmpi::pmmpi hpcprobes_common m ${CMAKE_DL_LIBS})
 set_target_properties(pmmpi_script PROPERTIES ENABLE_EXPORTS ON)
 
 add_executable(pmmpi_unchanged unchanged.c)

@@ -1,7 +1,8 @@
 #undef _FORTIFY_SOURCE
 #include "faults.h"
 
-#include <dlfcn.h>
+#include "next_symbol.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -159,7 +160,7 @@ unsigned ucp_worker_progress(void *worker)
 {
     static unsigned (*next)(void *);
     if (!next)
-        next = dlsym(RTLD_NEXT, __func__);
+        next = next_symbol(__func__);
     unsigned events = next(worker);
     if (events == 0)
         sched_yield();

@@ -111,8 +111,10 @@ def test_a_job_under_a_file_size_limit_was_not_killed(earlier_runs, journal_fill
         build.run(*runner(), "true")
     limited = ["sh", "-c", 'ulimit -f 3; exec "$@"', "sh"]
     script = 'until [ "$(wc -c <log.d/0.journal)" -ge "$0" ]; do sleep 0.01; done'
-    result = build.run(*limited, *runner(), "sh", "-c", script, 1536 * journal_fills)
+    sampled = runner("--interval", 0.01 if journal_fills else 1000)
+    result = build.run(*limited, *sampled, "sh", "-c", script, 1536 * journal_fills)
     assert "File too large" in result.stderr
+    assert ("raise ulimit -f" in result.stderr) == journal_fills
     run = report()[-1]
     assert (run["status"], run["unfinished"]) == ("finished", journal_fills)
     assert any("ran on after" in text for text in run["warnings"]) == journal_fills

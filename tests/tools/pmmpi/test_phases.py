@@ -82,7 +82,7 @@ def test_a_file_of_phases_as_an_editor_or_a_kill_leaves_it():
         b'\xef\xbb\xbfpmmpi-phases 1\r\n\r\n[1002000000, "a"]\r\n[note\r\n[1, 2]\r\n["x", "y"]\r\n'
         b'[1005000000, "\xff"]\r\n[1009000000, "tor')
     assert by(runs()[0]["phases"], "name") == {"a": 300, "\udcff": 500}
-    Path("log.phases/0.0").write_text('pmmpi-phases 1\n[1002000000, "no newline"]')
+    Path("log.phases/0.0").write_bytes(b'pmmpi-phases 1\r[1002000000, "no newline"]')
     assert by(runs()[0]["phases"], "name") == {"no newline": 800}
 
 

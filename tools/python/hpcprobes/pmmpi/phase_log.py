@@ -58,7 +58,7 @@ class PhaseLog:
                 return b""
             with open(self._path, "rb") as file:
                 file.seek(offset)
-                block = file.read(_BLOCK_BYTES)
+                block = file.read(_BLOCK_BYTES).replace(b"\r", b"\n")
         except OSError:
             return b""
         return block if len(block) < _BLOCK_BYTES else block[:block.rfind(b"\n") + 1]
