@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <math.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -96,6 +97,15 @@ __attribute__((noinline)) static void run(int is_counted, const char *name)
         roofline_sampling_stop(sample, name);
 }
 
+/* Each step would otherwise wake another processor, which is slow in a virtual machine. */
+static void stay_on_this_processor(void)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+}
+
 int main(void)
 {
     roofline_sampling_init("table", 0, ROOFLINE_MACHINE);
@@ -105,6 +115,7 @@ int main(void)
     /* After this, malloc takes the same way each time. */
     run(0, "");
     run(0, "");
+    stay_on_this_processor();
     pid_t child = fork();
     if (child == 0) {
         if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0 && raise(SIGSTOP) == 0)
