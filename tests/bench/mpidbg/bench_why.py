@@ -19,7 +19,7 @@ sys.path[:0] = [str(TESTS / "support"), str(TESTS / "tools/mpidbg")]
 import build  # noqa: E402
 import snapshots  # noqa: E402
 from hangs import compile_scripted, started  # noqa: E402
-from programs import mpidbg, run_gdb  # noqa: E402
+from programs import mpidbg  # noqa: E402
 
 ROUNDS = 5
 RANKS = 8
@@ -41,7 +41,8 @@ def against_gdb():
     steps = [f"{rank} Recv 0 {(rank + 1) % RANKS} 7" for rank in range(RANKS)]
     with started(compile_scripted(Path.cwd()), RANKS, *steps) as job:
         job.reach(*["MPI_Recv"] * RANKS).signal(signal.SIGSTOP)
-        gdb = median_seconds(lambda: run_gdb("-p", job.pids[0], "-ex", "bt"))
+        gdb = median_seconds(lambda: build.run("gdb", "-nx", "-batch", "-p", job.pids[0], "-ex",
+                                               "bt", env={"DEBUGINFOD_URLS": ""}))
         stacks = median_seconds(lambda: mpidbg("stacks", *job.target)) / RANKS
         why = (median_seconds(lambda: mpidbg("why", "--interval", INTERVAL, *job.target))
                - INTERVAL) / RANKS

@@ -98,6 +98,10 @@ class CallBreakpoint(gdb.Breakpoint):
         self._process.refresh()
         self._handle_size = self._process.handle_size()
         self._predefined = self._process.predefined_type(name)
+        if self.filter.type_:
+            self.filter.type_.meet_process(is_predefined=bool(self._predefined))
+        if self.filter.comm:
+            self.filter.comm.meet_process()
         if name.upper().startswith("MPI_") and not self._predefined:
             gdb.write(f"mpi break: this MPI has no predefined type {name}\n", gdb.STDERR)
 

@@ -1,6 +1,7 @@
 """Which datatype or communicator a breakpoint stops for."""
 
-from typing import Iterable, Optional
+from contextlib import suppress
+from typing import Iterable, Optional, Set
 
 import gdb
 
@@ -11,17 +12,25 @@ from .library import LANG_C, LANG_FORTRAN, MpidError, Process
 _CALLERS_SEARCHED = 6
 
 
-def variable_of_a_caller(name: str) -> Optional[Handle]:
+def variable_of_a_caller(name: str, misses: Optional[Set[int]] = None) -> Optional[Handle]:
+    """`misses` keeps the places that have no such variable, since gdb searches every library."""
+    misses = set() if misses is None else misses
     frame = gdb.newest_frame().older()
     for _ in range(_CALLERS_SEARCHED):
         if not frame:
             break
-        try:
-            # The MPI's own frames may have debug information, and variables of any name.
-            if "libmpi" not in (gdb.solib_name(int(frame.pc())) or ""):
-                return handle_in(frame.read_var(name))
-        except (ValueError, RuntimeError):
-            pass
+        place = int(frame.pc())
+        # The MPI's own frames may have debug information, and variables of any name.
+        if place not in misses and "libmpi" not in (gdb.solib_name(place) or ""):
+            with suppress(ValueError, RuntimeError):
+                variable = frame.read_var(name)
+                # Only a variable that is absent is a miss, and not one that can't be read now.
+                with suppress(RuntimeError):
+                    return handle_in(variable)
+                return None
+        # An inlined function has the same place as its caller, and other variables.
+        if frame.type() != gdb.INLINE_FRAME:
+            misses.add(place)
         frame = frame.older()
     return None
 
@@ -33,6 +42,7 @@ class Subject:
         self.text = text
         self.was_met = False
         self._is_variable = text.isidentifier() and not is_quoted
+        self._misses: Set[int] = set()
         self._number: Optional[Handle] = None
         try:
             number = int(text, 0)
@@ -41,8 +51,12 @@ class Subject:
         except ValueError:
             pass
 
+    def meet_process(self, is_predefined: bool = False) -> None:
+        self._misses.clear()
+        self._is_variable &= not is_predefined
+
     def _handle(self) -> Optional[Handle]:
-        return variable_of_a_caller(self.text) if self._is_variable else self._number
+        return variable_of_a_caller(self.text, self._misses) if self._is_variable else self._number
 
     def is_among_types(self, process: Process, types: Iterable[int], or_a_part: bool) -> bool:
         unnamed = []
