@@ -14,7 +14,7 @@ enum {
 };
 
 #define WHOLE_START_NS (800 * NS_PER_MS)
-/* Only a model without its filter is this slow. */
+/* For data that stay in L3. Only a model without its filter is this slow. */
 #define MAX_WARM_NS (400 * NS_PER_MS)
 #define MAX_BURST_NS (2 * NS_PER_SECOND)
 #define FIRST_REST_NS (50 * NS_PER_MS)
@@ -39,10 +39,11 @@ static bool is_warm(const struct burst *burst, struct l3_progress l3)
 {
     uint64_t accesses = burst->accesses_in_phase;
     uint64_t requests = l3.requests - burst->l3_at_phase_start.requests;
+    uint64_t fills = l3.fills - burst->l3_at_phase_start.fills;
     if (accesses < MIN_WARM_ACCESSES)
         return false;
-    return accesses >= MAX_WARM_ACCESSES || burst->cost_ns >= MAX_WARM_NS ||
-           l3.fills - burst->l3_at_phase_start.fills >= l3.capacity ||
+    return accesses >= MAX_WARM_ACCESSES || fills >= l3.capacity ||
+           (burst->cost_ns >= MAX_WARM_NS && fills < l3.capacity / 16) ||
            requests * MAX_WARM_ACCESSES < accesses * l3.capacity / 4;
 }
 

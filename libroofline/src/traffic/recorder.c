@@ -248,8 +248,11 @@ bool recorders_open(const struct geometry *geometry, bool is_full, struct reason
     process.l3s = open_l3s(geometry->l3_count * process.l3_bytes);
     if (!process.l3s)
         return FAIL(why_not, "out of memory");
-    salt_anew();
-    pthread_atfork(NULL, NULL, salt_anew);
+    /* A process that is alone needs no salt, so the same addresses give it the same traffic. */
+    if (job_has_other_ranks()) {
+        salt_anew();
+        pthread_atfork(NULL, NULL, salt_anew);
+    }
     find_clock();
     client = (struct client){.instrument_trace = instrument_trace,
                              .instrument_instruction = address_trace_instruction,

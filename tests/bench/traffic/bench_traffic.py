@@ -52,7 +52,9 @@ START_SECONDS = 1
 
 def timed(*command, **settings):
     start = time.monotonic()
-    result = subprocess.run([str(word) for word in command], capture_output=True, text=True,
+    # Other addresses would crowd other sets, which is no error of sampling.
+    result = subprocess.run(["setarch", "--addr-no-randomize", *map(str, command)],
+                            capture_output=True, text=True,
                             env={**os.environ, "OMP_NUM_THREADS": "1", **settings})
     if result.returncode:
         sys.exit(f"{' '.join(result.args)} failed:\n{result.stderr}")
