@@ -2,11 +2,12 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 
 import pytest
 
-from profiles import block, edge, named, profile, samples
+from profiles import MS, block, edge, named, profile, samples
 from tables import G, four_cores, report, row, table
 
 
@@ -57,6 +58,21 @@ def test_loops_are_paired_though_they_move_come_and_go(first_line, after, speedu
     assert {each["name"]: each["speedup"] for each in changes if each["kind"] == "loop"} == {
         f"solve, loop at solve.c:{line}": speedup for line, speedup in speedups.items()}
     assert [each["name"] for each in changes if each["kind"] == "function"] == ["solve"]
+
+
+def test_few_samples_show_only_a_large_change():
+    text = report("--compare", run_with_loops("before", 1, {10: 30, 20: 40}),
+                  run_with_loops("after", 1, {10: 20, 20: 10})).stdout
+    assert re.search(r"solve.c:10 .* unclear\n", text) and "about 4\u00d7" in text
+
+
+def test_runs_on_a_busy_machine_are_compared_by_their_processor_time():
+    for folder, ran, queued in ("before", 800, 0), ("after", 400, 600):
+        profile(f"{folder}/0.profile", timed=[samples(0x10, ran)],
+                times=[{"compute_ns": ran * MS, "off_cpu_ns": queued * MS,
+                        "run_queue_ns": queued * MS}])
+    assert "In processor time, the speed-up is 2.00\u00d7" in report(
+        "--compare", "before", "after").stdout
 
 
 def test_what_cannot_be_compared():

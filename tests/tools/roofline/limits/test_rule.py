@@ -97,6 +97,9 @@ def triad(elements, deepest, **traffic):
     (code(fmas=1, iterations=300, entries=100), "none", 1 / 4, "only 3.0 rounds"),
     (triad(0.4, 4)._replace(time={"compute": 0.6, "mpi": 0.4}), "none", 0.4 * 24 / 20,
      "40% in MPI, and for the rest DRAM is at 80%"),
+    (triad(0.4, 4)._replace(time={"compute": 0.6, "kernel": 0.1, "off_cpu": 0.3}), "none",
+     0.4 * 24 / 20, "30% off the processor, 10% in the kernel, and for the rest DRAM is at 80%. "
+     "It sleeps, waits for files or locks, or shares its processors. It moves 16.0 bytes"),
 ])
 def test_the_busiest_limit_is_the_bound(figures, bound, share, words):
     found = assess(figures, machine())
@@ -113,7 +116,8 @@ def test_a_blocked_kernel_is_not_blamed_on_the_level_that_its_bytes_would_fill()
 
 @pytest.mark.parametrize("traffic", [None, {}])
 @pytest.mark.parametrize("wait, words", [
-    ("mpi", "in MPI, so faster loops would gain at most 25%"), ("openmp", "serial parts"),
+    ("mpi", "in MPI, so faster loops would speed it up by at most 1.2\u00d7"),
+    ("openmp", "serial parts"),
     ("kernel", "1,000,000 page faults")])
 def test_waiting_for_most_of_the_time_is_the_bound(wait, words, traffic):
     figures = code(fmas=0.1, traffic=traffic, time={"compute": 0.2, wait: 0.8}, page_faults=10**6)

@@ -66,7 +66,7 @@ def busy_machine(loads: Sequence[Load], has_all_ranks: bool) -> Optional[str]:
     queued = sum(load.run_queue for load in loads)
     wanted = queued + sum(load.cpu for load in loads)
     if wanted >= _SHORTEST_NS and queued >= _NOTABLE_SHARE * wanted:
-        return (f"the machine was busy, or had too few processors: threads waited for one "
+        return (f"the machine was busy, or had too few processors: threads waited to run for "
                 f"{percent(queued / wanted)} of the time, so rates may be too low")
     hosts: DefaultDict[Optional[str], List[Load]] = defaultdict(list)
     for load in loads:

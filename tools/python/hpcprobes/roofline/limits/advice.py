@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Iterable, Iterator, Mapping, NamedTuple, Optional
 
-from hpcprobes.reporting.units import number, percent, si
+from hpcprobes.reporting.units import percent, si
 from hpcprobes.roofline.limits import causes
 from hpcprobes.roofline.limits.causes import times
 from hpcprobes.roofline.limits.ceilings import Ceilings
@@ -154,7 +154,7 @@ def waiting(figures: Figures, wait: str) -> Words:
     share = figures.time_in(wait)
     place = {"mpi": "MPI", "openmp": "OpenMP", "kernel": "the kernel"}[wait]
     rest = 1 - figures.time_in("compute")
-    gain = f"would gain at most {number(100 / rest - 100, 2)}%" if rest < 0.99 else "gain nothing"
+    gain = f"would speed it up by at most {times(1 / rest)}" if rest < 0.95 else "gain very little"
     first = f"It spends {percent(share)} of its time in {place}, so faster loops {gain}."
     return Words(f"{place.replace('the ', '')}, {percent(share)}",
                  f"{first} {causes.of_waiting(figures, wait)}")

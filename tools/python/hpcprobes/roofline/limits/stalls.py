@@ -8,7 +8,8 @@ from hpcprobes.roofline.limits.causes import (
     sparse_lines)
 from hpcprobes.roofline.limits.ceilings import DRAM, Ceilings
 from hpcprobes.roofline.limits.figures import LINE_BYTES, SERVES, Figures
-from hpcprobes.roofline.limits.utilisation import COMPUTE, DOUBLE_BYTES, arithmetic_time, mix_of
+from hpcprobes.roofline.limits.utilisation import (
+    COMPUTE, DOUBLE_BYTES, LEAST_BINDING, arithmetic_time, mix_of)
 
 # A thread that gets lines no faster than one in so many nanoseconds doesn't wait for that level.
 _LATENCY_NS = {DRAM: 400, "L3": 40, "L2": 6}
@@ -42,13 +43,15 @@ def _waits(figures: Figures, limit: str, share: float) -> Iterator[Cause]:
     wait = max(places, key=figures.time_in)
     if sum(map(figures.time_in, places)) < _NOTABLE_WAIT or figures.time_in(wait) < 0.1:
         return
-    part = f"{percent(figures.time_in(wait))} {places[wait]}"
+    parts = [f"{percent(figures.time_in(each))} {places[each]}"
+             for each in sorted(places, key=figures.time_in, reverse=True)
+             if figures.time_in(each) >= 0.01]
     working = share / max(figures.time_in("compute"), share)
     rest = (f", and for the rest {'arithmetic' if limit == COMPUTE else limit} is at "
-            f"{percent(working)}" if 0.6 <= working < 1 else "")
+            f"{percent(working)}" if LEAST_BINDING <= working < 1 else "")
     way = ("It sleeps, waits for files or locks, or shares its processors." if wait == "off_cpu"
            else of_waiting(figures, wait))
-    yield Cause(part, f"Of its time, it spends {part}{rest}. {way}")
+    yield Cause(parts[0], f"Of its time, it spends {', '.join(parts)}{rest}. {way}")
 
 
 def _latency(figures: Figures) -> Iterator[Cause]:
@@ -65,13 +68,14 @@ def _latency(figures: Figures) -> Iterator[Cause]:
 
 def _half_used(figures: Figures, shares: Mapping[str, float]) -> Iterator[Cause]:
     limit = max(SERVES, key=lambda level: shares.get(level, 0.0))
-    share = shares.get(limit, 0.0)
-    if share >= max(_HALF_USED * (figures.time_in("compute") or 1.0), 0.6 * max(shares.values())):
+    share, computing = shares.get(limit, 0.0), figures.time_in("compute") or 1.0
+    if share >= max(_HALF_USED * computing, 0.6 * max(shares.values())):
         rate = si(figures.served(limit) / figures.seconds, "B/s")
-        yield Cause(f"{limit} bandwidth?", (
-            f"Its simulated {rate} at {limit} is {percent(share)} of that roof, and may still hold "
-            "it back, as few loops keep as many lines in flight as the roof's kernels do. "
-            f"{just_past_a_cache(figures, limit) or reuse(figures, limit)}"))
+        doubt = (f"Its simulated {rate} at {limit} is {percent(share)} of that roof, and may still "
+                 "hold it back, as few loops keep as many lines in flight as the roof's kernels. ")
+        waits_explain_it = share >= LEAST_BINDING * computing and computing <= 1 - _NOTABLE_WAIT
+        yield Cause(f"{limit} bandwidth?", doubt * (not waits_explain_it)
+                    + (just_past_a_cache(figures, limit) or reuse(figures, limit)))
 
 
 def _short_loop(figures: Figures) -> Iterator[Cause]:
@@ -137,7 +141,7 @@ def _in_the_core(figures: Figures, cycles: float) -> Iterator[Cause]:
         return
     if arithmetic < LITTLE_ARITHMETIC * instructions:
         few = f"Only {percent(arithmetic / instructions)}" if arithmetic else "None"
-        yield Cause("mostly integer work", (
+        yield Cause("integer work or moves", (
             f"{few} of its {si(instructions, '')} instructions do floating-point arithmetic. The "
             "roofs say little of integer work, moves and branches, so it gains only from doing "
             "less of those."))

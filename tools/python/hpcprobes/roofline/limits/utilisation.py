@@ -13,6 +13,8 @@ from hpcprobes.roofline.limits.figures import Figures
 
 COMPUTE, L1 = "compute", "L1"
 LIMITS = (COMPUTE, L1, "L2", "L3", "DRAM")
+# From this utilisation on, a limit is the code's bound.
+LEAST_BINDING = 0.6
 DOUBLE_BYTES = 8
 # The endings of roofline-bench's types, with the bytes of an operand.
 _WIDTHS = {"_SCALAR": DOUBLE_BYTES, "_128": 16, "_256": 32, "_512": 64}

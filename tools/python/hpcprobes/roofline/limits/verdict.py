@@ -7,7 +7,8 @@ from hpcprobes.roofline.limits.ceilings import Ceilings, Machine
 from hpcprobes.roofline.limits.figures import SERVES, Figures
 from hpcprobes.roofline.limits.nearest_roof import (
     ABOVE, AT, BELOW, COMPUTE, MEMORY, NEAR, SCALAR, Roof, Verdict, judge, roofs_of)
-from hpcprobes.roofline.limits.utilisation import L1, arithmetic_time, mix_of, utilisation_of
+from hpcprobes.roofline.limits.utilisation import (
+    L1, LEAST_BINDING, arithmetic_time, mix_of, utilisation_of)
 
 __all__ = ["ABOVE", "AT", "BELOW", "COMPUTE", "MEMORY", "NEAR", "NONE", "SCALAR", "WAITS",
            "Assessment", "Roof", "Verdict", "assess", "judge", "roofs_of"]
@@ -17,7 +18,6 @@ NONE = "none"
 
 _MOST_OF_THE_TIME = 0.5
 _LEAST_SAMPLED_SHARE = 0.9
-_LEAST_BINDING = 0.6
 # Past this a utilisation can't be true, even with noisy roofs.
 _MOST_BELIEVABLE = 1.25
 # Another guest on the same core takes a share of these, and shows in no account of time.
@@ -62,7 +62,7 @@ def _true_limit(figures: Figures, ceilings: Ceilings, limit: str, share: float) 
     else:
         name, kind, amount = limit, MEMORY, figures.bytes if limit == L1 else figures.served(limit)
     rate = amount / figures.seconds / 1e9 / share
-    position = ABOVE if share > _MOST_BELIEVABLE else AT if share >= _LEAST_BINDING else BELOW
+    position = ABOVE if share > _MOST_BELIEVABLE else AT if share >= LEAST_BINDING else BELOW
     nearest = judge(figures, ceilings)
     return Verdict(Roof(name, kind, rate, rate), share, position,
                    nearest.share_of_limit if nearest else share, ceilings)
@@ -77,7 +77,7 @@ def _with_traffic(plain: Assessment, figures: Figures, ceilings: Ceilings,
         bound, words = None, advice.implausible(case)
     elif verdict.position == AT:
         bound, words = limit, advice.bound(case)
-    elif limit in _IN_THE_CORE and _LEAST_BINDING * ceilings.mean_speed <= verdict.share and (
+    elif limit in _IN_THE_CORE and LEAST_BINDING * ceilings.mean_speed <= verdict.share and (
             ceilings.mean_speed < _STEADY_SPEED):
         bound, words = NONE, advice.on_shared_cores(case)
     else:

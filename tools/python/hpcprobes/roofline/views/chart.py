@@ -6,7 +6,7 @@ from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
 
 from hpcprobes.reporting import charts
 from hpcprobes.reporting.page import Page
-from hpcprobes.reporting.units import percent, si
+from hpcprobes.reporting.units import si
 from hpcprobes.roofline.analysis import Analysis
 from hpcprobes.roofline.limits.advice import title_of
 from hpcprobes.roofline.limits.ceilings import DRAM, Ceilings
@@ -144,9 +144,9 @@ def _dot_colour(dot: Dot) -> str:
 
 def _draw_key(axes: charts.Axes, panel: _Panel) -> None:
     for index, dot in enumerate(panel.dots):
-        verdict, colour = dot.finding.assessment.verdict, _dot_colour(dot)
-        cells = [(12, "right", str(index + 1), colour), (17, "left", _name(dot), charts.INK),
-                 (_KEY_WIDTH * 72 - 8, "right", percent(verdict.share) if verdict else "", colour)]
+        cells = [(12, "right", str(index + 1), _dot_colour(dot)),
+                 (17, "left", _name(dot), charts.INK),
+                 (_KEY_WIDTH * 72 - 8, "right", si(_seconds(dot), "s", 2), charts.MUTED)]
         for x, side, text, ink in cells:
             axes.annotate(text, (0, 1), (x, -index * _KEY_LINE * 72), "axes fraction",
                           "offset points", ha=side, va="top", size=8, color=ink, in_layout=False,
@@ -220,11 +220,11 @@ def _captions(shown: List[Dot], left_out: bool, analyses: Sequence[Analysis]) ->
              "An arrow comes from where it was before": any(dot.origin for dot in shown)}
     yield " ".join(f"{text}." for text, applies in about.items() if applies)
     if _has_traffic(shown):
-        yield ("Traffic is simulated. A dot has the place and the colour of its busiest level of "
-               "memory, and is black if arithmetic limits it.")
+        yield ("Traffic is simulated. Compare a dot only with the roof of its own colour, which is "
+               "its busiest level of memory. It is black if arithmetic limits it.")
     if any(_is_shaded(roof) for dot in shown if (verdict := dot.finding.assessment.verdict)
            for roof in roofs_of(verdict.ceilings)):
-        yield "A memory's line is its best kind of access, and the shade ends at loads alone."
+        yield "The band under a memory's roof reaches down to its bandwidth for loads alone."
     yield from (note for note in messages.footnotes([dot.finding for dot in shown])
                 if note.startswith(messages.SLOWED_MARK))
     yield from dict.fromkeys(messages.as_sentence(busy) for each in analyses for busy in each.busy)

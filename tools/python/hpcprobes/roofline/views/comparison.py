@@ -15,10 +15,12 @@ from hpcprobes.roofline.views import code_tables, messages, records
 from hpcprobes.roofline.views.chart import add_chart, roofline_chart
 from hpcprobes.roofline.views.dots import MOST_OF_A_PROFILE, Dot
 from hpcprobes.roofline.views.forms import paragraphs
+from hpcprobes.roofline.waiting import on_cpu
 
 _MOST_IN_TEXT, _MOST_ON_A_PAGE = 10, 100
 _LEAST_SHARE = 0.01
 _ENOUGH_SAMPLES = 50
+_UNCLEAR = "unclear"
 # Counts are exact, but simulated traffic is not.
 _NOTABLE_COUNT, _NOTABLE_TRAFFIC, _NOTABLE_MIX = 0.02, 0.2, 0.1
 
@@ -61,8 +63,9 @@ def _time(finding: Optional[AnyFinding]) -> str:
 def _speedup(change: Change) -> str:
     if not change.speedup:
         return MISSING
-    is_rough = _is_rough(change)
-    return f"{'about ' * is_rough}{number(change.speedup, 1 if is_rough else 3)}\u00d7"
+    if not _is_rough(change):
+        return f"{number(change.speedup)}\u00d7"
+    return _UNCLEAR if 0.5 < change.speedup < 2 else f"about {number(change.speedup, 1)}\u00d7"
 
 
 def _name(change: Change) -> str:
@@ -116,7 +119,13 @@ class ComparisonReport:
         for name, analysis in zip(self._names, self._analyses):
             if analysis.profile:
                 yield f"{name}: {messages.headline(analysis.profile)}"
-        if self._speedup():
+        before, after = (each.profile and on_cpu(each.profile.overview.time)
+                         for each in self._analyses)
+        if before and after and any(each.profile and each.profile.overview.busy
+                                    for each in self._analyses):
+            yield ("The machine was busy, so elapsed times can't be compared. In processor time, "
+                   f"the speed-up is {number(before / after)}\u00d7.")
+        elif self._speedup():
             yield f"The whole run's speed-up is {number(self._speedup())}\u00d7."
 
     def _notes(self) -> List[str]:
@@ -125,6 +134,9 @@ class ComparisonReport:
                  for side in (change.before, change.after) if side]
         notes = [f"{name}: {busy}." for name, analysis in zip(self._names, self._analyses)
                  for busy in analysis.busy]
+        if any(_speedup(change) == _UNCLEAR for kind in (FUNCTION, LOOP)
+               for change in self._leading(kind, _MOST_IN_TEXT)):
+            notes.append(f"A speed-up is {_UNCLEAR} where there are too few samples to show it.")
         if len({finding.figures.slowed for finding in shown}) > 1:
             notes.append("Only some of these times were taken while counting, which distorts "
                          "their speed-ups.")

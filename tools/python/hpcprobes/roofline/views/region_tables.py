@@ -85,8 +85,8 @@ def notes(rows: Sequence[Row]) -> Iterator[str]:
         yield ("A memory's roof here is only the nearest in the chart. What limits a region takes "
                "its traffic, which roofline-run --traffic sampled simulates.")
     if any(verdict.position == AT and verdict.share < NEAR[0] for verdict in verdicts):
-        yield ("A memory's roof is its best kind of access. A region is also at that roof if "
-               "it is near what loads alone reach.")
+        yield ("A memory's roof is its highest bandwidth for any mix of loads and stores. A region "
+               "also counts as at that roof if it is near the bandwidth for loads alone.")
     if any("PAPI" in row.finding.region.sources for row in rows):
         yield "PAPI's counts have no traffic. With --traffic, roofline-run counts exactly instead."
 
