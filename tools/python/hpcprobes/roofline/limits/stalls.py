@@ -118,7 +118,7 @@ def _pace(figures: Figures, cycles: float) -> Cause:
     is_independent = figures.counted("stores") and figures.counted("vector_flops") == figures.flops
     if cycles >= _LEAST_LATENCY_CYCLES * arithmetic and not is_independent:
         return Cause("dependent operations?", (
-            f"{pace}. They may wait for each other's results, as in a sum or a recurrence, or for "
+            f"{pace}. These may wait for each other's results, as in a sum or a recurrence, or for "
             "irregular loads: independent sums, or interleaving several rows, would keep more of "
             "them in flight."))
     return Cause("stalls?", (
