@@ -35,7 +35,9 @@ def _draw_axes(axes: Axes, ones: List[Configuration]) -> None:
     watts = ones[0].watts.mean
     if math.isfinite(watts):
         axes.plot([0, right], [0, right * watts], ":", color=charts.MUTED, linewidth=1,
-                  label=f"the first one's power, {si(watts, 'W')}")
+                  label=f"the power of {charts.label(ones[0].label, 20)}, {si(watts, 'W')}")
+    if any(len(one.runs) > 1 for one in ones):
+        axes.plot([], [], "o", color=charts.MUTED, markersize=4, alpha=0.5, label="a single repeat")
     axes.set(xlim=(0, right), ylim=(0, top), xlabel="seconds", ylabel="energy")
     axes.yaxis.set_major_formatter(importlib.import_module("matplotlib.ticker").EngFormatter("J"))
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)

@@ -128,10 +128,10 @@ def _footprint(totals: Totals, factors: Factors) -> Iterator[Tuple[str, str]]:
     if facility is not None:
         yield "Facility", marked(f"{least}{_amount(facility)}, at a PUE of {factors.pue:g}", totals)
     if co2 is not None:
-        yield "CO2", marked(f"{least}{si(co2, 'g')}, at {factors.grams_a_kwh:g} g a kWh{whose}",
+        yield "CO2", marked(f"{least}{si(co2, 'g')}, at {factors.grams_a_kwh:g} g per kWh{whose}",
                             totals)
     if cost is not None:
-        yield "Cost", marked(f"{least}{number(cost)}, at {factors.price_a_kwh:g} a kWh{whose}",
+        yield "Cost", marked(f"{least}{number(cost)}, at {factors.price_a_kwh:g} per kWh{whose}",
                              totals)
 
 
