@@ -29,7 +29,8 @@ function(hpcprobes_add_library name)
   install(TARGETS ${name} EXPORT ${name}-targets)
   install(DIRECTORY include/ TYPE INCLUDE)
   _hpcprobes_install_cmake_package(${name})
-  _hpcprobes_install_pkgconfig(${name} "${arg_DESCRIPTION}" "${arg_PC_CFLAGS}" "${arg_PC_LIBS}")
+  hpcprobes_install_pkgconfig(${name} ${name}
+    "${arg_DESCRIPTION}" "${arg_PC_CFLAGS}" "${arg_PC_LIBS}")
 endfunction()
 
 # The package looks for no dependencies, so it works whichever languages its user enables.
@@ -45,7 +46,8 @@ function(_hpcprobes_install_cmake_package name)
           DESTINATION "${destination}")
 endfunction()
 
-function(_hpcprobes_install_pkgconfig name description cflags libs)
+# Installs <package>.pc, which links the library <name>.
+function(hpcprobes_install_pkgconfig package name description cflags libs)
   list(JOIN cflags " " cflags)
   list(JOIN libs " " libs)
   file(RELATIVE_PATH pc_to_prefix
@@ -58,7 +60,7 @@ function(_hpcprobes_install_pkgconfig name description cflags libs)
   if(CMAKE_INSTALL_PREFIX STREQUAL "/usr")
     set(rpath "")
   endif()
-  configure_file("${HPCPROBES_ROOT}/cmake/library.pc.in" ${name}.pc @ONLY)
-  install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${name}.pc"
+  configure_file("${HPCPROBES_ROOT}/cmake/library.pc.in" ${package}.pc @ONLY)
+  install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${package}.pc"
     DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 endfunction()

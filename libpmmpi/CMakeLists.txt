@@ -38,6 +38,16 @@ else()
   hpcprobes_summary("  collective calls" OFF "MPI not found (mpich libmpich-dev)")
 endif()
 
+# For a program that only names phases. It may use another MPI, which ours would displace.
+hpcprobes_install_pkgconfig(pmmpi-phase pmmpi
+  "pm_mpi_phase, for a program with any MPI or none" "" "")
+add_library(pmmpi_phase INTERFACE)
+set_target_properties(pmmpi_phase PROPERTIES EXPORT_NAME phase)
+target_include_directories(pmmpi_phase INTERFACE "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_link_libraries(pmmpi_phase INTERFACE
+  "$<INSTALL_INTERFACE:$<TARGET_LINKER_FILE:pmmpi::pmmpi>>")
+install(TARGETS pmmpi_phase EXPORT pmmpi-targets)
+
 add_subdirectory(preload)
 
 hpcprobes_add_fortran_module(pmmpi pm_mpi_lib)

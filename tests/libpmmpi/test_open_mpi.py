@@ -56,6 +56,28 @@ def test_each_build_logs_a_program_on_the_other_mpi(prefix, mpicc):
     assert phases() == [(-1, 1), (0, 0), (1, 0), (1, 1), (-1, 1), (0, 0), (2, 0), (2, 1)]
 
 
+NAMES_A_PHASE = """#include <pmmpi/pm_mpi_lib.h>
+int main(void) {
+    int size;
+    MPI_Init(0, 0);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    pm_mpi_phase(size == 2 ? "one job" : "alone");
+    return MPI_Finalize();
+}
+"""
+
+
+def test_a_program_on_the_other_mpi_can_name_phases(prefix):
+    if not is_mpich():
+        pytest.skip("the suite itself must be built for MPICH")
+    flags = build.run(need_program("pkg-config", "pkgconf"), "--cflags", "--libs", "pmmpi-phase",
+                      env={"PKG_CONFIG_PATH": str(prefix / "lib64/pkgconfig")}).stdout
+    Path("main.c").write_text(NAMES_A_PHASE)
+    program = compile_c(build.CONFIG["mpicc"], "main.c", *shlex.split(flags))
+    launch(build.CONFIG["mpiexec"], prefix / "bin/pmmpi-run", program, ranks=2)
+    assert '"one job"' in Path("log.phases/0.0").read_text()
+
+
 def test_pkg_config_keeps_open_mpis_cxx_bindings_out(prefix):
     """With them, mpi.h needs libmpi_cxx, and a C++ program doesn't link."""
     libdir = prefix / "lib64"

@@ -36,7 +36,7 @@ def test_a_library_builds_alone_with_only_its_own_dependencies(library):
     summary = configure_and_build(build.SOURCE / f"lib{library}", *hidden(*others, "CMocka"))
     assert re.search(r"tests +off +CMocka not found", summary)
     cmake("--install", "b", "--prefix", "prefix")
-    assert [path.name for path in Path("prefix").glob("**/*.pc")] == [f"{library}.pc"]
+    assert {path.stem.partition("-")[0] for path in Path("prefix").glob("**/*.pc")} == {library}
 
 
 def test_optional_parts_may_be_missing_and_the_summary_says_why():
