@@ -28,6 +28,8 @@ print(open("{folder}/roofs" + threads).read(), end="")
 def blas_threads(monkeypatch):
     """roofline-run has to keep its signals from the threads that numpy starts."""
     monkeypatch.delenv("OPENBLAS_NUM_THREADS")
+    # They would otherwise spin for a while after each start.
+    monkeypatch.setenv("OPENBLAS_THREAD_TIMEOUT", "4")
 
 
 @pytest.fixture(autouse=True)
@@ -104,8 +106,9 @@ def test_the_examples_counts_are_those_of_its_formulas(exact):
     build.skip_under_sanitizer("address", "its checks load and store too")
     build.skip_under_sanitizer("thread", "its checks load and store too")
     counted, given = (
-        json.loads(run("--json", "--roofs", "roofs", build.program("kernels"), env={
-            "ROOFLINE_COUNTERS": counters, "OMP_NUM_THREADS": "2"}).stdout)["regions"]
+        json.loads(run("--json", "--roofs", "roofs", "--traffic", "off", build.program("kernels"),
+                       env={"ROOFLINE_COUNTERS": counters, "OMP_NUM_THREADS": "2",
+                            "OMP_WAIT_POLICY": "passive"}).stdout)["regions"]
         for counters in ("auto", "manual"))
     assert [(each["name"], each["source"], each["flops"]) for each in counted] == [
         (each["name"], "EXACT", each["flops"]) for each in given] and len(given) == 5
