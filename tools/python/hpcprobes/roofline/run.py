@@ -12,9 +12,7 @@ from typing import Iterator, Optional
 from hpcprobes import cli
 from hpcprobes.reporting import outputs
 from hpcprobes.roofline.inputs import NoRows, TableError
-from hpcprobes.roofline.launch import command
-
-PROGRAM = "roofline-run"
+from hpcprobes.roofline.launch import PROGRAM, command
 
 
 def _arguments() -> argparse.Namespace:

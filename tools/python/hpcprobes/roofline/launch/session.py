@@ -18,7 +18,7 @@ from hpcprobes.reporting.units import counted
 from hpcprobes.roofline import locate, waiting
 from hpcprobes.roofline.analysis import Readings, conclude, read
 from hpcprobes.roofline.inputs import NoRows, TableError, blocks_of_lines
-from hpcprobes.roofline.launch import command, passes, roof_store
+from hpcprobes.roofline.launch import PROGRAM, command, passes, roof_store
 from hpcprobes.roofline.limits.ceilings import Machine
 from hpcprobes.roofline.profile.merge import read_profile
 from hpcprobes.roofline.profile.overview import overview_of
@@ -26,7 +26,6 @@ from hpcprobes.roofline.roofs import parse_roofs
 from hpcprobes.roofline.views import messages
 from hpcprobes.roofline.views.forms import RooflineReport
 
-PROGRAM = "roofline-run"
 _MOST_EXTRA_TEAMS = 3
 _NOTABLE_SHARE = 0.02
 _MOST_OF_A_HELPER_NS = 1_000_000_000
