@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SIDE = 3000, STEPS = 30, HEATED_ROWS = 150 };
+enum { SIDE = 3000, STEPS = 15, HEATED_ROWS = 150 };
 
 typedef double row[SIDE];
 

@@ -92,6 +92,8 @@ def triad(elements, deepest, **traffic):
     (code(lanes=1, divides=0.2, adds=0.2), "none", 0.2 / 0.5, "The divider is busy for 40%"),
     (code(fmas=1, time={"compute": 0.6, "kernel": 0.4}, module="solver"), "none", 1 / 4,
      "MALLOC_TRIM_THRESHOLD_"),
+    (code(lanes=1, adds=0.08, loads=0.12, traffic={"l2_fills": 3.2}), "none", 3.2 / 100,
+     "misses the TLB too. It uses only 19 bytes for each 64-byte line that it fetches, as a large"),
     (code(lanes=1, fmas=0.5, slowed=True), "none", 0.5 / 4, "tells nothing of the cause"),
     (code(lanes=1, fmas=3, module="libm.so.6"), "compute", 3 / 4, "the code that calls it"),
     (code(fmas=1, iterations=300, entries=100), "none", 1 / 4, "only 3.0 rounds"),

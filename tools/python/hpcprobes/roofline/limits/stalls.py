@@ -13,6 +13,8 @@ from hpcprobes.roofline.limits.utilisation import (
 
 # A thread that gets lines no faster than one in so many nanoseconds doesn't wait for that level.
 _LATENCY_NS = {DRAM: 400, "L3": 40, "L2": 6}
+# The same for the TLB, whose misses walk two page tables in a virtual machine.
+_PAGE_WALK_NS = 150
 _SHORT_LOOP_ITERATIONS = 12
 _SHORT_BLOCK_INSTRUCTIONS = 12
 # From this utilisation on, a limit is a likelier cause than anything that has no roof.
@@ -55,15 +57,18 @@ def _waits(figures: Figures, limit: str, share: float) -> Iterator[Cause]:
 
 
 def _latency(figures: Figures) -> Iterator[Cause]:
-    for level in reversed(figures.levels):
-        lines = figures.simulated(level, "fills") / LINE_BYTES
-        each = _thread_seconds(figures) / lines if lines else float("inf")
-        # Prefetchers hide the latency of a stream, whose lines are used whole.
-        if each * 1e9 <= _LATENCY_NS[level] and bytes_used_of_a_line(figures, level):
-            yield Cause(f"{level} latency?", (
-                f"A thread gets a line from {level} every {si(each, 's', 2)}, so it probably waits "
-                f"for the latency of {level}, or for the TLB. {sparse_lines(figures, level)}"))
-            return
+    """Prefetchers hide the latency of a stream, whose lines are used whole."""
+    each = {level: _thread_seconds(figures) * LINE_BYTES / figures.simulated(level, "fills")
+            for level in reversed(figures.levels) if bytes_used_of_a_line(figures, level)}
+    level = next((level for level in each if each[level] * 1e9 <= _LATENCY_NS[level]), None)
+    if level:
+        yield Cause(f"{level} latency?", (
+            f"A thread gets a line from {level} every {si(each[level], 's', 2)}, so it probably "
+            f"waits for the latency of {level}, or for the TLB. {sparse_lines(figures, level)}"))
+    elif "L2" in each and each["L2"] * 1e9 <= _PAGE_WALK_NS:
+        yield Cause("TLB misses?", (
+            f"A thread gets a line from L2 only every {si(each['L2'], 's', 2)}, which is slower "
+            f"than L2 answers, so it probably misses the TLB too. {sparse_lines(figures)}"))
 
 
 def _half_used(figures: Figures, shares: Mapping[str, float]) -> Iterator[Cause]:
