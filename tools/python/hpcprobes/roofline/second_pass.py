@@ -3,6 +3,7 @@
 from typing import Mapping, NamedTuple, Optional
 
 from hpcprobes.reporting.units import si
+from hpcprobes.roofline.limits.figures import LINE_BYTES
 from hpcprobes.roofline.waiting import Time
 
 Counts = Mapping[str, int]
@@ -11,6 +12,8 @@ Counts = Mapping[str, int]
 # for the cache model.
 _ADDED_NS = {"branches": 0.5, "indirect_branches": 4.0, "masked_instructions": 2.5}
 _RECORDING_NS = 4.0
+# And for one that misses L2, since recording leaves room for fewer misses in flight.
+_RECORDED_MISS_NS = 50.0
 # Whatever its instructions, counted code takes no more than these multiples of its native time.
 _SLOWEST_COUNTING, _SLOWEST_RECORDING = 4.5, 25.0
 # How many times faster, and slower, than expected a second pass of the same work often is, and can
@@ -37,8 +40,13 @@ def other_work(how: str) -> Difference:
     return Difference(f"the second did other work, as {how}")
 
 
+def _recording_ns(traffic: Counts) -> float:
+    miss_rate = traffic.get("l3_fills", 0) / LINE_BYTES / max(traffic.get("accesses", 0), 1)
+    return traffic.get("recorded_accesses", 0) * (_RECORDING_NS + _RECORDED_MISS_NS * miss_rate)
+
+
 def _least_native_ns(counted_ns: int, mix: Optional[Counts], traffic: Optional[Counts]) -> float:
-    plain_ns = counted_ns - _RECORDING_NS * (traffic or {}).get("recorded_accesses", 0)
+    plain_ns = counted_ns - _recording_ns(traffic or {})
     least = max(plain_ns / _SLOWEST_COUNTING, counted_ns / _SLOWEST_RECORDING)
     if not mix or not _ADDED_NS.keys() <= mix.keys():
         return least
