@@ -70,14 +70,14 @@ build_suite() {
     cmake --build "$BUILD" --parallel "$(nproc)"
 }
 
-# run_tests PRESET [CTEST_OPTION...]: two for each core, since many tests mostly sleep.
+# run_tests PRESET [CTEST_OPTION...]: two for each core and one more, as many tests mostly sleep.
 run_tests() {
     local preset=$1 python
     shift
     # The programs write no bytecode, and the tests start them hundreds of times.
     python=$(cmake_setting "$BUILD" HPCPROBES_TEST_PYTHON 2>/dev/null) || true
     [[ -z $python ]] || "$python" -m compileall -q "$ROOT/tools/python/hpcprobes"
-    (cd "$ROOT" && ctest --preset "$preset" --parallel $((2 * $(nproc))) "$@")
+    (cd "$ROOT" && ctest --preset "$preset" --parallel $((2 * $(nproc) + 1)) "$@")
 }
 
 # list_skipped_tests BUILD_FOLDER: ctest shows neither their reasons, nor those in a pytest file.

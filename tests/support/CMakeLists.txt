@@ -29,7 +29,8 @@ function(schedule_test name)
   endif()
   set_tests_properties(${name} PROPERTIES LABELS "${labels}")
   if(arg_PROCESSORS)
-    set_tests_properties(${name} PROPERTIES PROCESSORS ${arg_PROCESSORS})
+    # These go first, or narrower tests would keep taking their places until the end.
+    set_tests_properties(${name} PROPERTIES PROCESSORS ${arg_PROCESSORS} COST 2)
   endif()
 endfunction()
 

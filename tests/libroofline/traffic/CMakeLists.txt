@@ -9,5 +9,5 @@ add_executable(traffic_kernel run_kernel.c kernels.c)
 target_compile_options(traffic_kernel PRIVATE -O3 -ffp-contract=fast -fno-sanitize=all)
 target_link_libraries(traffic_kernel PRIVATE roofline::roofline Threads::Threads)
 
-add_pytest(roofline.traffic.kernels test_traffic.py PROCESSORS 2)
-add_pytest(roofline.traffic.while_recording test_while_recording.py PROCESSORS 2)
+add_pytest(roofline.traffic.kernels test_traffic.py)
+add_pytest(roofline.traffic.while_recording test_while_recording.py)
