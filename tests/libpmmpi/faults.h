@@ -17,7 +17,7 @@ extern struct faults {
     /* Files whose path holds this can't be opened, as on a node that lacks the mount. */
     const char *hidden;
     /* Is added to the monotonic clock, so that a merge falls due without a wait. */
-    int skipped_seconds;
+    _Atomic int skipped_seconds;
     /* Is skipped at each MPI_File_write_ordered. */
     int merge_seconds;
     /* What MPI says that it is. */
