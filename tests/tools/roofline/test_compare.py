@@ -61,8 +61,8 @@ def test_loops_are_paired_though_they_move_come_and_go(first_line, after, speedu
 
 
 def test_few_samples_show_only_a_large_change():
-    text = report("--compare", run_with_loops("before", 1, {10: 30, 20: 40}),
-                  run_with_loops("after", 1, {10: 20, 20: 10})).stdout
+    text = report("--compare", run_with_loops("before", 1, {10: 2, 20: 40}),
+                  run_with_loops("after", 1, {10: 8, 20: 10})).stdout
     assert re.search(r"solve.c:10 .* unclear\n", text) and "about 4\u00d7" in text
 
 

@@ -1,5 +1,6 @@
 """A comparison of two runs in each of a report's forms."""
 
+import math
 from typing import Any, Iterable, Iterator, List, Optional, Sequence
 
 from hpcprobes.reporting import charts
@@ -20,6 +21,7 @@ from hpcprobes.roofline.waiting import on_cpu
 _MOST_IN_TEXT, _MOST_ON_A_PAGE = 10, 100
 _LEAST_SHARE = 0.01
 _ENOUGH_SAMPLES = 50
+_DEVIATIONS = 3
 _UNCLEAR = "unclear"
 # Counts are exact, but simulated traffic is not.
 _NOTABLE_COUNT, _NOTABLE_TRAFFIC, _NOTABLE_MIX = 0.02, 0.2, 0.1
@@ -65,7 +67,11 @@ def _speedup(change: Change) -> str:
         return MISSING
     if not _is_rough(change):
         return f"{number(change.speedup)}\u00d7"
-    return _UNCLEAR if 0.5 < change.speedup < 2 else f"about {number(change.speedup, 1)}\u00d7"
+    # The logarithm of a count of n samples has a variance of about 1/n.
+    variance = sum(1 / max(side.code.own.samples, 1) for side in (change.before, change.after)
+                   if isinstance(side, CodeFinding))
+    is_clear = abs(math.log(change.speedup)) > _DEVIATIONS * math.sqrt(variance)
+    return f"about {number(change.speedup, 1)}\u00d7" if is_clear else _UNCLEAR
 
 
 def _name(change: Change) -> str:
