@@ -44,7 +44,7 @@ else()
 endif()
 add_libomp_test(roofline.exact.libomp test_teams.c exact_counting)
 
-foreach(group IN ITEMS formulas stepping differential hosts)
+foreach(group IN ITEMS formulas stepping differential random_flow hosts)
   add_pytest(roofline.exact.${group} test_${group}.py)
 endforeach()
 

@@ -196,15 +196,22 @@ static bool is_instrumented(const struct trace_builder *builder)
 }
 
 /*
- * A test for NaN is hardly ever taken, and the branch after it leaves no room for counting. So a
- * block goes on past it, and the way out corrects the count.
+ * Compilers lay the usual path out straight, and the rare ones after it. A test for NaN is rare
+ * too, and the branch after it would leave no room for counting.
  */
+static bool is_seldom_taken(const struct superblock *superblock, const struct instruction *branch)
+{
+    return branch->decoded.mnemonic == ZYDIS_MNEMONIC_JP ||
+           instruction_target(branch) > superblock->instructions[superblock->count - 1].address;
+}
+
+/* One counter serves a block that goes on past such branches, and their exits have their own. */
 static size_t counted_block_end(const struct trace_builder *builder)
 {
     const struct superblock *superblock = builder->superblock;
     size_t end = block_end(superblock, builder->next);
     while (builder->is_counted && end < superblock->count &&
-           superblock->instructions[end - 1].decoded.mnemonic == ZYDIS_MNEMONIC_JP)
+           is_seldom_taken(superblock, &superblock->instructions[end - 1]))
         end = block_end(superblock, end);
     return end;
 }
@@ -214,7 +221,7 @@ static void emit_early_exit(struct trace_builder *builder, struct side_exit side
     builder->next = side.instruction + 1;
     builder->block_start = side.block_start;
     builder->block_counter = side.block_counter;
-    builder->marked_card = 0;
+    builder->marked_card = builder->translation->machine.card;
     emit_arrival(&builder->code, side.branch);
     emit_early_exit_count(builder);
     builder_go_to(builder, place_at(builder, trace_target_of(builder->trace, side.instruction)));

@@ -40,8 +40,13 @@ void emit_trace_mark(struct trace_builder *builder)
 
 /* Blocks */
 
-static void emit_change(struct emitter *code, counter_id counter, int amount, ZydisRegister dead)
+/* It changes `dead`, or for NONE the flags. */
+static void emit_change(struct emitter *code, counter_id counter, int8_t amount, ZydisRegister dead)
 {
+    if (!dead) {
+        emit_add_in_memory(code, counter_offset(counter), amount);
+        return;
+    }
     emit_load(code, dead, counter_offset(counter));
     emit_add(code, dead, amount);
     emit_store(code, counter_offset(counter), dead);
@@ -49,10 +54,7 @@ static void emit_change(struct emitter *code, counter_id counter, int amount, Zy
 
 void emit_count_marked(struct emitter *code, counter_id counter, ZydisRegister dead)
 {
-    if (dead)
-        emit_change(code, counter, 1, dead);
-    else
-        emit_increment(code, counter_offset(counter));
+    emit_change(code, counter, 1, dead);
 }
 
 counter_id add_block_counter(struct trace_builder *builder, size_t end)
@@ -83,31 +85,48 @@ static bool calls_plt(const struct trace_builder *builder, const struct instruct
            is_plt_jump(builder->trace->module, &first);
 }
 
-static bool are_flags_dead(const struct trace_builder *builder, const struct instruction *next)
+static enum dead_flags flags_before(const struct trace_builder *builder,
+                                    const struct instruction *next)
 {
-    return instruction_dead_flags(next) != FLAGS_LIVE || calls_plt(builder, next);
+    return calls_plt(builder, next) ? FLAGS_DEAD : instruction_dead_flags(next);
 }
 
+static size_t basic_block_start(const struct trace_builder *builder, size_t end)
+{
+    size_t first = end - 1;
+    while (first > builder->block_start &&
+           builder->superblock->instructions[first - 1].flow != FLOW_BRANCH)
+        first--;
+    return first;
+}
+
+/* As late as can be, since early exits after it have to take the count back. */
 size_t counting_spot(const struct trace_builder *builder, size_t end)
 {
     const struct instruction *instructions = builder->superblock->instructions;
-    for (size_t i = builder->block_start; i < end; i++)
-        if (are_flags_dead(builder, &instructions[i]))
-            return i;
-    /* A return has to spill a register in any case, and may find the flags dead at its target. */
-    if (instructions[end - 1].flow == FLOW_RETURN)
-        return end;
+    for (size_t first, last = end; last > builder->block_start; last = first) {
+        first = basic_block_start(builder, last);
+        for (size_t i = first; i < last; i++)
+            if (flags_before(builder, &instructions[i]) != FLAGS_LIVE)
+                return i;
+        /* A return spills a register in any case, and may find the flags dead at its target. */
+        if (instructions[end - 1].flow == FLOW_RETURN)
+            return end;
+    }
     for (size_t i = builder->block_start; i < end; i++)
         if (instruction_dead_register(&instructions[i]))
             return i;
-    return builder->block_start;
+    return basic_block_start(builder, end);
 }
 
 void emit_block_count(struct trace_builder *builder, size_t end, ZydisRegister dead)
 {
     const struct instruction *next = next_instruction(builder);
     builder->block_counter = add_block_counter(builder, end);
-    if (!dead && are_flags_dead(builder, next))
+    enum dead_flags flags = dead ? FLAGS_LIVE : flags_before(builder, next);
+    if (flags == FLAGS_DEAD)
+        emit_add_in_memory(&builder->code, counter_offset(builder->block_counter), 1);
+    else if (flags == FLAGS_DEAD_BUT_CARRY)
         emit_increment(&builder->code, counter_offset(builder->block_counter));
     else
         emit_count(builder, builder->block_counter, dead ? dead : instruction_dead_register(next));
@@ -117,11 +136,16 @@ void emit_early_exit_count(struct trace_builder *builder)
 {
     struct emitter *code = &builder->code;
     counter_id part = add_block_counter(builder, builder->next);
-    emit_spill_to_stack(code, builder->spare);
-    emit_change(code, part, 1, builder->spare);
+    uintptr_t target = trace_target_of(builder->trace, builder->next - 1);
+    ZydisRegister spilled =
+        code_ignores_flags(target, builder->superblock->stable_around) ? REG(NONE) : builder->spare;
+    if (spilled)
+        emit_spill_to_stack(code, spilled);
+    emit_change(code, part, 1, spilled);
     if (builder->block_counter != NO_COUNTER)
-        emit_change(code, builder->block_counter, -1, builder->spare);
-    emit_restore_from_stack(code, builder->spare);
+        emit_change(code, builder->block_counter, -1, spilled);
+    if (spilled)
+        emit_restore_from_stack(code, spilled);
 }
 
 void emit_fall_through_count(struct trace_builder *builder, ZydisRegister dead)

@@ -1,8 +1,8 @@
 /*
  * Emits the code that adds to the running thread's counters.
  *
- * Each basic block has a counter. Most blocks overwrite the flags somewhere, and just before that
- * one `inc` counts them. A loop keeps the counter of its rounds in a register, and counts its side
+ * Each block has a counter. Most blocks overwrite the flags somewhere, and just before that one
+ * `add` counts them. A loop keeps the counter of its rounds in a register, and counts its side
  * exits, since stores would keep the loop's own, where they miss the cache, from overlapping.
  */
 #ifndef ROOFLINE_X86_64_COUNTING_H

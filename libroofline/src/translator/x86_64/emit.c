@@ -83,9 +83,14 @@ void emit_patch_site(struct emitter *code, size_t offset, size_t size)
         emit_nops(code, block - start);
 }
 
+bool emit_avoids_jcc_erratum;
+
 void emit_branch_site(struct emitter *code, size_t size)
 {
-    emit_patch_site(code, 0, size + 1);
+    if (emit_avoids_jcc_erratum)
+        emit_patch_site(code, 0, size + 1);
+    else
+        emit_patch_site(code, size - sizeof(int32_t), sizeof(int32_t));
 }
 
 /* Instructions that are written directly */
@@ -121,6 +126,12 @@ void emit_store_byte(struct emitter *code, size_t gs_offset, uint8_t value)
     EMIT_BYTES(code, 0x65, 0xc6, 0x04, 0x25);
     emit_data(code, &(uint32_t){(uint32_t)gs_offset}, sizeof(uint32_t));
     EMIT_BYTES(code, value);
+}
+
+void emit_add_in_memory(struct emitter *code, size_t gs_offset, int8_t amount)
+{
+    emit_with_gs(code, 0x83, 0, gs_offset);
+    emit_data(code, &amount, sizeof amount);
 }
 
 void emit_increment(struct emitter *code, size_t gs_offset)

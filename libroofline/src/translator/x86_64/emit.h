@@ -50,10 +50,11 @@ void emit_patch_site(struct emitter *code, size_t offset, size_t size);
 
 /*
  * Pads for a jump or branch of `size` bytes, with any comparison that the processor fuses to it.
- * Skylake and its successors don't cache the decoded form of one that crosses or ends at a 32-byte
- * boundary (Intel's JCC erratum), which can halve a loop's speed. The place is a patch site too.
+ * Its distance is a patch site. Skylake and its derivatives also don't cache the decoded form of
+ * one that crosses or ends at a 32-byte boundary (the JCC erratum), which can halve a loop's speed.
  */
 void emit_branch_site(struct emitter *code, size_t size);
+extern bool emit_avoids_jcc_erratum;
 enum { NEAR_BRANCH_BYTES = 6 };
 
 /* These write the commonest instructions directly, as Zydis's encoder takes ten times as long. */
@@ -61,7 +62,9 @@ void emit_load(struct emitter *code, ZydisRegister to, size_t gs_offset);
 void emit_store(struct emitter *code, size_t gs_offset, ZydisRegister from);
 void emit_store_byte(struct emitter *code, size_t gs_offset, uint8_t value);
 void emit_constant(struct emitter *code, ZydisRegister to, uint64_t value);
-/* Changes every arithmetic flag but the carry. */
+/* Changes every arithmetic flag. Intel's processors take a micro-operation less than for `inc`. */
+void emit_add_in_memory(struct emitter *code, size_t gs_offset, int8_t amount);
+/* Changes all of them but the carry. */
 void emit_increment(struct emitter *code, size_t gs_offset);
 /* Changes no flag. */
 void emit_add(struct emitter *code, ZydisRegister sum, int32_t amount);

@@ -1,10 +1,12 @@
 /* The processor's state: its features, the GS base, and registers in a gate's or signal's frame. */
+#include "emit.h"
 #include "translator/arch.h"
 #include "translator/context.h"
 #include "translator/linux/kernel.h"
 
 #include <asm/prctl.h>
 #include <cpuid.h>
+#include <string.h>
 #include <ucontext.h>
 
 #ifndef ARCH_SHSTK_ENABLE
@@ -34,12 +36,22 @@ static void measure_vector_state(void)
             gate_vector_bytes = offset + size;
 }
 
+/* Only Intel's family 6 has these models. */
+static bool is_skylake(unsigned signature)
+{
+    static const uint8_t models[] = {0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6};
+    unsigned family = signature >> 8 & 0xf,
+             model = (signature >> 4 & 0xf) | (signature >> 12 & 0xf0);
+    return family == 6 && memchr(models, (int)model, sizeof models);
+}
+
 bool machine_open(struct reason *why_not)
 {
     if (thread_has_shadow_stack())
         return FAIL(why_not, "exact counts can't be had with a shadow stack");
-    unsigned features = 0, unused;
-    __get_cpuid(CPUID_FEATURES, &unused, &unused, &features, &unused);
+    unsigned signature = 0, features = 0, unused;
+    __get_cpuid(CPUID_FEATURES, &signature, &unused, &features, &unused);
+    emit_avoids_jcc_erratum = is_skylake(signature);
     if (!(features & bit_OSXSAVE) || !(features & bit_POPCNT))
         return FAIL(why_not, "exact counts need a processor with XSAVE and POPCNT");
     measure_vector_state();

@@ -47,7 +47,7 @@ struct machine_translation {
     uint16_t card;
     /* The number of the register in which a loop keeps its counter. */
     uint8_t held_register;
-    /* Its code overwrites the flags that `inc` changes before it reads any. */
+    /* Its code overwrites the arithmetic flags before it reads any. */
     bool ignores_flags;
 };
 

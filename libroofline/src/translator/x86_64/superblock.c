@@ -61,15 +61,32 @@ bool superblock_decode(struct superblock *superblock, uintptr_t address,
     return superblock->count > 0;
 }
 
+/* The flags matter as much before it as after it. */
+static bool passes_flags_on(const struct instruction *instruction)
+{
+    const ZydisAccessedFlags *flags = instruction->decoded.cpu_flags;
+    return instruction->flow == FLOW_ONWARD && !(flags && flags->tested) &&
+           instruction_dead_flags(instruction) != FLAGS_DEAD;
+}
+
 bool superblock_ignores_flags(const struct superblock *superblock)
 {
-    for (size_t i = 0; i < superblock->count && !superblock->may_change; i++) {
-        const struct instruction *instruction = &superblock->instructions[i];
-        const ZydisAccessedFlags *flags = instruction->decoded.cpu_flags;
-        if (instruction_dead_flags(instruction) != FLAGS_LIVE)
-            return true;
-        if (instruction->flow != FLOW_ONWARD || (flags && flags->tested))
+    for (size_t i = 0; i < superblock->count && !superblock->may_change; i++)
+        if (!passes_flags_on(&superblock->instructions[i]))
+            return instruction_dead_flags(&superblock->instructions[i]) == FLAGS_DEAD;
+    return false;
+}
+
+bool code_ignores_flags(uintptr_t address, struct span readable)
+{
+    enum { MAX_INSTRUCTIONS = 12 };
+    struct instruction next;
+    for (int i = 0; i < MAX_INSTRUCTIONS && span_holds(readable, address); i++) {
+        if (!instruction_decode(&next, at_address(address), readable.end - address))
             return false;
+        if (!passes_flags_on(&next))
+            return instruction_dead_flags(&next) == FLAGS_DEAD;
+        address = instruction_end(&next);
     }
     return false;
 }

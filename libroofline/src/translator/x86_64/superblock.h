@@ -26,7 +26,10 @@ struct superblock {
 bool superblock_decode(struct superblock *superblock, uintptr_t address,
                        const struct code_range *range);
 
-/* True if the flags that `inc` changes make no difference to it, or to what follows it. */
+/* True if the arithmetic flags make no difference to it, or to what follows it. */
 bool superblock_ignores_flags(const struct superblock *superblock);
+
+/* The same for code that has not been decoded, as far as its first few instructions tell. */
+bool code_ignores_flags(uintptr_t address, struct span readable);
 
 #endif

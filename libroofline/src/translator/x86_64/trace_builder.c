@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-enum { TRACE_ALIGNMENT = 16 };
+/* A line of the instruction cache. Most traces run only their first few dozen bytes. */
+enum { TRACE_ALIGNMENT = 64 };
 
 struct trace_builder *builder_begin(struct translation *translation,
                                     const struct superblock *superblock)
