@@ -23,8 +23,11 @@ enum traffic_column {
 
 extern const char *const traffic_columns[TRAFFIC_COLUMN_COUNT];
 
+/* Until they are scaled, the bytes carry the weights that coverage.h describes. */
 struct traffic {
     uint64_t columns[TRAFFIC_COLUMN_COUNT];
+    /* The recorded accesses, with the same weights. */
+    uint64_t weighted_accesses;
 };
 
 #endif

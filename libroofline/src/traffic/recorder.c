@@ -4,6 +4,7 @@
 #include "clock.h"
 #include "drain.h"
 #include "errors.h"
+#include "site_counts.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -81,8 +82,7 @@ static void join_nearest_l3(struct recorder *recorder)
     recorder->model->l3 = (struct l3){(struct shared_l3 *)(header + 1), other_slices};
 }
 
-/* NULL without memory. */
-static struct recorder *obtain_recorder(struct context *context)
+struct recorder *recorder_obtain(struct context *context)
 {
     struct storage *storage = storage_of(context);
     if (storage->recorder)
@@ -108,6 +108,7 @@ static void simulate_buffer(struct recorder *recorder, const struct address_buff
     if (count > 0) {
         uint64_t accesses = drain(recorder, buffer->records, count);
         end_ns = now_ns();
+        recorder->window.length += accesses;
         burst_add(&recorder->burst, accesses, recording_ns, end_ns - start_ns);
     }
     recorder->overhead.records += count;
@@ -126,6 +127,20 @@ static enum activity next_activity(struct recorder *recorder)
     return burst_next(&recorder->burst, recorder->schedule, progress, recorder->last_exit_ns);
 }
 
+static void begin_window(struct context *context, struct recorder *recorder, enum activity next)
+{
+    /* The counts so far belong to the activity and the weight that end. */
+    translator_collect(context);
+    if (next != recorder->activity)
+        model_probe_soon(recorder->model);
+    recorder->activity = next;
+    window_end(&recorder->window, burst_number(&recorder->burst));
+    recorder->model->weight =
+        next == ACTIVITY_MEASURE
+            ? window_weight(&recorder->window, recorder->schedule->accesses_to_measure)
+            : WARMING_WEIGHT;
+}
+
 static void drain_and_choose(struct context *context, struct recorder *recorder)
 {
     if (recorder->exits++ % EXITS_PER_LOOK == 0)
@@ -134,81 +149,21 @@ static void drain_and_choose(struct context *context, struct recorder *recorder)
         return;
     simulate_buffer(recorder, &storage_of(context)->buffer);
     enum activity next = next_activity(recorder);
-    if (next == recorder->activity)
-        return;
-    /* The counts so far are sampled or not by the activity that ends. */
-    if ((next == ACTIVITY_MEASURE) != (recorder->activity == ACTIVITY_MEASURE))
-        translator_collect(context);
-    recorder->activity = next;
-    model_probe_soon(recorder->model);
+    /* The start has one weight throughout, and so has a full simulation. */
+    bool is_weighed = burst_number(&recorder->burst) > 0;
+    if (next != recorder->activity || (is_weighed && window_is_full(&recorder->window)))
+        begin_window(context, recorder, next);
 }
 
 void recorder_drain(struct context *context)
 {
-    struct recorder *recorder = obtain_recorder(context);
+    struct recorder *recorder = recorder_obtain(context);
     if (recorder && !atomic_exchange(&recorder->is_busy, true)) {
         drain_and_choose(context, recorder);
         recorder->is_busy = false;
     }
     address_buffer_empty(&storage_of(context)->buffer);
     translator_instrument(context, recorder && recorder->activity != ACTIVITY_REST);
-}
-
-/* Exact counts */
-
-static uint64_t accesses_of_a_run(const struct counter *counter)
-{
-    uint64_t accesses = 0;
-    for (size_t i = counter->first; i < counter->end; i++) {
-        struct amounts fixed = counter->trace->instructions[i].cost.fixed;
-        accesses += (uint64_t)(fixed.bytes_loaded > 0) + (fixed.bytes_stored > 0);
-    }
-    return accesses;
-}
-
-/* Elements count as an access for each 8 bytes, or a string of bytes would outweigh all else. */
-static int64_t accesses_of(const struct counter *counter, int64_t count)
-{
-    if (counter->kind == COUNTER_FALL_THROUGH)
-        return 0;
-    if (counter->kind != COUNTER_ELEMENTS)
-        return count * (int64_t)accesses_of_a_run(counter);
-    struct amounts each = counter->trace->instructions[counter->first].cost.per_element;
-    return (count * (each.bytes_loaded + each.bytes_stored) + 7) / 8;
-}
-
-static void note_change(struct recorder *recorder, struct site_total *total, uint32_t site)
-{
-    if (atomic_exchange(&total->has_changed, true))
-        return;
-    total->site = site;
-    total->next_changed = recorder->changed;
-    while (!atomic_compare_exchange_weak(&recorder->changed, &total->next_changed, total)) {
-    }
-}
-
-static void count_accesses(struct context *context, const struct counter *counter, int64_t count)
-{
-    uint64_t accesses = (uint64_t)accesses_of(counter, count);
-    struct recorder *recorder = accesses ? obtain_recorder(context) : NULL;
-    if (!recorder)
-        return;
-    const struct trace *trace = counter->trace;
-    bool has_elements = counter->kind == COUNTER_ELEMENTS;
-    uint32_t site =
-        site_number(trace_address_of(trace, has_elements ? counter->first : 0), has_elements);
-    struct site_total *total = site ? sparse_at(&recorder->sites, site, sizeof *total) : NULL;
-    if (!total)
-        return;
-    bool was_recorded = trace->place.mode == MODE_INSTRUMENTED;
-    *(was_recorded ? &recorder->overhead.recorded_accesses : &recorder->overhead.plain_accesses) +=
-        accesses;
-    total->total.columns[TRAFFIC_ACCESSES] += accesses;
-    if (was_recorded)
-        total->total.columns[TRAFFIC_RECORDED_ACCESSES] += accesses;
-    if (was_recorded && recorder->activity == ACTIVITY_MEASURE)
-        total->total.columns[TRAFFIC_SAMPLED_ACCESSES] += accesses;
-    note_change(recorder, total, site);
 }
 
 /* The client */
@@ -257,10 +212,10 @@ bool recorders_open(const struct geometry *geometry, bool is_full, struct reason
     client = (struct client){.instrument_trace = instrument_trace,
                              .instrument_instruction = address_trace_instruction,
                              .on_exit = recorder_drain,
-                             .on_count = count_accesses,
+                             .on_poll = is_full ? NULL : site_counts_poll,
+                             .on_count = site_counts_add,
                              .on_thread_end = recorder_drain,
                              .on_process_end = recorder_drain,
-                             .polls = !is_full,
                              .storage_bytes = sizeof(struct storage)};
     if (!translator_add_client(&client))
         return FAIL(why_not, "the translator has no room for another client");

@@ -4,6 +4,7 @@
 
 #include "bursts.h"
 #include "caches/model.h"
+#include "coverage.h"
 #include "sites.h"
 #include "sparse_array.h"
 #include "translator/client.h"
@@ -24,6 +25,7 @@ struct site_total {
     struct traffic total;
     /* The part of it that the open regions have been given. */
     struct traffic settled;
+    struct coverage coverage;
     uint32_t site;
     atomic_bool has_changed;
     struct site_total *next_changed;
@@ -35,6 +37,7 @@ struct recorder {
     struct schedule *schedule;
     struct burst burst;
     _Atomic enum activity activity;
+    struct window window;
     uint64_t last_exit_ns;
     unsigned exits;
     /* It is draining, so a signal handler that interrupts it must not. */
@@ -53,18 +56,19 @@ bool recorders_open(const struct geometry *geometry, bool is_full, struct reason
 /* NULL if the context has none yet. */
 struct recorder *recorder_of(struct context *context);
 
+/* NULL without memory. */
+struct recorder *recorder_obtain(struct context *context);
+
 /* Simulates what the calling thread has recorded, and decides whether it goes on recording. */
 void recorder_drain(struct context *context);
 
 /* The filter passes about one access in 32. */
 enum { USES_OF_HOT_CODE = 4096 };
 
-/* NULL while the recorder isn't measuring, or without memory. */
+/* NULL without memory. */
 static inline struct account *recorder_account(struct recorder *recorder, uint32_t operand,
                                                uint32_t site)
 {
-    if (recorder->activity != ACTIVITY_MEASURE)
-        return NULL;
     struct account *account = sparse_at(&recorder->accounts, operand, sizeof *account);
     if (account && !account->site) {
         struct site_total *total = sparse_at(&recorder->sites, site, sizeof *total);
@@ -72,7 +76,7 @@ static inline struct account *recorder_account(struct recorder *recorder, uint32
     }
     if (!account || !account->site)
         return NULL;
-    if (++account->uses == USES_OF_HOT_CODE)
+    if (recorder->activity == ACTIVITY_MEASURE && ++account->uses == USES_OF_HOT_CODE)
         burst_note_new_code(&recorder->burst);
     return account;
 }

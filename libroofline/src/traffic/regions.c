@@ -151,6 +151,7 @@ static void settle_site(const struct context *context, struct site_total *site)
     struct traffic now = site->total, gain;
     for (int i = 0; i < TRAFFIC_COLUMN_COUNT; i++)
         gain.columns[i] = now.columns[i] - site->settled.columns[i];
+    gain.weighted_accesses = now.weighted_accesses - site->settled.weighted_accesses;
     site->settled = now;
     for (struct traffic_sums *sums = open_sums; sums; sums = sums->next_open)
         if (covers(sums, context))

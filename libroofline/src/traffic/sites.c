@@ -6,6 +6,7 @@ enum { BUCKET_BITS = 16 };
 
 /* A site is simulated if so many of its accesses were measured, or one in so many. */
 enum { ENOUGH_ACCESSES = 16384, ENOUGH_ONE_IN = 16 };
+enum { HOT_ACCESSES = 1 << 20 };
 
 struct site {
     uintptr_t key;
@@ -90,6 +91,7 @@ void traffic_add(struct traffic *sum, const struct traffic *more)
 {
     for (int i = 0; i < TRAFFIC_COLUMN_COUNT; i++)
         sum->columns[i] += more->columns[i];
+    sum->weighted_accesses += more->weighted_accesses;
 }
 
 bool site_is_simulated(const struct traffic *site)
@@ -98,25 +100,31 @@ bool site_is_simulated(const struct traffic *site)
     return sampled >= ENOUGH_ACCESSES || sampled * ENOUGH_ONE_IN >= site->columns[TRAFFIC_ACCESSES];
 }
 
+/* What a site did while the caches warmed says more about it than other sites do. */
+static bool is_rare(const struct traffic *site)
+{
+    return !site_is_simulated(site) && site->columns[TRAFFIC_RECORDED_ACCESSES] < ENOUGH_ACCESSES;
+}
+
 /* In integers, so as to leave the program's floating-point flags alone. */
-static struct traffic scaled(const struct traffic *part, uint64_t accesses, uint64_t sampled)
+static struct traffic scaled(const struct traffic *part, uint64_t accesses, uint64_t weighted)
 {
     __extension__ typedef unsigned __int128 product;
     struct traffic result = {0};
-    for (int i = TRAFFIC_FILLS; i < TRAFFIC_COLUMN_COUNT && sampled > 0; i++)
-        result.columns[i] = (uint64_t)((product)part->columns[i] * accesses / sampled);
+    for (int i = TRAFFIC_FILLS; i < TRAFFIC_COLUMN_COUNT && weighted > 0; i++)
+        result.columns[i] = (uint64_t)((product)part->columns[i] * accesses / weighted);
     return result;
 }
 
 struct traffic scaled_to_site(const struct traffic *part, const struct traffic *site)
 {
-    return scaled(part, site->columns[TRAFFIC_ACCESSES], site->columns[TRAFFIC_SAMPLED_ACCESSES]);
+    return scaled(part, site->columns[TRAFFIC_ACCESSES], site->weighted_accesses);
 }
 
 void pool_add(struct pool *pool, const struct traffic *site)
 {
     traffic_add(&pool->all, site);
-    if (!site_is_simulated(site))
+    if (is_rare(site))
         traffic_add(&pool->rare, site);
 }
 
@@ -124,12 +132,14 @@ struct traffic site_estimate(const struct traffic *site, const struct pool *pool
 {
     uint64_t accesses = site->columns[TRAFFIC_ACCESSES];
     const struct traffic *like = site;
-    if (!site_is_simulated(site))
-        like = pool->rare.columns[TRAFFIC_SAMPLED_ACCESSES] >= ENOUGH_ACCESSES ? &pool->rare
-                                                                               : &pool->all;
-    struct traffic estimate = scaled(like, accesses, like->columns[TRAFFIC_SAMPLED_ACCESSES]);
+    /* The rare sites' misses are mostly cold ones, which a hot site doesn't have. */
+    bool is_like_rare =
+        accesses < HOT_ACCESSES && pool->rare.columns[TRAFFIC_RECORDED_ACCESSES] >= ENOUGH_ACCESSES;
+    if (is_rare(site))
+        like = is_like_rare ? &pool->rare : &pool->all;
+    struct traffic estimate = scaled(like, accesses, like->weighted_accesses);
     estimate.columns[TRAFFIC_ACCESSES] = accesses;
     estimate.columns[TRAFFIC_RECORDED_ACCESSES] = site->columns[TRAFFIC_RECORDED_ACCESSES];
-    estimate.columns[TRAFFIC_SAMPLED_ACCESSES] = like == site ? accesses : 0;
+    estimate.columns[TRAFFIC_SAMPLED_ACCESSES] = site_is_simulated(site) ? accesses : 0;
     return estimate;
 }

@@ -27,19 +27,19 @@ uint32_t last_operand(void);
 
 void traffic_add(struct traffic *sum, const struct traffic *more);
 
-/* Enough of its accesses were measured to stand for the rest. Any other site is rare. */
+/* Enough of its accesses were measured in warm caches to stand for the rest. */
 bool site_is_simulated(const struct traffic *site);
 
 /* The bytes of `part`, which is some of the site's, scaled to all of the site's accesses. */
 struct traffic scaled_to_site(const struct traffic *part, const struct traffic *site);
 
-/* Rare sites are taken to miss as often as all of them do together. It starts zeroed. */
+/* Hardly recorded sites are taken to miss as often as all such do together. It starts zeroed. */
 struct pool {
     struct traffic rare, all;
 };
 void pool_add(struct pool *pool, const struct traffic *site);
 
-/* All of the site's columns, scaled. Its accesses count as sampled unless it is rare. */
+/* All of the site's columns, scaled. Its accesses count as sampled if it is simulated. */
 struct traffic site_estimate(const struct traffic *site, const struct pool *pool);
 
 #endif

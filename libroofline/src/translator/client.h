@@ -18,6 +18,8 @@ struct context;
 struct instruction;
 struct trace_builder;
 
+enum { RUNS_PER_POLL = 8192 };
+
 /*
  * Every hook is optional. Hooks run wherever the program has stopped, perhaps inside malloc or the
  * dynamic linker, so they must leave errno alone and call nothing that locks. linux/kernel.h has
@@ -26,17 +28,18 @@ struct trace_builder;
 struct client {
     /* What it needs in every context. */
     size_t storage_bytes;
-    /*
-     * Its on_exit is also called as a callback begins and ends, and in MODE_PROGRAM about every
-     * 8192nd time round a loop. Such a client has to be added before any thread enters.
-     */
-    bool polls;
 
     /* These two emit code, in MODE_INSTRUMENTED only: at a trace's start, and before each copy. */
     void (*instrument_trace)(struct trace_builder *builder);
     void (*instrument_instruction)(struct trace_builder *builder, const struct instruction *next);
     /* The thread has taken the exit that emit_client_exit() made. It goes on in its own mode. */
     void (*on_exit)(struct context *context);
+    /*
+     * In MODE_PROGRAM, each time that a trace in a loop has run RUNS_PER_POLL times. on_exit
+     * follows it, and is then also called as a callback begins and ends. A client with this hook
+     * has to be added before any thread enters.
+     */
+    void (*on_poll)(struct context *context, const struct trace *trace);
     /* A fault took the thread out of a trace, before that instruction. */
     void (*on_fault)(struct context *context, const struct trace *trace, size_t instruction);
 

@@ -20,7 +20,7 @@ static bool add(struct client *client)
         return false;
     client->storage_offset = offsetof(struct context, storage) + storage_used;
     storage_used += size;
-    any_polls |= client->polls;
+    any_polls |= client->on_poll != NULL;
     clients[client_count] = client;
     client_count++;
     return true;
@@ -62,6 +62,11 @@ void clients_instrument_instruction(struct trace_builder *builder, const struct 
 void clients_on_exit(struct context *context)
 {
     CALL_HOOKS(on_exit, context);
+}
+
+void clients_on_poll(struct context *context, const struct trace *trace)
+{
+    CALL_HOOKS(on_poll, context, trace);
 }
 
 void clients_on_fault(struct context *context, const struct trace *trace, size_t instruction)

@@ -129,6 +129,8 @@ static uintptr_t return_to(struct context *context, struct place place,
 static uintptr_t take_poll(struct context *context, struct place place,
                            const struct exit_record *exit)
 {
+    if (context->is_inside)
+        clients_on_poll(context, &cache_owner_of((uintptr_t)exit)->trace);
     poll_clients(context);
     struct fault fault;
     if (context->program_mode == place.mode || !fault_find(exit->detail, &fault))

@@ -117,6 +117,13 @@ TEST(an_address_has_a_module_and_an_offset)
 
 static struct client switcher;
 static unsigned long polls;
+static uintptr_t polled_at;
+
+static void note_poll(struct context *context, const struct trace *trace)
+{
+    (void)context;
+    polled_at = trace->place.address;
+}
 
 static void count_instruction(struct trace_builder *builder, const struct instruction *next)
 {
@@ -143,7 +150,7 @@ static void switch_mode(struct context *context)
 TEST(polls_and_changes_of_mode_lose_no_count)
 {
     switcher = (struct client){.storage_bytes = sizeof(uint64_t),
-                               .polls = true,
+                               .on_poll = note_poll,
                                .instrument_trace = leave_at_odd,
                                .instrument_instruction = count_instruction,
                                .on_exit = switch_mode};
@@ -175,13 +182,14 @@ __asm__(".pushsection .text\n"
 
 TEST(a_loop_that_holds_its_counter_polls_too)
 {
-    switcher = (struct client){.polls = true, .on_exit = alternate};
+    switcher = (struct client){.on_poll = note_poll, .on_exit = alternate};
     assert_true(translator_add_client(&switcher));
     follow();
     polls = 0;
     small_loop(1000000);
     translator_pause();
     assert_in_range(polls, 21, 200);
+    assert_int_equal(polled_at, (uintptr_t)small_loop_top);
     assert_int_equal(runs_of(small_loop_top, NULL), 1000000);
 }
 

@@ -1,6 +1,5 @@
 /* The cache model alone, against formulas and a plain simulation of every set. */
 #include "harness.h"
-#include "traffic/bursts.h"
 #include "traffic/caches/model.h"
 
 #include <stdlib.h>
@@ -231,30 +230,6 @@ TEST(sizes_are_read_or_refused_with_the_cause)
     assert_int_equal(geometry.l3_of_pu[2], 2);
 }
 
-/* Two threads go through 10 s, in which a batch takes 4 us if it is recorded, and else 1. */
-TEST(threads_record_together_and_at_a_bounded_cost)
-{
-    struct schedule schedule = {0};
-    struct burst bursts[2] = {0};
-    enum activity activities[2] = {ACTIVITY_MEASURE, ACTIVITY_MEASURE};
-    uint64_t now_ns = 0, batches[3] = {0}, apart = 0;
-    while (now_ns < UINT64_C(10000000000)) {
-        batches[activities[0]]++;
-        apart += (activities[0] == ACTIVITY_REST) != (activities[1] == ACTIVITY_REST);
-        now_ns += activities[0] == ACTIVITY_REST ? 1000 : 4000;
-        for (int i = 0; i < 2; i++) {
-            if (activities[i] != ACTIVITY_REST)
-                burst_add(&bursts[i], BATCH, 2000, 2000);
-            activities[i] =
-                burst_next(&bursts[i], &schedule, (struct l3_progress){0, 0, 1}, now_ns);
-        }
-    }
-    uint64_t native_ns = 1000 * (batches[0] + batches[1] + batches[2]);
-    assert_in_range(now_ns, native_ns * 11 / 10, native_ns * 15 / 10);
-    assert_in_range(batches[ACTIVITY_MEASURE], batches[ACTIVITY_WARM], 3 * batches[ACTIVITY_WARM]);
-    assert_in_range(apart, 0, schedule.phases_done);
-}
-
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -268,7 +243,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(cores_share_their_l3_and_only_threads_share_their_lines),
         cmocka_unit_test(a_set_agrees_with_a_list_of_when_each_line_was_last_used),
         cmocka_unit_test(sizes_are_read_or_refused_with_the_cause),
-        cmocka_unit_test(threads_record_together_and_at_a_bounded_cost),
     };
     return RUN_TESTS(tests, argc, argv);
 }

@@ -101,6 +101,14 @@ def test_bursts_give_the_same_as_the_whole():
     assert traffic["sampled_accesses"] >= 0.99 * traffic["accesses"]
 
 
+def test_short_phases_late_in_a_run_are_measured():
+    build.run(build.program("traffic_phases"), env=settings("sampled"))
+    for name in "first", "second", "third":
+        traffic = regions_in()[name]["traffic"]
+        assert traffic["sampled_accesses"] >= 0.99 * traffic["accesses"]
+        assert traffic["l2_fills"] == approx(1000 * 128 * K, rel=0.05)
+
+
 # The machine may have several L3s. Of the 8 MB, 5 fit but for a few crowded sets, and 10 do not.
 ONE_L3 = {"HWLOC_SYNTHETIC": f"l3:1 l2:{os.cpu_count()} l1:1 pu:1"}
 FIVE_MB = 5 * M // 8

@@ -56,6 +56,7 @@ struct model *model_init(void *memory, const struct geometry *geometry, uint32_t
     model->slices[LEVEL_L2] =
         model->slices[LEVEL_L1] + SLICE_COUNT * lru_tag_count(model->shapes[LEVEL_L1]);
     model->salt = salt;
+    model->weight = 1;
     model_probe_soon(model);
     return model;
 }
@@ -97,7 +98,7 @@ static void charge(const struct model *model, struct account *account, unsigned 
 {
     if (!account)
         return;
-    bytes *= model->scope == SCOPE_ALL ? 1 : SLICE_COUNT;
+    bytes *= model->weight * (model->scope == SCOPE_ALL ? 1 : SLICE_COUNT);
     account->own.columns[column] += bytes;
     account->site->columns[column] += bytes;
 }

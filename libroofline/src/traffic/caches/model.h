@@ -54,8 +54,9 @@ struct l3_request {
 enum { MAX_L3_REQUESTS = 256 };
 
 struct model {
-    /* The caller may set another between batches. */
+    /* The caller may change these two between batches. Bytes are charged `weight` times. */
     struct l3 l3;
+    uint64_t weight;
     enum model_scope scope;
 
     struct lru_shape shapes[LEVEL_COUNT];

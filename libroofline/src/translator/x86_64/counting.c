@@ -5,7 +5,7 @@
 #include "spill.h"
 #include "translator/clients.h"
 
-enum { RUNS_PER_POLL = 8192, TEST_REGISTER_BYTES = 7, TEST_MEMORY_BYTES = 12 };
+enum { TEST_REGISTER_BYTES = 7, TEST_MEMORY_BYTES = 12 };
 
 static const struct instruction *next_instruction(const struct trace_builder *builder)
 {
