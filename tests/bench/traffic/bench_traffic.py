@@ -1,9 +1,10 @@
 """What the simulation of traffic costs, beside cachegrind, and how near `sampled` is to `full`.
 
-usage: bench_traffic.py BUILD [--seconds S] [--no-cachegrind] [NAME...]
+usage: bench_traffic.py BUILD [--seconds S] [--repeats R] [--no-cachegrind] [NAME...]
 
-Each kernel runs natively for about S seconds. A slow-down leaves out the first second, which is
-simulated whole. `charged` is the region's reported time over the native one. A kernel's rounds are
+Each kernel runs natively for about S seconds. That and `sampled` take turns R times, and each keeps
+its least time. A slow-down leaves out the first second, which is simulated whole. `charged` is the
+region's reported time over the native one. An error is the largest of the R. A kernel's rounds are
 all alike, so `full` runs a fifth of them.
 """
 
@@ -111,10 +112,12 @@ def rounds_for(subject, seconds):
     return max(round(rounds * seconds / taken), 1)
 
 
-def errors(sampled, full, seconds):
-    """Each level's, with its true GB/s."""
-    return "".join(f"{f'{found / true - 1:+.1%} of {true / seconds / 1e9:.3g}':>20}"
-                   if true > 1e6 * seconds else f"{'-':>20}" for found, true in zip(sampled, full))
+def errors(samples, full, seconds):
+    """Each level's largest, with its true GB/s."""
+    cells = [f"{max((each / true - 1 for each in found), key=abs):+.1%} of "
+             f"{true / seconds / 1e9:.3g}" if true > 1e6 * seconds else "-"
+             for found, true in zip(zip(*samples), full)]
+    return "".join(f"{cell:>20}" for cell in cells)
 
 
 def cachegrind_slow_down(subject, rounds):
@@ -126,8 +129,10 @@ def cachegrind_slow_down(subject, rounds):
 
 def measure(name, subject, arguments):
     rounds = rounds_for(subject, arguments.seconds)
-    native = subject.seconds(rounds, ROOFLINE_COUNTERS="manual")
-    sampled_seconds, charged, sampled = subject.simulated(rounds, "sampled")
+    natives, reals, charges, samples = zip(*(
+        (subject.seconds(rounds, ROOFLINE_COUNTERS="manual"), *subject.simulated(rounds, "sampled"))
+        for _ in range(arguments.repeats)))
+    native, sampled_seconds, charged = min(natives), min(reals), charges[0] and min(charges)
     few = max(rounds // 5, 1) if isinstance(subject, Kernel) else rounds
     full_seconds, _, full = subject.simulated(few, "full")
     full_seconds, *full = (amount * rounds / few for amount in (full_seconds, *full))
@@ -135,7 +140,7 @@ def measure(name, subject, arguments):
     print(f"{name:20} {max(sampled_seconds - START_SECONDS, 0) / native:8.2f} "
           f"{full_seconds / native:6.2f} {peer:>11} "
           f"{f'{charged / native:.2f}' if charged else '-':>8}"
-          f"{errors(sampled, full, native)}", flush=True)
+          f"{errors(samples, full, native)}", flush=True)
 
 
 def main():
@@ -143,6 +148,7 @@ def main():
     parser.add_argument("build", type=Path)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--seconds", type=float, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--no-cachegrind", dest="cachegrind", action="store_false",
                         default=bool(shutil.which("valgrind")))
     arguments = parser.parse_intermixed_args()
