@@ -7,6 +7,7 @@
 #include "setting.h"
 #include "traffic/topology.h"
 #include "traffic/traffic.h"
+#include "traffic_rows.h"
 #include "translator/client.h"
 
 #include <string.h>
@@ -39,6 +40,16 @@ void counts_exempt_this_thread(void)
     /* The translator then knows the thread, and its work makes no forced region PARTIAL. */
     if (!failure.text[0] && translator_follow_program(&(struct reason){0}))
         translator_pause();
+}
+
+bool counts_pause(void)
+{
+    return translator_pause();
+}
+
+void counts_resume(void)
+{
+    translator_resume();
 }
 
 /* Modules */
@@ -78,9 +89,24 @@ static void match_modules(void)
             entries[module->index] = find_entry(module);
 }
 
+static const struct loaded_module *entry_at(uintptr_t pc)
+{
+    return entry_of(module_at(pc));
+}
+
+static bool take_snapshot(void)
+{
+    bool is_whole = flow_graph_build();
+    match_modules();
+    if (is_whole && traffic_rows_build(entry_at))
+        return true;
+    counts_release();
+    return false;
+}
+
 bool counts_gather(struct json_stream *out)
 {
-    bool has_counts = !failure.text[0] && flow_graph_build();
+    bool has_counts = !failure.text[0] && take_snapshot();
     json_stream_start_list(out, "not_counted");
     if (failure.text[0])
         text_add_json_string(json_stream_item(out), failure.text);
@@ -89,13 +115,13 @@ bool counts_gather(struct json_stream *out)
     if (translator_detach_reason())
         text_add_json_string(json_stream_item(out), translator_detach_reason());
     text_printf(json_stream_text(out), "], \"traffic\": %s", traffic_settings_json());
-    match_modules();
     return has_counts;
 }
 
 void counts_release(void)
 {
     flow_graph_free();
+    traffic_rows_free();
 }
 
 /* Tables */
@@ -133,8 +159,7 @@ static void write_edge(const struct flow_edge *edge, void *argument)
 {
     const struct table_writer *writer = argument;
     bool stays_inside = writer->translators && span_holds(writer->translators->span, edge->to);
-    const struct loaded_module *target =
-        stays_inside ? writer->module : entry_of(module_at(edge->to));
+    const struct loaded_module *target = stays_inside ? writer->module : entry_at(edge->to);
     uint64_t row[] = {edge->from - writer->module->bias, target->index, edge->to - target->bias,
                       edge->kind, edge->count};
     json_stream_add_row(writer->out, row, sizeof row / sizeof *row);
@@ -168,11 +193,7 @@ static void write_table(struct table_writer *writer, const char *key,
 static void write_site(uintptr_t pc, const uint64_t columns[TRAFFIC_COLUMN_COUNT], void *argument)
 {
     const struct table_writer *writer = argument;
-    const struct loaded_module *module = writer->module;
-    bool may_be_inside = !module->path || (pc >= module->code_start && pc < module->code_end);
-    if (!may_be_inside || entry_of(module_at(pc)) != module)
-        return;
-    json_stream_add_row(writer->out, &(uint64_t){pc - module->bias}, 1);
+    json_stream_add_row(writer->out, &(uint64_t){pc - writer->module->bias}, 1);
     json_stream_add_row(writer->out, columns, TRAFFIC_COLUMN_COUNT);
 }
 
@@ -180,12 +201,10 @@ void counts_write_tables(struct json_stream *out, const struct loaded_module *mo
 {
     struct table_writer writer = {.out = out, .module = module};
     write_table(&writer, "blocks", write_blocks);
-    bool has_blocks = out->needs_comma;
     write_table(&writer, "edges", write_edges);
     if (!traffic_is_on())
         return;
     json_stream_start_list(out, "traffic");
-    if (has_blocks)
-        traffic_for_each_site(write_site, &writer);
+    traffic_rows_visit(module, write_site, &writer);
     text_printf(json_stream_text(out), "]");
 }

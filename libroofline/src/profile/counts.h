@@ -11,6 +11,10 @@ void counts_start(void);
 /* For a thread of our own. */
 void counts_exempt_this_thread(void);
 
+/* The caller goes on natively. If it was being counted this is true, and it has to resume. */
+bool counts_pause(void);
+void counts_resume(void);
+
 /*
  * Takes a snapshot, which lasts until counts_release(), and writes the members that describe it.
  * False if there are no counts.

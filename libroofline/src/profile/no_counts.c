@@ -9,6 +9,15 @@ void counts_exempt_this_thread(void)
 {
 }
 
+bool counts_pause(void)
+{
+    return false;
+}
+
+void counts_resume(void)
+{
+}
+
 bool counts_gather(struct json_stream *out)
 {
     json_stream_start_list(out, "not_counted");

@@ -82,8 +82,13 @@ static void finish(const char *cause)
 {
     bool is_only_launching = profiler.is_forked && strcmp(cause, "exec") == 0 &&
                              clock_ns(CLOCK_PROCESS_CPUTIME_ID) < LAUNCH_CPU_NS;
-    if (getpid() == profiler.process && !is_only_launching)
-        write_profile(cause);
+    if (getpid() != profiler.process || is_only_launching)
+        return;
+    /* The writer would take several times as long in the code cache. */
+    bool was_counted = counts_pause();
+    write_profile(cause);
+    if (was_counted)
+        counts_resume();
 }
 
 static void resume(void)

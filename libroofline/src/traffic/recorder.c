@@ -168,9 +168,9 @@ void recorder_drain(struct context *context)
 
 /* The client */
 
-static void instrument_trace(struct trace_builder *builder)
+static bool instrument_trace(struct trace_builder *builder)
 {
-    address_trace_begin(builder, client.storage_offset, operand_add);
+    return address_trace_begin(builder, client.storage_offset, operand_add);
 }
 
 static void salt_anew(void)

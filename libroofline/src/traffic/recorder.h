@@ -5,20 +5,10 @@
 #include "bursts.h"
 #include "caches/model.h"
 #include "coverage.h"
+#include "overhead.h"
 #include "sites.h"
 #include "sparse_array.h"
 #include "translator/client.h"
-
-/* What the simulation has cost a thread. All of it only grows. */
-struct overhead {
-    /* In the model. */
-    uint64_t draining_ns;
-    /* In the recording copies, which do the program's work as well. */
-    uint64_t recording_ns;
-    uint64_t records;
-    /* Exact counts: in those copies, and in the plain ones. */
-    uint64_t recorded_accesses, plain_accesses;
-};
 
 /* What one thread has done at a site. */
 struct site_total {

@@ -1,4 +1,4 @@
-/* The traffic of marked regions, and the time that simulating it has taken. */
+/* The traffic of marked regions. */
 #include "array.h"
 #include "clock.h"
 #include "recorder.h"
@@ -6,9 +6,6 @@
 
 #include <inttypes.h>
 #include <pthread.h>
-
-/* Recording an address never adds more. Its stores leave room for fewer misses in flight. */
-enum { MAX_NS_PER_RECORD = 25 };
 
 struct site_sum {
     /* 0 in an empty slot. */
@@ -137,13 +134,7 @@ static void add_overhead(struct traffic_sums *sums, const struct recorder *recor
             return;
         sums->threads.items[sums->threads.count++] = (struct thread_overhead){.recorder = recorder};
     }
-    struct overhead *sum = &sums->threads.items[i].overhead;
-    const struct overhead *before = &recorder->settled_overhead;
-    sum->draining_ns += now->draining_ns - before->draining_ns;
-    sum->recording_ns += now->recording_ns - before->recording_ns;
-    sum->records += now->records - before->records;
-    sum->recorded_accesses += now->recorded_accesses - before->recorded_accesses;
-    sum->plain_accesses += now->plain_accesses - before->plain_accesses;
+    overhead_add(&sums->threads.items[i].overhead, now, &recorder->settled_overhead);
 }
 
 static void settle_site(const struct context *context, struct site_total *site)
@@ -188,30 +179,31 @@ static void settle_others(const struct context *caller)
 
 /* Time */
 
-/*
- * The recording copies do the program's work too. What they add is their time, less what as many
- * accesses took in the plain copies. That is known only if the plain copies did a fair share.
- */
-static uint64_t simulating_ns(const struct overhead *overhead, uint64_t elapsed_ns)
+static struct region_call call_of(const struct traffic_sums *sums, uint64_t end_ns)
 {
-    uint64_t busy_ns = overhead->draining_ns + overhead->recording_ns;
-    if (overhead->plain_accesses <= overhead->recorded_accesses / 8 || elapsed_ns <= busy_ns)
-        return overhead->draining_ns;
-    uint64_t thousandths = overhead->recorded_accesses * 1000 / overhead->plain_accesses;
-    uint64_t work_ns = (elapsed_ns - busy_ns) / 1000 * thousandths;
-    uint64_t added_ns = overhead->recording_ns > work_ns ? overhead->recording_ns - work_ns : 0;
-    uint64_t most_ns = overhead->records * MAX_NS_PER_RECORD;
-    return overhead->draining_ns + (added_ns < most_ns ? added_ns : most_ns);
+    struct region_call call = {.elapsed_ns = end_ns - sums->start_ns};
+    uint64_t most = 0;
+    for (size_t i = 0; i < sums->slot_count; i++) {
+        uint64_t accesses = sums->slots[i].traffic.columns[TRAFFIC_ACCESSES];
+        call.accesses += accesses;
+        call.busiest_site = accesses > most ? sums->slots[i].site : call.busiest_site;
+        most = accesses > most ? accesses : most;
+    }
+    return call;
 }
 
 /* Threads are simulated side by side, so the region was delayed as much as the most delayed one. */
 static uint64_t delay_ns(const struct traffic_sums *sums, uint64_t end_ns)
 {
-    uint64_t longest = 0;
+    struct region_call call = call_of(sums, end_ns);
+    uint64_t longest = 0, recorded = 0;
     for (size_t i = 0; i < sums->threads.count; i++) {
-        uint64_t ns = simulating_ns(&sums->threads.items[i].overhead, end_ns - sums->start_ns);
+        uint64_t ns = overhead_ns(&sums->threads.items[i].overhead, &call);
         longest = ns > longest ? ns : longest;
+        recorded += sums->threads.items[i].overhead.recorded_accesses;
     }
+    if (recorded == 0)
+        overhead_note_plain_call(&call);
     return longest;
 }
 
@@ -270,7 +262,8 @@ static uint64_t drain_timed(struct context *caller)
     return recorder ? recorder->overhead.draining_ns - earlier_ns : 0;
 }
 
-static void close_for(struct context *caller, struct traffic_sums *sums)
+/* Returns the delay. */
+static uint64_t close_for(struct context *caller, struct traffic_sums *sums, uint64_t end_ns)
 {
     uint64_t late_ns = caller ? drain_timed(caller) : 0;
     pthread_mutex_lock(&lock);
@@ -283,7 +276,9 @@ static void close_for(struct context *caller, struct traffic_sums *sums)
         link = &(*link)->next_open;
     if (*link)
         *link = sums->next_open;
+    uint64_t ns = delay_ns(sums, end_ns);
     pthread_mutex_unlock(&lock);
+    return ns;
 }
 
 uint64_t traffic_end(struct traffic_sums *sums)
@@ -292,8 +287,7 @@ uint64_t traffic_end(struct traffic_sums *sums)
         return 0;
     bool was_inside = translator_pause();
     uint64_t end_ns = monotonic_ns();
-    close_for(translator_context(), sums);
-    uint64_t ns = delay_ns(sums, end_ns);
+    uint64_t ns = close_for(translator_context(), sums, end_ns);
     if (was_inside)
         translator_resume();
     return ns;

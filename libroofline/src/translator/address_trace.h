@@ -81,7 +81,7 @@ typedef uint32_t operand_numberer(const struct traced_operand *operand);
  * For a client's two hooks. The buffer is at `buffer_offset` in the context. A thread that finds it
  * full takes the client's exit, where the client must empty it.
  */
-void address_trace_begin(struct trace_builder *builder, size_t buffer_offset,
+bool address_trace_begin(struct trace_builder *builder, size_t buffer_offset,
                          operand_numberer *number);
 void address_trace_instruction(struct trace_builder *builder, const struct instruction *next);
 

@@ -29,8 +29,11 @@ struct client {
     /* What it needs in every context. */
     size_t storage_bytes;
 
-    /* These two emit code, in MODE_INSTRUMENTED only: at a trace's start, and before each copy. */
-    void (*instrument_trace)(struct trace_builder *builder);
+    /*
+     * These two emit code, in MODE_INSTRUMENTED only: at a trace's start, and before each copy. The
+     * first returns false if the client has nothing to add to the trace.
+     */
+    bool (*instrument_trace)(struct trace_builder *builder);
     void (*instrument_instruction)(struct trace_builder *builder, const struct instruction *next);
     /* The thread has taken the exit that emit_client_exit() made. It goes on in its own mode. */
     void (*on_exit)(struct context *context);

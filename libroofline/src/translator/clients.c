@@ -49,9 +49,12 @@ bool clients_poll(void)
         if (clients[i]->hook)                                                                      \
     clients[i]->hook(__VA_ARGS__)
 
-void clients_instrument_trace(struct trace_builder *builder)
+bool clients_instrument_trace(struct trace_builder *builder)
 {
-    CALL_HOOKS(instrument_trace, builder);
+    bool any = false;
+    for (size_t i = 0; i < client_count; i++)
+        any |= clients[i]->instrument_trace && clients[i]->instrument_trace(builder);
+    return any;
 }
 
 void clients_instrument_instruction(struct trace_builder *builder, const struct instruction *next)

@@ -4,7 +4,8 @@
 
 #include "translator/client.h"
 
-void clients_instrument_trace(struct trace_builder *builder);
+/* True if any of them does. */
+bool clients_instrument_trace(struct trace_builder *builder);
 void clients_instrument_instruction(struct trace_builder *builder, const struct instruction *next);
 void clients_on_exit(struct context *context);
 void clients_on_poll(struct context *context, const struct trace *trace);

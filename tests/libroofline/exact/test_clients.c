@@ -136,10 +136,11 @@ static void count_instruction(struct trace_builder *builder, const struct instru
     emit_restore(&builder->code, REG(RCX));
 }
 
-static void leave_at_odd(struct trace_builder *builder)
+static bool leave_at_odd(struct trace_builder *builder)
 {
     if (builder->trace->place.address == (uintptr_t)odd)
         emit_client_exit(builder);
+    return true;
 }
 
 static void switch_mode(struct context *context)

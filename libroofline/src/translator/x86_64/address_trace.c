@@ -325,7 +325,7 @@ static bool has_records(const struct superblock *superblock)
     return false;
 }
 
-void address_trace_begin(struct trace_builder *builder, size_t buffer_offset,
+bool address_trace_begin(struct trace_builder *builder, size_t buffer_offset,
                          operand_numberer *number)
 {
     struct emitter *code = &builder->code;
@@ -335,7 +335,7 @@ void address_trace_begin(struct trace_builder *builder, size_t buffer_offset,
     trace.recently_spilled = 0;
     trace.has_open_string = false;
     if (!has_records(builder->superblock))
-        return;
+        return false;
     /* JRCXZ is the one branch that needs no flags. */
     emit_spill(code, REG(RCX));
     EMIT(code, MOVZX, in_register(REG(ECX)), resized(at_gs(cursor_offset() + SIGN_BYTE), 1));
@@ -345,4 +345,5 @@ void address_trace_begin(struct trace_builder *builder, size_t buffer_offset,
     emit_client_exit(builder);
     emit_arrival(code, has_room);
     emit_restore(code, REG(RCX));
+    return true;
 }

@@ -190,11 +190,6 @@ static bool has_edges(const struct instruction *last)
     return (last->flow == FLOW_JUMP || last->flow == FLOW_CALL) && !instruction_is_direct(last);
 }
 
-static bool is_instrumented(const struct trace_builder *builder)
-{
-    return builder->is_counted && builder->trace->place.mode == MODE_INSTRUMENTED;
-}
-
 /*
  * Compilers lay the usual path out straight, and the rare ones after it. A test for NaN is rare
  * too, and the branch after it would leave no room for counting.
@@ -237,7 +232,7 @@ static void copy_block(struct trace_builder *builder, struct side_exits *early)
                       ? counting_spot(builder, end)
                       : end;
     for (; builder->next < end; builder->next++) {
-        if (is_instrumented(builder))
+        if (builder->is_instrumented)
             clients_instrument_instruction(builder, &instructions[builder->next]);
         if (builder->next == spot)
             emit_block_count(builder, end, REG(NONE));
@@ -252,8 +247,6 @@ static void copy_straight(struct trace_builder *builder)
 {
     const struct superblock *superblock = builder->superblock;
     const struct instruction *last = &superblock->instructions[superblock->count - 1];
-    if (is_instrumented(builder))
-        clients_instrument_trace(builder);
     struct side_exits early = {.count = 0};
     while (builder->next < superblock->count)
         copy_block(builder, &early);
@@ -280,7 +273,10 @@ void copy_superblock(struct trace_builder *builder)
         emit_trace_mark(builder);
     else if (!builder->translation->checks_itself && !can_be_head(builder))
         emit_nops(&builder->code, NEAR_JUMP_BYTES);
-    if (builder->is_counted && builder->superblock->is_loop && !is_instrumented(builder) &&
+    builder->is_instrumented = builder->is_counted &&
+                               builder->trace->place.mode == MODE_INSTRUMENTED &&
+                               clients_instrument_trace(builder);
+    if (builder->is_counted && builder->superblock->is_loop && !builder->is_instrumented &&
         emit_hold_counter(builder))
         copy_loop(builder);
     else

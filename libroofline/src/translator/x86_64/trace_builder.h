@@ -20,6 +20,8 @@ struct trace_builder {
     ZydisRegister spare;
 
     bool is_counted;
+    /* A client adds code to it. */
+    bool is_instrumented;
     /* The first instruction that the present block's counter covers. */
     size_t block_start;
     /* That counter once the block has added to it, and NO_COUNTER before. */
