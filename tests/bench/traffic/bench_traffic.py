@@ -25,7 +25,7 @@ KERNELS = {
     "stencil": ("stencil", 4000), "naive gemm": ("gemm_naive", 300),
     "blocked gemm": ("gemm_blocked", 512), "transposition": ("transpose", 2048),
     "4 KB stride": ("column", 4000), "gather": ("gather_avx2", 2 * M),
-    "sparse product": ("spmv", 8 * M),
+    "sparse product": ("spmv", 8 * M), "short regions": ("gemm_blocked", 256, "short-regions"),
 }
 NUMPY = """
 import numpy as np
@@ -67,19 +67,20 @@ def served(columns):
 
 
 class Kernel:
-    def __init__(self, build, kernel, n):
+    def __init__(self, build, kernel, n, *manner):
         self._command = [build / "tests/bin/traffic_kernel", kernel, n]
-        self._name = kernel
+        self._name, self._manner = kernel, manner
 
     def seconds(self, rounds, *launcher, **settings):
-        return float(timed(*launcher, *self._command, rounds, **settings)[1])
+        return float(timed(*launcher, *self._command, rounds, *self._manner, **settings)[1])
 
     def simulated(self, rounds, mode):
         """The real and the reported seconds, and each level's bytes."""
         seconds = self.seconds(rounds, ROOFLINE_COUNTERS="exact", ROOFLINE_TRAFFIC=mode)
-        [region] = [region for line in Path("table.regions").read_text().splitlines()
-                    for region in json.loads(line)["regions"] if region["label"] == self._name]
-        return seconds, region["ns"] / 1e9, served(region["traffic"])
+        parts = [region for line in Path("table.regions").read_text().splitlines()
+                 for region in json.loads(line)["regions"] if region["label"] == self._name]
+        levels = zip(*(served(part["traffic"]) for part in parts))
+        return seconds, sum(part["ns"] for part in parts) / 1e9, list(map(sum, levels))
 
 
 class Program:

@@ -44,7 +44,7 @@ def cases(build):
         "memcpy": ("DRAM", kernel("copy", 16 * l3 // 16, 3 * 10**8)),
         "triad in L3": ("L3", kernel("triad", 4 * l2 // 24, 4 * 10**8)),
         "triad in L2": ("L2", kernel("triad", l2 // 4 // 24, 10**9)),
-        "triad in L1": ("L1", kernel("triad", 512, 2 * 10**9)),
+        "triad in L1": ("L1", kernel("triad", 1024, 4 * 10**9)),
         "FMA": ("compute", kernel(fma, 10**6, 2 * 10**8)),
         "scalar FMA": ("compute", kernel("fma_scalar", 10**6, 2 * 10**8)),
         "divide": ("compute", kernel("divide", 1024, 5 * 10**8)),

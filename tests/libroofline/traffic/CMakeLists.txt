@@ -7,6 +7,9 @@ add_cmocka_test(roofline.traffic.bursts test_bursts.c hpcprobes_common)
 target_sources(test_roofline_traffic_bursts PRIVATE
   "${sources}/traffic/bursts.c" "${sources}/traffic/coverage.c")
 target_include_directories(test_roofline_traffic_bursts PRIVATE "${sources}")
+add_cmocka_test(roofline.traffic.overhead test_overhead.c hpcprobes_common)
+target_sources(test_roofline_traffic_overhead PRIVATE "${sources}/traffic/overhead.c")
+target_include_directories(test_roofline_traffic_overhead PRIVATE "${sources}")
 
 # The traffic that the tests expect is that of these loops, as an optimising compiler makes them.
 add_executable(traffic_kernel run_kernel.c kernels.c)

@@ -6,6 +6,8 @@
  *
  *   own-data, shared-data   a second thread, in a forced region
  *   partner                 a process whose descriptors 0 and 1 are joined to this one's
+ *
+ * With "short-regions" in its place, each pass is a call of the region.
  */
 #include "kernels.h"
 
@@ -115,7 +117,8 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     const char *company = argc > 4 ? argv[4] : "";
     has_partner = strcmp(company, "partner") == 0;
-    has_thread = *company && !has_partner;
+    bool has_short_regions = strcmp(company, "short-regions") == 0;
+    has_thread = *company && !has_partner && !has_short_regions;
     pthread_barrier_init(&barrier, NULL, 2);
     struct data data[2] = {make_data(strtoul(argv[2], NULL, 10))};
     data[1] = strcmp(company, "own-data") == 0 ? make_data(data->n) : data[0];
@@ -123,7 +126,9 @@ int main(int argc, char **argv)
     roofline_sampling_init(getenv("TABLE") ? getenv("TABLE") : "table", 0, ROOFLINE_MACHINE);
     run_region("warm", data, 1);
     double start = seconds_now();
-    run_region(kernel->name, data, strtol(argv[3], NULL, 10));
+    long passes = strtol(argv[3], NULL, 10);
+    for (long call = 0; call < (has_short_regions ? passes : 1); call++)
+        run_region(kernel->name, data, has_short_regions ? 1 : passes);
     if (!has_partner)
         printf("%.6f\n", seconds_now() - start);
     roofline_sampling_fini();

@@ -12,8 +12,11 @@ Counts = Mapping[str, int]
 # for the cache model.
 _ADDED_NS = {"branches": 0.5, "indirect_branches": 4.0, "masked_instructions": 2.5}
 _RECORDING_NS = 4.0
-# And for one that misses L2, since recording leaves room for fewer misses in flight.
-_RECORDED_MISS_NS = 50.0
+# And for one that misses L2, since recording leaves room for fewer misses in flight. Non-temporal
+# stores suffer as much, for each 16 bytes.
+_RECORDED_MISS_NS, _NON_TEMPORAL_BYTES = 50.0, 16
+# A block's copy starts out in none of the processor's caches and predictors.
+_NEW_BLOCK_NS = 3000.0
 # Whatever its instructions, counted code takes no more than these multiples of its native time.
 _SLOWEST_COUNTING, _SLOWEST_RECORDING = 4.5, 25.0
 # How many times faster, and slower, than expected a second pass of the same work often is, and can
@@ -41,12 +44,15 @@ def other_work(how: str) -> Difference:
 
 
 def _recording_ns(traffic: Counts) -> float:
-    miss_rate = traffic.get("l3_fills", 0) / LINE_BYTES / max(traffic.get("accesses", 0), 1)
+    bypassing = max(traffic.get("dram_write_backs", 0) - traffic.get("l3_write_backs", 0), 0)
+    misses = traffic.get("l3_fills", 0) / LINE_BYTES + bypassing / _NON_TEMPORAL_BYTES
+    miss_rate = misses / max(traffic.get("accesses", 0), 1)
     return traffic.get("recorded_accesses", 0) * (_RECORDING_NS + _RECORDED_MISS_NS * miss_rate)
 
 
 def _least_native_ns(counted_ns: int, mix: Optional[Counts], traffic: Optional[Counts]) -> float:
-    plain_ns = counted_ns - _recording_ns(traffic or {})
+    plain_ns = (counted_ns - _recording_ns(traffic or {})
+                - _NEW_BLOCK_NS * (mix or {}).get("blocks", 0))
     least = max(plain_ns / _SLOWEST_COUNTING, counted_ns / _SLOWEST_RECORDING)
     if not mix or not _ADDED_NS.keys() <= mix.keys():
         return least

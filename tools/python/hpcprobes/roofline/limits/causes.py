@@ -186,7 +186,8 @@ def of_waiting(figures: Figures, wait: str) -> str:
     if figures.page_faults is None:
         return "That is system calls, or page faults on memory that it has just allocated."
     if figures.page_faults * _PAGE_FAULT_SECONDS < kernel_seconds:
-        return (f"Its {figures.page_faults:,} page faults don't explain that, unless they are on "
-                "huge pages: look for system calls, such as small reads and writes (strace -c).")
+        faults = (f"Its {figures.page_faults:,} page faults don't explain that, unless they are on "
+                  "huge pages" if figures.page_faults > 1 else "Page faults don't explain that")
+        return f"{faults}: look for system calls, such as small reads and writes (strace -c)."
     return (f"It takes {figures.page_faults:,} page faults, so it keeps touching new memory: "
             f"{_KEEP_PAGES}")

@@ -44,5 +44,6 @@ def compare_passes(counts: Pass, times: Pass, modules: Sequence[Module]) -> Opti
     if before and after and overlap < _LEAST_OVERLAP:
         return other_work(f"only {percent(overlap)} of its time was spent where the first's was")
     return difference_in_time(
-        first.time, second.time, bool(len(counts.blocks.rows)), _totals(counts.blocks),
+        first.time, second.time, bool(len(counts.blocks.rows)),
+        {**_totals(counts.blocks), "blocks": len(counts.blocks.rows)},
         _totals(counts.traffic) if counts.traffic else None)
