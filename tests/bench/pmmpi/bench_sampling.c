@@ -1,25 +1,23 @@
 /*
- * The CPU time that a node's monitor takes at 10 Hz, against waking as often to do nothing.
- * Every rank runs it under pmmpi-run. The argument names the source, for the result's line.
+ * The CPU time that a node's monitor takes at 10 Hz while the ranks compute, against a process that
+ * only makes the same system calls. Every rank runs it under pmmpi-run. The arguments are the
+ * source's name, for the result's line, and the number of files that a sample reads.
  */
 #include "clock.h"
 #include "launcher.h"
 #include "log/lock/owner.h"
 #include "log/log_files.h"
+#include "log/record.h"
 #include "setting.h"
 
 #include <err.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum {
-    SETTLE_SECONDS = 2,
-    SECONDS = 10,
-    SAMPLES_A_SECOND = 10,
-    SAMPLES = SECONDS * SAMPLES_A_SECOND
-};
+enum { SETTLE_SECONDS = 2, SECONDS = 10, SAMPLES_A_SECOND = 10 };
 
 static clockid_t monitors_clock(void)
 {
@@ -40,21 +38,52 @@ static double seconds_on(clockid_t clock)
     return (double)clock_ns(clock) / NS_PER_SECOND;
 }
 
+static void compute(int seconds)
+{
+    for (uint64_t end_ns = monotonic_ns() + seconds * NS_PER_SECOND; monotonic_ns() < end_ns;)
+        continue;
+}
+
+/* Only the system calls of a monitor, whose counters and journal are files in this folder. */
+static _Noreturn void make_bare_calls(long reads)
+{
+    char record[RECORD_SIZE] = "";
+    int counter = open(".", O_RDWR | O_TMPFILE, 0600),
+        journal = open(".", O_RDWR | O_TMPFILE, 0600);
+    bool works = write(counter, record, sizeof record) > 0;
+    for (off_t end = 0; works; end += RECORD_SIZE) {
+        usleep(1000000 / SAMPLES_A_SECOND);
+        for (long i = 0; i < reads; i++)
+            works &= pread(counter, record, sizeof record, 0) > 0;
+        works &= pwrite(journal, record, sizeof record, end) > 0;
+    }
+    err(EXIT_FAILURE, "can't use a file in this folder");
+}
+
 int main(int argc, char **argv)
 {
-    if (launcher_rank() > 0)
-        return (int)sleep(2 * SETTLE_SECONDS + SECONDS);
-    sleep(SETTLE_SECONDS);
-    clockid_t monitor = monitors_clock();
-    double sampling = -seconds_on(monitor), waking = -seconds_on(CLOCK_PROCESS_CPUTIME_ID);
-    for (int i = 0; i < SAMPLES; i++)
-        usleep(1000000 / SAMPLES_A_SECOND);
+    if (argc < 3)
+        errx(2, "usage: bench_sampling SOURCE READS");
+    if (launcher_rank() > 0) {
+        compute(2 * SETTLE_SECONDS + SECONDS);
+        return 0;
+    }
+    pid_t baseline = fork();
+    if (baseline == 0)
+        make_bare_calls(strtol(argv[2], NULL, 10));
+    compute(SETTLE_SECONDS);
+    clockid_t monitor = monitors_clock(), bare;
+    if (baseline < 0 || clock_getcpuclockid(baseline, &bare) != 0)
+        errx(EXIT_FAILURE, "can't start the baseline");
+    double sampling = -seconds_on(monitor), calling = -seconds_on(bare);
+    compute(SECONDS);
     sampling += seconds_on(monitor);
-    waking += seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+    calling += seconds_on(bare);
+    kill(baseline, SIGKILL);
     printf(
-        "pmmpi-run: sampling %s at 10 Hz, with %ld rank(s): %.3f%% of a core (goal: 0.1); %.0f us "
-        "a sample, against %.0f us for only waking: %.1f\n",
-        argc > 1 ? argv[1] : "this node", labs(launcher_size()), 100 * sampling / SECONDS,
-        1e6 * sampling / SAMPLES, 1e6 * waking / SAMPLES, sampling / waking);
+        "pmmpi-run: sampling %s at 10 Hz, with %ld rank(s): %.3f%% of a core (goal: 0.1), against "
+        "%.3f%% for its bare system calls: %.1f\n",
+        argv[1], labs(launcher_size()), 100 * sampling / SECONDS, 100 * calling / SECONDS,
+        sampling / calling);
     return 0;
 }

@@ -14,9 +14,9 @@ run=("$BUILD/bin/pmmpi-run" -o sampled.out --quiet --)
 for ranks in 1 64; do
     sampled=("$(cmake_setting "$BUILD" MPIEXEC_EXECUTABLE)" -n "$ranks" "${run[@]}"
         "$BUILD/tests/bin/bench_sampling")
-    "$BUILD/bin/pmmpi-simulate-cray" -- "${sampled[@]}" "a simulated Cray"
-    "${on_rapl[@]}" "${sampled[@]}" "simulated RAPL"
-    PMMPI_SOURCE=model "${sampled[@]}" "the model"
+    "$BUILD/bin/pmmpi-simulate-cray" -- "${sampled[@]}" "a simulated Cray" 9
+    "${on_rapl[@]}" "${sampled[@]}" "simulated RAPL" 1
+    PMMPI_SOURCE=model "${sampled[@]}" "the model" 1
 done
 "$BUILD/bin/pmmpi-simulate-cray" -- "${run[@]}" "$BUILD/tests/bin/bench_phase" "a simulated Cray"
 "${on_rapl[@]}" "${run[@]}" "$BUILD/tests/bin/bench_phase" "simulated RAPL"
