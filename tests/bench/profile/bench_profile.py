@@ -7,7 +7,6 @@ import json
 import os
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import time
@@ -36,16 +35,26 @@ def seconds_for(command):
 
 
 def print_costs(lammps, rounds):
-    """The ways take turns, so that each sees the same machine."""
+    """The ways take turns, and each keeps its least time, as a shared host only adds to it."""
     seconds = {way: [] for way in WAYS}
     for _ in range(rounds):
         for way, (prefix, _) in WAYS.items():
             seconds[way].append(seconds_for(prefix + lammps))
-    native = statistics.median(seconds["native"])
+    native = min(seconds["native"])
     for way, (_, goal) in list(WAYS.items())[1:]:
-        ratio = statistics.median(seconds[way]) / native
+        ratio = min(seconds[way]) / native
         verdict = f"  goal {goal} {'met' if ratio <= goal else 'MISSED'}" if goal else ""
         print(f"profile: LAMMPS, {way:30} against {native:.2f} s  ratio {ratio:.3f}{verdict}")
+
+
+def print_pauses(rounds):
+    """Each way keeps its least, as the host adds pauses of its own."""
+    def paused(way):
+        shutil.rmtree("profile", ignore_errors=True)
+        return float(output_of(*WAYS[way][0], "bench_pauses"))
+    native, sampled = map(min, zip(*((paused("native"), paused("--times")) for _ in range(rounds))))
+    print(f"profile: a loop of 5 s is interrupted for {sampled:.2%} of its time with --times, and "
+          f"for {native:.2%} natively  goal 2% more {'met' if sampled - native < 0.02 else 'MISSED'}")
 
 
 def perf_shares(lammps):
@@ -92,6 +101,7 @@ def main(steps="1000", rounds="5"):
     lammps = ["lmp", "-in", str(INPUT), "-log", "none",
               "-var", "cells", "14", "-var", "steps", steps]
     print_costs(lammps, int(rounds))
+    print_pauses(int(rounds))
     if shutil.which("perf"):
         print_agreement(lammps)
     else:

@@ -1,0 +1,2 @@
+add_executable(bench_pauses bench_pauses.c)
+target_link_libraries(bench_pauses PRIVATE bench_timing)
