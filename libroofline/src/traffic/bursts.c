@@ -23,6 +23,7 @@ enum {
 #define MAX_WARM_NS (400 * NS_PER_MS)
 /* New code prolongs a burst only so far, as later code may need the credit. */
 #define MAX_BURST_NS (300 * NS_PER_MS)
+#define COSTLY_BURST_NS (500 * NS_PER_MS)
 #define FIRST_REST_NS (50 * NS_PER_MS)
 
 /* In this order, after the start, which is measured. */
@@ -64,6 +65,10 @@ static uint64_t charged_ns(const struct burst *burst)
 static bool has_measured_enough(const struct burst *burst, const struct schedule *schedule)
 {
     uint64_t accesses = burst->accesses_in_phase;
+    /* Without the filter, far fewer accesses tell as much. */
+    if (burst->phases_done > 0 && burst->cost_ns > COSTLY_BURST_NS &&
+        accesses >= schedule->accesses_to_measure / 4)
+        return true;
     if (burst->phases_done == 0 ? burst->cost_ns < WHOLE_START_NS
                                 : accesses < schedule->accesses_to_measure)
         return false;
@@ -77,6 +82,7 @@ static void plan_rest(const struct burst *burst, struct schedule *schedule, uint
     uint64_t cost_ns = charged_ns(burst);
     uint64_t paid_off_ns = schedule->paid_off_ns + cost_ns;
     schedule->paid_off_ns = (paid_off_ns > now_ns ? paid_off_ns : now_ns) + BUDGET_FACTOR * cost_ns;
+    schedule->was_costly = cost_ns > COSTLY_BURST_NS;
     if (burst->is_triggered) {
         schedule->next_periodic_ns += cost_ns;
         return;
@@ -146,7 +152,7 @@ bool burst_trigger(struct schedule *schedule, bool is_for_new_code, uint64_t now
 {
     unsigned done = schedule->phases_done;
     uint64_t credit_ns = is_for_new_code ? CREDIT_NS : CREDIT_NS / 4;
-    if (activity_after(done) != ACTIVITY_REST ||
+    if (activity_after(done) != ACTIVITY_REST || (schedule->was_costly && !is_for_new_code) ||
         schedule->paid_off_ns > now_ns + BUDGET_FACTOR * credit_ns)
         return false;
     schedule->is_triggered = true;

@@ -20,6 +20,8 @@ struct schedule {
     atomic_ullong next_periodic_ns;
     /* By then the bursts so far will have kept to the budget. */
     atomic_ullong paid_off_ns;
+    /* The last burst cost far more than most, as it does where the model drops its filter. */
+    atomic_bool was_costly;
     atomic_ullong accesses_to_measure;
 };
 

@@ -58,6 +58,22 @@ TEST(triggers_spend_the_budget_and_no_more)
     assert_in_range(resting_ns, 12 * SECOND, 12 * SECOND + SECOND / 3);
 }
 
+/* An access takes 200 ns here, as it may without the filter. */
+TEST(a_costly_burst_is_cut_short_and_only_new_code_triggers_the_next)
+{
+    struct schedule schedule = {.phases_done = 2};
+    struct burst burst = {0};
+    uint64_t now_ns = 0, batch_ns = UINT64_C(200) * BATCH;
+    while (burst_next(&burst, &schedule, (struct l3_progress){0, 0, 1}, now_ns) != ACTIVITY_REST) {
+        burst_add(&burst, BATCH, 0, batch_ns);
+        now_ns += batch_ns;
+    }
+    assert_in_range(now_ns / 200, schedule.accesses_to_measure * 5 / 4,
+                    schedule.accesses_to_measure * 4 / 3);
+    assert_false(burst_trigger(&schedule, false, now_ns + 3 * SECOND));
+    assert_true(burst_trigger(&schedule, true, now_ns + 3 * SECOND));
+}
+
 TEST(a_site_triggers_a_burst_ever_more_seldom)
 {
     struct coverage site = {0};
@@ -111,6 +127,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_record_together_and_at_a_bounded_cost),
         cmocka_unit_test(triggers_spend_the_budget_and_no_more),
+        cmocka_unit_test(a_costly_burst_is_cut_short_and_only_new_code_triggers_the_next),
         cmocka_unit_test(a_site_triggers_a_burst_ever_more_seldom),
         cmocka_unit_test(a_site_that_has_just_been_measured_triggers_none),
         cmocka_unit_test(a_window_weighs_as_much_as_the_accesses_that_it_stands_for),
