@@ -25,6 +25,8 @@ enum { FIRST_WAIT_SECONDS = 1, LONGEST_WAIT_SECONDS = 8, WRITER_STACK_BYTES = 1 
 /* A forked child that execs before it has used this much is only on its way to another program. */
 #define LAUNCH_CPU_NS (20 * NS_PER_MS)
 
+#define LONGEST_WRITE_NS (30 * NS_PER_SECOND)
+
 enum file_state { FILE_IDLE, FILE_BEING_WRITTEN, FILE_FINAL };
 
 static struct {
@@ -43,12 +45,16 @@ static struct {
 
 /* Writing */
 
-/* False once the last profile is written. */
+/*
+ * False once the last profile is written. It gives up in the end, as a signal handler may have
+ * interrupted code whose lock the writer waits for.
+ */
 static bool claim_file(void)
 {
     enum file_state state = FILE_IDLE;
+    uint64_t deadline_ns = monotonic_ns() + LONGEST_WRITE_NS;
     while (!atomic_compare_exchange_strong(&profiler.file, &state, FILE_BEING_WRITTEN)) {
-        if (state == FILE_FINAL)
+        if (state == FILE_FINAL || monotonic_ns() > deadline_ns)
             return false;
         nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
         state = FILE_IDLE;

@@ -100,7 +100,7 @@ static void take_samples(const struct region *region, struct thread_work *thread
 void forced_all_threads_stop(struct region *region, const struct thread *thread, const char *info)
 {
     region->own.elapsed_ns = monotonic_ns() - region->own.started_ns;
-    thread_sample_end_traffic(&region->own);
+    thread_sample_end_traffic(&region->own, info);
     for (int i = 0; region->team && i < region->team->size; i++)
         thread_sample_end_time(&region->team->samples[i]);
     struct thread_work *threads = NULL;

@@ -24,7 +24,7 @@ static void end_in_thread(void *argument)
     for (int i = 0; i < team->size; i++) {
         struct thread_sample *sample = &team->samples[(openmp_thread_number() + i) % team->size];
         if (sample->thread_serial == thread->serial) {
-            thread_sample_end(sample, thread);
+            thread_sample_end(sample, thread, NULL);
             return;
         }
     }

@@ -90,7 +90,7 @@ static bool can_stop(const struct region *region, const struct thread *thread, b
 
 static void stop_alone(struct region *region, struct thread *thread, const char *info)
 {
-    thread_sample_end(&region->own, thread);
+    thread_sample_end(&region->own, thread, info);
     region->own.partial |= region->bad_numbers;
     thread_write_region(thread, region, &region->own, 1, info);
 }

@@ -67,7 +67,7 @@ void team_region_stop(struct region *region, struct thread *thread, const char *
     if (region) {
         /* The barrier would run them after the clock had stopped. */
         openmp_wait_for_tasks();
-        thread_sample_end(&region->own, thread);
+        thread_sample_end(&region->own, thread, info);
         region->own.partial |= region->bad_numbers;
     }
     struct gathering gathering = {

@@ -37,7 +37,7 @@ static void create_exit_key(void)
 static inline void stop_counting(struct thread *thread, struct region *region)
 {
     if (region->own.traffic && (region->all_threads || !region->own.has_ended))
-        traffic_end(region->own.traffic);
+        traffic_end(region->own.traffic, NULL, 0);
     if (region->all_threads)
         thread->backend->end_all_threads(thread->counters, region->all_threads, NULL);
     else if (!region->own.has_ended && !region->own.partial && thread->backend->drop)

@@ -36,11 +36,11 @@ void thread_sample_end_time(struct thread_sample *sample)
         sample->sampled = NULL;
 }
 
-void thread_sample_end_traffic(struct thread_sample *sample)
+void thread_sample_end_traffic(struct thread_sample *sample, const char *label)
 {
     if (!sample->traffic)
         return;
-    uint64_t simulating_ns = traffic_end(sample->traffic);
+    uint64_t simulating_ns = traffic_end(sample->traffic, label, sample->elapsed_ns);
     sample->elapsed_ns -= MIN(simulating_ns, sample->elapsed_ns - 1);
 }
 
@@ -66,7 +66,7 @@ static void read_mix(struct thread_sample *sample, const struct thread *thread)
     thread_sample_set_mix(sample, &mix);
 }
 
-void thread_sample_end(struct thread_sample *sample, struct thread *thread)
+void thread_sample_end(struct thread_sample *sample, struct thread *thread, const char *label)
 {
     sample->elapsed_ns = monotonic_ns() - sample->started_ns;
     sample->has_ended = true;
@@ -78,5 +78,5 @@ void thread_sample_end(struct thread_sample *sample, struct thread *thread)
         sample->partial = !thread->backend->end(thread->counters, &sample->mark, &sample->work);
         read_mix(sample, thread);
     }
-    thread_sample_end_traffic(sample);
+    thread_sample_end_traffic(sample, label);
 }

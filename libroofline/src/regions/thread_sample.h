@@ -32,7 +32,7 @@ struct thread_sample {
 
 /* Begin and end run in the sample's own thread, which is `thread`. */
 void thread_sample_begin(struct thread_sample *sample, struct thread *thread);
-void thread_sample_end(struct thread_sample *sample, struct thread *thread);
+void thread_sample_end(struct thread_sample *sample, struct thread *thread, const char *label);
 
 void thread_sample_set_mix(struct thread_sample *sample, const struct mix *mix);
 
@@ -41,6 +41,6 @@ void thread_sample_begin_time(struct thread_sample *sample);
 void thread_sample_end_time(struct thread_sample *sample);
 
 /* Ends the sample's traffic, and takes the time that simulating it took out of elapsed_ns. */
-void thread_sample_end_traffic(struct thread_sample *sample);
+void thread_sample_end_traffic(struct thread_sample *sample, const char *label);
 
 #endif

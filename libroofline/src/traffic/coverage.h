@@ -13,7 +13,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What is seen in stale caches counts only where nothing else is known. */
+/* What is seen in stale caches counts for little, unless nothing else is known. */
 enum { WARMING_WEIGHT = 1 };
 
 /* One thread's, for one site. It starts zeroed. */

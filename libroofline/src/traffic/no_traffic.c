@@ -34,9 +34,9 @@ struct traffic_sums *traffic_begin(bool of_all_threads)
     return NULL;
 }
 
-uint64_t traffic_end(struct traffic_sums *sums)
+uint64_t traffic_end(struct traffic_sums *sums, const char *label, uint64_t elapsed_ns)
 {
-    (void)sums;
+    (void)sums, (void)label, (void)elapsed_ns;
     return 0;
 }
 

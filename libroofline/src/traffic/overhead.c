@@ -1,26 +1,28 @@
-/*
- * The recording copies do the program's work too. What they add is their time, less what that work
- * takes in the plain copies. A long call shows that itself, and a short one has others like it.
- */
 #include "overhead.h"
 
 enum {
     /* Recording an address never adds more. Its stores leave room for fewer misses in flight. */
     MAX_NS_PER_RECORD = 50,
-    /* The plain copies need one access for so many recorded ones, to stand for those. */
+    /* A call's plain part stands for the rest with one access for so many, and with this time. */
     RECORDED_PER_PLAIN = 8,
+    LEAST_PLAIN_NS = 200000,
     /* A prime. Where two kinds of call meet, the later takes the place. */
     KIND_COUNT = 509,
-    /* In the sums of a kind, each call has this part of the weight of all before it. */
+    /* A pace is that of about so many of the last calls. */
     MEMORY_CALLS = 16,
+    /* Paces are in nanoseconds for so many accesses. */
+    PACE_ACCESSES = 1024,
 };
 
-/* Plain calls that are alike. */
+struct pace {
+    uint64_t accesses, ns;
+};
+
+/* Calls that are alike, in the plain copies alone and in the recording ones alone. */
 struct kind {
-    uint64_t key, accesses, elapsed_ns;
+    uint64_t key;
+    struct pace plain, recorded;
 };
-
-static struct kind kinds[KIND_COUNT];
 
 void overhead_add(struct overhead *sum, const struct overhead *now, const struct overhead *before)
 {
@@ -31,25 +33,11 @@ void overhead_add(struct overhead *sum, const struct overhead *now, const struct
     sum->plain_accesses += now->plain_accesses - before->plain_accesses;
 }
 
-static uint64_t key_of(const struct region_call *call)
-{
-    return (uint64_t)call->busiest_site << 8 | (uint64_t)__builtin_clzll(call->accesses | 1);
-}
-
-void overhead_note_plain_call(const struct region_call *call)
-{
-    struct kind *kind = &kinds[key_of(call) % KIND_COUNT];
-    if (kind->key != key_of(call))
-        *kind = (struct kind){.key = key_of(call)};
-    kind->accesses += call->accesses - kind->accesses / MEMORY_CALLS;
-    kind->elapsed_ns += call->elapsed_ns - kind->elapsed_ns / MEMORY_CALLS;
-}
-
 /* In integers, so as to leave the program's floating-point flags alone. */
 static uint64_t scaled(uint64_t amount, uint64_t times, uint64_t over)
 {
     __extension__ typedef unsigned __int128 product;
-    return (uint64_t)((product)amount * times / over);
+    return over ? (uint64_t)((product)amount * times / over) : 0;
 }
 
 static uint64_t at_most(uint64_t amount, uint64_t most)
@@ -57,25 +45,55 @@ static uint64_t at_most(uint64_t amount, uint64_t most)
     return amount < most ? amount : most;
 }
 
-/* What the call would have taken without the simulation. Where nothing tells, that is all of it. */
-static uint64_t plain_ns(const struct overhead *overhead, const struct region_call *call)
+static struct kind *kind_of(const char *label, uint64_t accesses)
 {
-    uint64_t busy_ns = overhead->draining_ns + overhead->recording_ns;
-    if (overhead->plain_accesses > overhead->recorded_accesses / RECORDED_PER_PLAIN &&
-        call->elapsed_ns > busy_ns)
-        return scaled(call->elapsed_ns - busy_ns,
-                      overhead->plain_accesses + overhead->recorded_accesses,
-                      overhead->plain_accesses);
-    const struct kind *kind = &kinds[key_of(call) % KIND_COUNT];
-    if (kind->key == key_of(call) && kind->accesses > 0)
-        return scaled(kind->elapsed_ns, call->accesses, kind->accesses);
-    return call->elapsed_ns;
+    static struct kind kinds[KIND_COUNT];
+    uint64_t key = (uint64_t)__builtin_clzll(accesses | 1);
+    for (; label && *label; label++)
+        key = key * 1000003 + (unsigned char)*label;
+    struct kind *kind = &kinds[key % KIND_COUNT];
+    if (kind->key != key)
+        *kind = (struct kind){.key = key};
+    return kind;
 }
 
-uint64_t overhead_ns(const struct overhead *overhead, const struct region_call *call)
+static void add_to_pace(struct pace *pace, uint64_t accesses, uint64_t ns)
 {
-    uint64_t known_ns = plain_ns(overhead, call) + overhead->draining_ns;
-    uint64_t added_ns = call->elapsed_ns - at_most(known_ns, call->elapsed_ns);
-    uint64_t most_ns = at_most(overhead->recording_ns, overhead->records * MAX_NS_PER_RECORD);
-    return overhead->draining_ns + at_most(added_ns, most_ns);
+    /* A call in which the thread lost its processor would spoil the pace for many others. */
+    if (pace->ns > 0 && pace->accesses > 0)
+        ns = at_most(ns, 1 + scaled(2 * pace->ns, accesses, pace->accesses));
+    pace->accesses += accesses - pace->accesses / MEMORY_CALLS;
+    pace->ns += ns - pace->ns / MEMORY_CALLS;
+}
+
+/* It scales the call's own time, so that calls which take longer than their like still do. */
+static uint64_t added_by_like_calls(const struct overhead *overhead, const char *label, uint64_t ns)
+{
+    uint64_t accesses = overhead->plain_accesses + overhead->recorded_accesses;
+    struct kind *kind = kind_of(label, accesses);
+    if (overhead->recorded_accesses == 0 || overhead->plain_accesses == 0)
+        add_to_pace(overhead->recorded_accesses ? &kind->recorded : &kind->plain, accesses, ns);
+    uint64_t plain = scaled(kind->plain.ns, PACE_ACCESSES, kind->plain.accesses);
+    uint64_t recorded = scaled(kind->recorded.ns, PACE_ACCESSES, kind->recorded.accesses);
+    if (plain == 0 || recorded <= plain)
+        return 0;
+    uint64_t added = scaled(recorded - plain, overhead->recorded_accesses, accesses);
+    return scaled(ns, added, plain + added);
+}
+
+static uint64_t added_by_recording(const struct overhead *overhead, const char *label, uint64_t ns)
+{
+    if (overhead->recorded_accesses == 0 || ns < overhead->recording_ns + LEAST_PLAIN_NS ||
+        overhead->plain_accesses <= overhead->recorded_accesses / RECORDED_PER_PLAIN)
+        return added_by_like_calls(overhead, label, ns);
+    uint64_t work_ns =
+        scaled(ns - overhead->recording_ns, overhead->recorded_accesses, overhead->plain_accesses);
+    return overhead->recording_ns - at_most(work_ns, overhead->recording_ns);
+}
+
+uint64_t overhead_of_call(const struct overhead *overhead, const char *label, uint64_t elapsed_ns)
+{
+    uint64_t draining_ns = at_most(overhead->draining_ns, elapsed_ns);
+    uint64_t added_ns = added_by_recording(overhead, label, elapsed_ns - draining_ns);
+    return draining_ns + at_most(added_ns, overhead->records * MAX_NS_PER_RECORD);
 }

@@ -1,6 +1,5 @@
 /* The traffic of marked regions. */
 #include "array.h"
-#include "clock.h"
 #include "recorder.h"
 #include "traffic.h"
 
@@ -26,7 +25,6 @@ struct traffic_sums {
 
     /* While the region is open. The context is NULL for all threads. */
     struct context *context;
-    uint64_t start_ns;
     struct {
         struct thread_overhead *items;
         size_t count, capacity;
@@ -179,32 +177,17 @@ static void settle_others(const struct context *caller)
 
 /* Time */
 
-static struct region_call call_of(const struct traffic_sums *sums, uint64_t end_ns)
+/* Threads are simulated side by side, so the region was delayed as much as its busiest one. */
+static uint64_t delay_ns(const struct traffic_sums *sums, const char *label, uint64_t elapsed_ns)
 {
-    struct region_call call = {.elapsed_ns = end_ns - sums->start_ns};
-    uint64_t most = 0;
-    for (size_t i = 0; i < sums->slot_count; i++) {
-        uint64_t accesses = sums->slots[i].traffic.columns[TRAFFIC_ACCESSES];
-        call.accesses += accesses;
-        call.busiest_site = accesses > most ? sums->slots[i].site : call.busiest_site;
-        most = accesses > most ? accesses : most;
-    }
-    return call;
-}
-
-/* Threads are simulated side by side, so the region was delayed as much as the most delayed one. */
-static uint64_t delay_ns(const struct traffic_sums *sums, uint64_t end_ns)
-{
-    struct region_call call = call_of(sums, end_ns);
-    uint64_t longest = 0, recorded = 0;
+    struct overhead most = {0};
     for (size_t i = 0; i < sums->threads.count; i++) {
-        uint64_t ns = overhead_ns(&sums->threads.items[i].overhead, &call);
-        longest = ns > longest ? ns : longest;
-        recorded += sums->threads.items[i].overhead.recorded_accesses;
+        const struct overhead *each = &sums->threads.items[i].overhead;
+        if (each->recorded_accesses > most.recorded_accesses ||
+            (most.recorded_accesses == 0 && each->plain_accesses > most.plain_accesses))
+            most = *each;
     }
-    if (recorded == 0)
-        overhead_note_plain_call(&call);
-    return longest;
+    return overhead_of_call(&most, label, elapsed_ns);
 }
 
 /* Beginning and ending */
@@ -247,7 +230,6 @@ struct traffic_sums *traffic_begin(bool of_all_threads)
     if (sums) {
         sums->context = of_all_threads ? NULL : caller;
         open_for(caller, sums);
-        sums->start_ns = monotonic_ns();
     }
     if (was_inside)
         translator_resume();
@@ -263,7 +245,8 @@ static uint64_t drain_timed(struct context *caller)
 }
 
 /* Returns the delay. */
-static uint64_t close_for(struct context *caller, struct traffic_sums *sums, uint64_t end_ns)
+static uint64_t close_for(struct context *caller, struct traffic_sums *sums, const char *label,
+                          uint64_t elapsed_ns)
 {
     uint64_t late_ns = caller ? drain_timed(caller) : 0;
     pthread_mutex_lock(&lock);
@@ -276,18 +259,17 @@ static uint64_t close_for(struct context *caller, struct traffic_sums *sums, uin
         link = &(*link)->next_open;
     if (*link)
         *link = sums->next_open;
-    uint64_t ns = delay_ns(sums, end_ns);
+    uint64_t ns = delay_ns(sums, label, elapsed_ns);
     pthread_mutex_unlock(&lock);
     return ns;
 }
 
-uint64_t traffic_end(struct traffic_sums *sums)
+uint64_t traffic_end(struct traffic_sums *sums, const char *label, uint64_t elapsed_ns)
 {
     if (!sums)
         return 0;
     bool was_inside = translator_pause();
-    uint64_t end_ns = monotonic_ns();
-    uint64_t ns = close_for(translator_context(), sums, end_ns);
+    uint64_t ns = close_for(translator_context(), sums, label, elapsed_ns);
     if (was_inside)
         translator_resume();
     return ns;

@@ -33,8 +33,11 @@ struct traffic_sums;
  */
 struct traffic_sums *traffic_begin(bool of_all_threads);
 
-/* Returns the time that simulating has added to the region. Any thread may end it; NULL gives 0. */
-uint64_t traffic_end(struct traffic_sums *sums);
+/*
+ * Returns the part of `elapsed_ns` that simulating has added, judging by earlier calls with that
+ * label too. Any thread may end it. Either pointer may be NULL.
+ */
+uint64_t traffic_end(struct traffic_sums *sums, const char *label, uint64_t elapsed_ns);
 
 /* Adds `part` to `*total` and frees it. Either may be NULL. */
 void traffic_merge(struct traffic_sums **total, struct traffic_sums *part);

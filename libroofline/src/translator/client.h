@@ -38,9 +38,9 @@ struct client {
     /* The thread has taken the exit that emit_client_exit() made. It goes on in its own mode. */
     void (*on_exit)(struct context *context);
     /*
-     * In MODE_PROGRAM, each time that a trace in a loop has run RUNS_PER_POLL times. on_exit
-     * follows it, and is then also called as a callback begins and ends. A client with this hook
-     * has to be added before any thread enters.
+     * Each time that a loop in MODE_PROGRAM, or a tight one with no client's code, has gone round
+     * RUNS_PER_POLL times. on_exit follows it, and is then also called as a callback begins and
+     * ends. A client with this hook has to be added before any thread enters.
      */
     void (*on_poll)(struct context *context, const struct trace *trace);
     /* A fault took the thread out of a trace, before that instruction. */

@@ -194,6 +194,38 @@ TEST(a_loop_that_holds_its_counter_polls_too)
     assert_int_equal(runs_of(small_loop_top, NULL), 1000000);
 }
 
+/* Its first block ends with a jump that leaves the flags alive, after a branch past that. */
+void skipping_loop(long rounds, long skips);
+__asm__(".pushsection .text\n"
+        "skipping_loop: jmp 1f\n"
+        "1: sub $1, %rdi\n"
+        "jl 3f\n"
+        "jmp 2f\n"
+        "2: test %rsi, %rsi\n"
+        "jnz 4f\n"
+        "jmp 1b\n"
+        "4: jmp 1b\n"
+        "3: ret\n"
+        ".popsection");
+
+static void count_poll(struct context *context)
+{
+    (void)context;
+    polls++;
+}
+
+TEST(a_branch_that_is_taken_just_as_a_poll_is_due_does_not_poll_for_ever)
+{
+    switcher = (struct client){.on_poll = note_poll, .on_exit = count_poll};
+    assert_true(translator_add_client(&switcher));
+    follow();
+    polls = 0;
+    skipping_loop(RUNS_PER_POLL - 1, 0);
+    skipping_loop(100000, 1);
+    translator_pause();
+    assert_in_range(polls, 1, 100);
+}
+
 /* Faults and samples */
 
 static uintptr_t faulted_at;
@@ -302,6 +334,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_address_has_a_module_and_an_offset),
         cmocka_unit_test(polls_and_changes_of_mode_lose_no_count),
         cmocka_unit_test(a_loop_that_holds_its_counter_polls_too),
+        cmocka_unit_test(a_branch_that_is_taken_just_as_a_poll_is_due_does_not_poll_for_ever),
         cmocka_unit_test(a_client_is_told_of_a_fault),
         cmocka_unit_test(a_sample_in_the_cache_is_mapped_back),
         cmocka_unit_test(a_thread_that_has_left_the_cache_is_taken_back),

@@ -3,6 +3,7 @@ add_compile_options(-O2)
 
 add_executable(roofline_unchanged programs/unchanged.c)
 target_link_libraries(roofline_unchanged PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+add_executable(roofline_endless programs/endless.c)
 add_library(roofline_plugin MODULE programs/plugin.c)
 set_target_properties(roofline_plugin PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

@@ -49,6 +49,13 @@ def check_flow_graph(profile, module):
     assert all(count <= counts[start] for start, count in entering.items())
 
 
+@pytest.mark.parametrize("traffic", ["off", "sampled", "full"])
+def test_a_loop_that_is_still_running_lacks_only_its_last_rounds(traffic):
+    result = build.run(*recorder("--traffic", traffic), build.program("roofline_endless"))
+    rounds, (profile,) = int(result.stdout), profiles()
+    assert rounds - 8192 <= flops(profile) <= rounds + 2
+
+
 @pytest.mark.parametrize("ending, expected", [
     ("return", [ONCE]), ("_exit", [ONCE]), ("handler", [ONCE]), ("exec", [2 * ONCE, ONCE]),
     ("children", [2 * ONCE, ONCE]), ("threads", [ONCE + 1100 * WORK])])

@@ -1,54 +1,53 @@
-/* Calls whose accesses take 1 ns in the plain copies, 3 ns in the recording ones, and 1 ns to
- * drain. */
+/* Calls whose accesses take three times as long when recorded, and 1 ns each to drain. */
 #include "harness.h"
 #include "traffic/overhead.h"
 
 /* The time that is left to a call, once the overhead is taken off. */
-static uint64_t reported_ns(uint32_t site, uint64_t plain, uint64_t recorded)
+static uint64_t reported_ns(const char *label, uint64_t plain, uint64_t recorded, uint64_t each_ns)
 {
     struct overhead overhead = {.draining_ns = recorded,
-                                .recording_ns = 3 * recorded,
+                                .recording_ns = 3 * each_ns * recorded,
                                 .records = recorded,
                                 .recorded_accesses = recorded,
                                 .plain_accesses = plain};
-    struct region_call call = {site, plain + recorded, plain + 4 * recorded};
-    if (recorded == 0)
-        overhead_note_plain_call(&call);
-    return call.elapsed_ns - overhead_ns(&overhead, &call);
+    uint64_t elapsed_ns = each_ns * plain + overhead.recording_ns + overhead.draining_ns;
+    return elapsed_ns - overhead_of_call(&overhead, label, elapsed_ns);
 }
 
 TEST(a_long_call_is_judged_by_its_own_plain_part)
 {
-    assert_int_equal(reported_ns(1, 900000, 100000), 1000000);
+    assert_int_equal(reported_ns("long", 900000, 100000, 1), 1000000);
 }
 
-TEST(a_short_call_is_judged_by_plain_calls_like_it)
+TEST(a_short_call_is_judged_by_calls_like_it)
 {
-    assert_int_equal(reported_ns(2, 5000, 0), 5000);
-    assert_int_equal(reported_ns(2, 0, 6000), 6000);
+    assert_int_equal(reported_ns("short", 5000, 0, 1), 5000);
+    assert_int_equal(reported_ns("short", 0, 6000, 1), 6000);
+    assert_int_equal(reported_ns("short", 3000, 3000, 1), 6000);
 }
 
-TEST(other_code_or_another_size_tells_nothing_and_only_draining_is_taken_off)
+TEST(another_label_or_size_tells_nothing_and_only_draining_is_taken_off)
 {
-    assert_int_equal(reported_ns(3, 5000, 0), 5000);
-    assert_int_equal(reported_ns(4, 0, 5000), 3 * 5000);
-    assert_int_equal(reported_ns(3, 0, 50000), 3 * 50000);
+    assert_int_equal(reported_ns("near", 5000, 0, 1), 5000);
+    assert_int_equal(reported_ns("far", 0, 5000, 10), 30 * 5000);
+    assert_int_equal(reported_ns("near", 0, 50000, 1), 3 * 50000);
 }
 
-TEST(no_more_is_taken_off_than_the_simulation_took)
+TEST(a_call_that_is_far_slower_than_its_like_stays_so_and_hardly_changes_them)
 {
-    reported_ns(5, 5000, 0);
-    struct overhead overhead = {10, 30, 10, 5000, 0};
-    assert_int_equal(overhead_ns(&overhead, &(struct region_call){5, 5000, 1000000}), 40);
+    for (int call = 0; call < 100; call++)
+        reported_ns("uneven", call < 50 ? 5000 : 0, call < 50 ? 0 : 5000, 1);
+    assert_in_range(reported_ns("uneven", 0, 5000, 10), 9 * 5000, 10 * 5000);
+    assert_in_range(reported_ns("uneven", 0, 5000, 1), 4500, 5000);
 }
 
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_call_is_judged_by_its_own_plain_part),
-        cmocka_unit_test(a_short_call_is_judged_by_plain_calls_like_it),
-        cmocka_unit_test(other_code_or_another_size_tells_nothing_and_only_draining_is_taken_off),
-        cmocka_unit_test(no_more_is_taken_off_than_the_simulation_took),
+        cmocka_unit_test(a_short_call_is_judged_by_calls_like_it),
+        cmocka_unit_test(another_label_or_size_tells_nothing_and_only_draining_is_taken_off),
+        cmocka_unit_test(a_call_that_is_far_slower_than_its_like_stays_so_and_hardly_changes_them),
     };
     return RUN_TESTS(tests, argc, argv);
 }

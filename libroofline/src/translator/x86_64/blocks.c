@@ -190,24 +190,31 @@ static bool has_edges(const struct instruction *last)
     return (last->flow == FLOW_JUMP || last->flow == FLOW_CALL) && !instruction_is_direct(last);
 }
 
-/*
- * Compilers lay the usual path out straight, and the rare ones after it. A test for NaN is rare
- * too, and the branch after it would leave no room for counting.
- */
-static bool is_seldom_taken(const struct superblock *superblock, const struct instruction *branch)
+/* It is hardly ever taken, and the branch after it would leave no room for counting. */
+static bool tests_for_nan(const struct instruction *branch)
 {
-    return branch->decoded.mnemonic == ZYDIS_MNEMONIC_JP ||
-           instruction_target(branch) > superblock->instructions[superblock->count - 1].address;
+    return branch->decoded.mnemonic == ZYDIS_MNEMONIC_JP;
 }
 
-/* One counter serves a block that goes on past such branches, and their exits have their own. */
-static size_t counted_block_end(const struct trace_builder *builder)
+/* Compilers lay the usual path out straight, and the rare ones after it. */
+static bool leads_past_end(const struct superblock *superblock, const struct instruction *branch)
+{
+    return instruction_target(branch) > superblock->instructions[superblock->count - 1].address;
+}
+
+/*
+ * One counter serves a block that goes on past such branches, and their exits have their own. Only
+ * a test for NaN is passed from the instruction `last` on.
+ */
+static size_t counted_block_end(const struct trace_builder *builder, size_t last)
 {
     const struct superblock *superblock = builder->superblock;
     size_t end = block_end(superblock, builder->next);
-    while (builder->is_counted && end < superblock->count &&
-           is_seldom_taken(superblock, &superblock->instructions[end - 1]))
-        end = block_end(superblock, end);
+    for (; builder->is_counted && end < superblock->count; end = block_end(superblock, end)) {
+        const struct instruction *branch = &superblock->instructions[end - 1];
+        if (!tests_for_nan(branch) && (end > last || !leads_past_end(superblock, branch)))
+            break;
+    }
     return end;
 }
 
@@ -224,13 +231,16 @@ static void emit_early_exit(struct trace_builder *builder, struct side_exit side
 
 static void copy_block(struct trace_builder *builder, struct side_exits *early)
 {
-    size_t end = counted_block_end(builder);
+    size_t end = counted_block_end(builder, builder->superblock->count);
     const struct instruction *instructions = builder->superblock->instructions;
     builder->block_start = builder->next;
     builder->block_counter = NO_COUNTER;
     size_t spot = builder->is_counted && !has_edges(&instructions[end - 1])
                       ? counting_spot(builder, end)
                       : end;
+    /* An exit that took the count back could keep it where the poll is due. */
+    if (spot < end && needs_poll(builder))
+        end = counted_block_end(builder, spot);
     for (; builder->next < end; builder->next++) {
         if (builder->is_instrumented)
             clients_instrument_instruction(builder, &instructions[builder->next]);

@@ -4,6 +4,7 @@
 #include "inline_cache.h"
 #include "spill.h"
 #include "translator/clients.h"
+#include "translator/context.h"
 
 enum { TEST_REGISTER_BYTES = 7, TEST_MEMORY_BYTES = 12 };
 
@@ -274,12 +275,19 @@ static bool may_repeat(const struct superblock *superblock)
     return false;
 }
 
+bool needs_poll(const struct trace_builder *builder)
+{
+    /* A profile is written while loops run, so one that holds its counter has to store it. */
+    bool is_wanted = builder->held ? clients_poll() || program_is_followed()
+                                   : clients_poll() && builder->trace->place.mode == MODE_PROGRAM;
+    return is_wanted && builder->poll.end == 0 && may_repeat(builder->superblock);
+}
+
 void emit_poll(struct trace_builder *builder)
 {
     const struct instruction *next = next_instruction(builder);
-    if (builder->poll.end != 0 || builder->block_counter == NO_COUNTER || !clients_poll() ||
-        builder->trace->place.mode != MODE_PROGRAM || instruction_dead_flags(next) != FLAGS_DEAD ||
-        !may_repeat(builder->superblock))
+    if (builder->block_counter == NO_COUNTER || instruction_dead_flags(next) != FLAGS_DEAD ||
+        !needs_poll(builder))
         return;
     struct operand count = builder->held
                                ? in_register(builder->held)
@@ -288,8 +296,17 @@ void emit_poll(struct trace_builder *builder)
                      (builder->held ? TEST_REGISTER_BYTES : TEST_MEMORY_BYTES) + NEAR_BRANCH_BYTES);
     EMIT(&builder->code, TEST, count, immediate(RUNS_PER_POLL - 1));
     builder->poll = emit_forward(&builder->code, ZYDIS_MNEMONIC_JZ);
-    builder->poll_place = (struct place){next->address, MODE_PROGRAM};
+    builder->poll_place = (struct place){next->address, builder->trace->place.mode};
     builder_note_fault_point(builder, 0, 0);
+}
+
+static void emit_call_of_clients(struct trace_builder *builder, uintptr_t back)
+{
+    if (builder->held)
+        emit_restore(&builder->code, builder->held);
+    emit_exit(&builder->code, EXIT_POLL, builder->poll_place, back);
+    if (builder->held)
+        emit_take_counter(builder);
 }
 
 void emit_exit_of_poll(struct trace_builder *builder)
@@ -299,12 +316,9 @@ void emit_exit_of_poll(struct trace_builder *builder)
         return;
     uintptr_t back = code->address + builder->poll.end;
     emit_arrival(code, builder->poll);
-    if (builder->held) {
-        emit_release_counter(builder);
-        emit_restore(code, builder->held);
-    }
-    emit_exit(code, EXIT_POLL, builder->poll_place, back);
     if (builder->held)
-        emit_take_counter(builder);
+        emit_release_counter(builder);
+    if (clients_poll())
+        emit_call_of_clients(builder, back);
     emit_jump(code, ZYDIS_MNEMONIC_JMP, back);
 }

@@ -50,7 +50,10 @@ void emit_count_round(struct trace_builder *builder);
 /* Stores the counter, and leaves its register spilled and dead. */
 void emit_release_counter(struct trace_builder *builder);
 
-/* Polls the clients now and then, if they want that and the next instruction leaves room for it. */
+/* The trace is to poll the clients now and then, or to store its held counter, and doesn't yet. */
+bool needs_poll(const struct trace_builder *builder);
+
+/* Does nothing unless that is so, and the next instruction leaves room for it. */
 void emit_poll(struct trace_builder *builder);
 void emit_exit_of_poll(struct trace_builder *builder);
 

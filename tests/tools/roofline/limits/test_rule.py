@@ -9,7 +9,7 @@ from pytest import approx
 
 from hpcprobes.roofline.limits.ceilings import Machine
 from hpcprobes.roofline.limits.figures import Figures
-from hpcprobes.roofline.limits.recording import added_ns
+from hpcprobes.roofline.limits.recording import added_share
 from hpcprobes.roofline.limits.verdict import assess
 from hpcprobes.roofline.roofs import parse_roofs
 
@@ -196,4 +196,4 @@ def test_any_figures_get_whole_sentences():
 def test_recording_is_taken_off_a_loop_only_where_its_plain_copy_shows_the_cost():
     # The time, the part of it that was recorded, the accesses, and the part of those.
     loops = np.array([(G, G // 2, 100, 20), (G, G // 10, 100, 20), (G, G - 1000, 100, 99)])
-    assert added_ns(*loops.T).tolist() == [G // 2 - G // 8, 0, 0]
+    assert added_share(*loops.T) == pytest.approx([3 / 4, 0, np.nan], nan_ok=True)

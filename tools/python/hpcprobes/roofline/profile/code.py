@@ -111,8 +111,6 @@ def _loop_keys(loops: Sequence[Loop], sites: Sequence[Site], modules: Sequence[i
 class _Builder:
     def __init__(self, flow: Flow, functions: Functions, figures: BlockFigures) -> None:
         self._flow, self._functions, self._figures = flow, functions, figures
-        self._costs = figures.costs()
-        self._calls = share_out(flow, functions, self._costs)
         self._loops, self._innermost = find_loops(flow, functions.of_block)
         self._sites = loop_sites(functions, self._loops)
         self._used = np.unique(functions.of_block).tolist()
@@ -126,6 +124,9 @@ class _Builder:
             [functions.of(loop.header).module for loop in self._loops]))
         self._function_of_block = self._function_ids[functions.of_block]
         self._loop_of_block = self._loop_ids[self._innermost]
+        figures.take_off_recording(self._function_of_block, self._loop_of_block)
+        self._costs = figures.costs()
+        self._calls = share_out(flow, functions, self._costs)
         full_names = {each.site.function for each in functions.all} | {
             site.function for site in self._sites}
         self._names = {name: names.without_signature(name) if "(" in name else name

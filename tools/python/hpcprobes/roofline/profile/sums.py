@@ -5,7 +5,7 @@ from typing import Dict, List, NamedTuple, Optional
 import numpy as np
 from numpy.typing import NDArray
 
-from hpcprobes.roofline.limits.recording import added_ns
+from hpcprobes.roofline.limits.recording import added_share
 from hpcprobes.roofline.profile.files import Integers, Table
 from hpcprobes.roofline.profile.flow import NONE, Flow
 from hpcprobes.roofline.profile.merge import Pass
@@ -54,10 +54,24 @@ class BlockFigures:
         self._time = _added(flow.block_at(timed.samples.column("address")),
                             _time_of_samples(timed.samples), blocks)
         is_own = timed.samples.column("within") == 0
+        self._sampled = self._time.copy()
         self._recording = _added(flow.block_at(timed.samples.column("address")),
                                  (timed.samples.column("recording_ns") * is_own)[:, None], blocks)
         self._by_thread = timed.by_thread._replace(address=flow.block_at(timed.by_thread.address))
         self._most_threads = most_threads
+
+    def take_off_recording(self, function_of_block: Integers, loop_of_block: Integers) -> None:
+        """Once for each block, so that loops still add up to their function. A loop that ran too
+        little in the plain copies goes by its function."""
+        if not self._traffic:
+            return
+        rows = np.column_stack([self._time[:, 0], self._recording[:, 0], *map(
+            self._traffic.column, ("accesses", "recorded_accesses"))])
+        shares = np.zeros(len(rows))
+        for group in function_of_block, loop_of_block:
+            of_group = added_share(*_added(group, rows, int(group.max(initial=0)) + 1).T)[group]
+            shares = np.where((group == NONE) | np.isnan(of_group), shares, of_group)
+        self._time[:, 0] -= (shares * self._recording[:, 0]).astype(np.int64)
 
     def costs(self) -> NDArray[np.float64]:
         """Each block's flops, bytes and nanoseconds."""
@@ -82,14 +96,12 @@ class BlockFigures:
         time = _added(group_of_block, self._time, groups)
         counts = [dict(zip(self._counts.names, row))
                   for row in _added(group_of_block, self._counts.rows, groups).tolist()]
-        teams = self._threads(group_of_block, time).tolist()
+        sampled = _added(group_of_block, self._sampled, groups)
+        teams = self._threads(group_of_block, sampled).tolist()
         traffic: List[Optional[Dict[str, int]]] = [None] * groups
         if self._traffic:
             sums = Table(self._traffic.names, _added(group_of_block, self._traffic.rows, groups))
             traffic = [dict(zip(sums.names, row)) for row in sums.rows.tolist()]
-            recording = _added(group_of_block, self._recording, groups)[:, 0]
-            time[:, 0] -= added_ns(time[:, 0], recording, sums.column("accesses"),
-                                   sums.column("recorded_accesses"))
         return [Sums(each if each["count"] else None, moved if each["count"] else None,
                      dict(zip(_TIME, row)), row[-1], threads)
                 for each, moved, row, threads in zip(counts, traffic, time.tolist(), teams)]
