@@ -4,6 +4,7 @@
 #include "interrupted_wait.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/param.h>
 
 /* A sample is late after this many of the kernel's ticks. */
@@ -151,7 +152,11 @@ void tick_handler_install(void)
 {
     struct sigaction action = {.sa_sigaction = handle_signal,
                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    sigfillset(&action.sa_mask);
+    /*
+     * sigfillset() leaves out glibc's signal of cancellation, whose unwinder would then go through
+     * this handler into the code cache, stop there, and skip the program's destructors.
+     */
+    memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
     latest_ns = LATE_TICKS * tick_period_ns(TICKS_TIMER);
     sigaction(TICK_SIGNAL, &action, &programs_action);
 }
