@@ -39,8 +39,9 @@ struct client {
     void (*on_exit)(struct context *context);
     /*
      * Each time that a loop in MODE_PROGRAM, or a tight one with no client's code, has gone round
-     * RUNS_PER_POLL times. on_exit follows it, and is then also called as a callback begins and
-     * ends. A client with this hook has to be added before any thread enters.
+     * RUNS_PER_POLL times, or eight times that if only `inc` or `dec` sets its flags. on_exit
+     * follows it, and is then also called as a callback begins and ends. A client with this hook
+     * has to be added before any thread enters.
      */
     void (*on_poll)(struct context *context, const struct trace *trace);
     /* A fault took the thread out of a trace, before that instruction. */

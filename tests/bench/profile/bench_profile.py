@@ -54,7 +54,8 @@ def print_pauses(rounds):
         return float(output_of(*WAYS[way][0], "bench_pauses"))
     native, sampled = map(min, zip(*((paused("native"), paused("--times")) for _ in range(rounds))))
     print(f"profile: a loop of 5 s is interrupted for {sampled:.2%} of its time with --times, and "
-          f"for {native:.2%} natively  goal 2% more {'met' if sampled - native < 0.02 else 'MISSED'}")
+          f"for {native:.2%} natively  goal 2% more "
+          f"{'met' if sampled - native < 0.02 else 'MISSED'}")
 
 
 def perf_shares(lammps):

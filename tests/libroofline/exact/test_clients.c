@@ -226,6 +226,31 @@ TEST(a_branch_that_is_taken_just_as_a_poll_is_due_does_not_poll_for_ever)
     assert_in_range(polls, 1, 100);
 }
 
+/* Returns the carry that it set before its loop. */
+bool carrying_loop(long rounds);
+extern const char carrying_loop_top[];
+__asm__(".pushsection .text\n"
+        "carrying_loop: stc\n"
+        "jmp carrying_loop_top\n"
+        "carrying_loop_top: dec %rdi\n"
+        "jnz carrying_loop_top\n"
+        "setc %al\n"
+        "ret\n"
+        ".popsection");
+
+TEST(a_loop_that_keeps_its_carry_polls_too)
+{
+    switcher = (struct client){.on_poll = note_poll, .on_exit = count_poll};
+    assert_true(translator_add_client(&switcher));
+    follow();
+    polls = 0;
+    bool carry = carrying_loop(1000000);
+    translator_pause();
+    assert_true(carry);
+    assert_in_range(polls, 1000000 / 65536, 100);
+    assert_int_equal(runs_of(carrying_loop_top, NULL), 1000000);
+}
+
 /* Faults and samples */
 
 static uintptr_t faulted_at;
@@ -334,6 +359,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_address_has_a_module_and_an_offset),
         cmocka_unit_test(polls_and_changes_of_mode_lose_no_count),
         cmocka_unit_test(a_loop_that_holds_its_counter_polls_too),
+        cmocka_unit_test(a_loop_that_keeps_its_carry_polls_too),
         cmocka_unit_test(a_branch_that_is_taken_just_as_a_poll_is_due_does_not_poll_for_ever),
         cmocka_unit_test(a_client_is_told_of_a_fault),
         cmocka_unit_test(a_sample_in_the_cache_is_mapped_back),

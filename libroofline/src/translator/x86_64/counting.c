@@ -6,7 +6,7 @@
 #include "translator/clients.h"
 #include "translator/context.h"
 
-enum { TEST_REGISTER_BYTES = 7, TEST_MEMORY_BYTES = 12 };
+enum { TEST_REGISTER_BYTES = 7, TEST_MEMORY_BYTES = 12, DEC_REGISTER_BYTES = 4 };
 
 static const struct instruction *next_instruction(const struct trace_builder *builder)
 {
@@ -283,18 +283,34 @@ bool needs_poll(const struct trace_builder *builder)
     return is_wanted && builder->poll.end == 0 && may_repeat(builder->superblock);
 }
 
-void emit_poll(struct trace_builder *builder)
+static void emit_test_of_count(struct trace_builder *builder)
 {
-    const struct instruction *next = next_instruction(builder);
-    if (builder->block_counter == NO_COUNTER || instruction_dead_flags(next) != FLAGS_DEAD ||
-        !needs_poll(builder))
-        return;
     struct operand count = builder->held
                                ? in_register(builder->held)
                                : resized(at_gs(counter_offset(builder->block_counter)), 4);
     emit_branch_site(&builder->code,
                      (builder->held ? TEST_REGISTER_BYTES : TEST_MEMORY_BYTES) + NEAR_BRANCH_BYTES);
     EMIT(&builder->code, TEST, count, immediate(RUNS_PER_POLL - 1));
+}
+
+/* For a loop whose last chance leaves the carry alive. This can test only all of 16 bits. */
+static void emit_test_keeping_carry(struct trace_builder *builder)
+{
+    struct operand low_bits = in_register(REG(AX) + (builder->held - REG(RAX)));
+    EMIT(&builder->code, INC, low_bits);
+    emit_branch_site(&builder->code, DEC_REGISTER_BYTES + NEAR_BRANCH_BYTES);
+    EMIT(&builder->code, DEC, low_bits);
+}
+
+void emit_poll(struct trace_builder *builder)
+{
+    const struct instruction *next = next_instruction(builder);
+    enum dead_flags flags = instruction_dead_flags(next);
+    bool is_last_chance = builder->held && builder->next + 2 == builder->superblock->count;
+    if (builder->block_counter == NO_COUNTER || flags == FLAGS_LIVE ||
+        (flags == FLAGS_DEAD_BUT_CARRY && !is_last_chance) || !needs_poll(builder))
+        return;
+    (flags == FLAGS_DEAD ? emit_test_of_count : emit_test_keeping_carry)(builder);
     builder->poll = emit_forward(&builder->code, ZYDIS_MNEMONIC_JZ);
     builder->poll_place = (struct place){next->address, builder->trace->place.mode};
     builder_note_fault_point(builder, 0, 0);
