@@ -1,5 +1,7 @@
 #include "coverage.h"
 
+#include "scale.h"
+
 enum {
     WEIGHT_OF_ITSELF = 16,
     /* The start has no gaps, and often spans whole time steps, which outweighs its cold misses. */
@@ -14,18 +16,16 @@ enum {
     /* It also takes so many accesses, and one in so many of the thread's. */
     TRIGGER_ACCESSES = 128 << 10,
     TRIGGER_ONE_IN = 4096,
-    /* Shares are in fixed point, so as to leave the program's floating-point flags alone. */
+    /* Shares are in fixed point. */
     SHARE_UNIT = 1024,
 };
-
-__extension__ typedef unsigned __int128 product;
 
 /* Weights */
 
 static uint64_t share_of(const struct coverage *site)
 {
-    return (uint64_t)((product)site->in_window * site->in_window * SHARE_UNIT /
-                      (site->in_window + site->uncovered + 1));
+    return scale(site->in_window, site->in_window * SHARE_UNIT,
+                 site->in_window + site->uncovered + 1);
 }
 
 void coverage_add_recorded(struct coverage *site, struct window *window, uint64_t accesses,
@@ -62,11 +62,11 @@ void window_end(struct window *window, uint64_t burst)
     if (burst == window->burst && window->length < SHORTEST_WINDOW_ACCESSES)
         return;
     /* A harmonic mean, so that a site with uncovered accesses from other phases has little say. */
-    product all = (product)window->length * window->accesses * SHARE_UNIT / (window->shares + 1);
+    uint64_t all = scale(window->length, window->accesses * SHARE_UNIT, window->shares + 1);
     bool is_judged = burst == window->burst && window->shares > 0 && all > window->length;
     *window = (struct window){.burst = burst,
                               .number = window->number + 1,
-                              .unmeasured = is_judged ? (uint64_t)all - window->length : 0};
+                              .unmeasured = is_judged ? all - window->length : 0};
 }
 
 uint64_t window_weight(const struct window *window, uint64_t to_measure)

@@ -1,5 +1,9 @@
 #include "overhead.h"
 
+#include "scale.h"
+
+#include <sys/param.h>
+
 enum {
     /* Recording an address never adds more. Its stores leave room for fewer misses in flight. */
     MAX_NS_PER_RECORD = 50,
@@ -33,18 +37,6 @@ void overhead_add(struct overhead *sum, const struct overhead *now, const struct
     sum->plain_accesses += now->plain_accesses - before->plain_accesses;
 }
 
-/* In integers, so as to leave the program's floating-point flags alone. */
-static uint64_t scaled(uint64_t amount, uint64_t times, uint64_t over)
-{
-    __extension__ typedef unsigned __int128 product;
-    return over ? (uint64_t)((product)amount * times / over) : 0;
-}
-
-static uint64_t at_most(uint64_t amount, uint64_t most)
-{
-    return amount < most ? amount : most;
-}
-
 static struct kind *kind_of(const char *label, uint64_t accesses)
 {
     static struct kind kinds[KIND_COUNT];
@@ -61,7 +53,7 @@ static void add_to_pace(struct pace *pace, uint64_t accesses, uint64_t ns)
 {
     /* A call in which the thread lost its processor would spoil the pace for many others. */
     if (pace->ns > 0 && pace->accesses > 0)
-        ns = at_most(ns, 1 + scaled(2 * pace->ns, accesses, pace->accesses));
+        ns = MIN(ns, 1 + scale(2 * pace->ns, accesses, pace->accesses));
     pace->accesses += accesses - pace->accesses / MEMORY_CALLS;
     pace->ns += ns - pace->ns / MEMORY_CALLS;
 }
@@ -73,12 +65,12 @@ static uint64_t added_by_like_calls(const struct overhead *overhead, const char 
     struct kind *kind = kind_of(label, accesses);
     if (overhead->recorded_accesses == 0 || overhead->plain_accesses == 0)
         add_to_pace(overhead->recorded_accesses ? &kind->recorded : &kind->plain, accesses, ns);
-    uint64_t plain = scaled(kind->plain.ns, PACE_ACCESSES, kind->plain.accesses);
-    uint64_t recorded = scaled(kind->recorded.ns, PACE_ACCESSES, kind->recorded.accesses);
+    uint64_t plain = scale(kind->plain.ns, PACE_ACCESSES, kind->plain.accesses);
+    uint64_t recorded = scale(kind->recorded.ns, PACE_ACCESSES, kind->recorded.accesses);
     if (plain == 0 || recorded <= plain)
         return 0;
-    uint64_t added = scaled(recorded - plain, overhead->recorded_accesses, accesses);
-    return scaled(ns, added, plain + added);
+    uint64_t added = scale(recorded - plain, overhead->recorded_accesses, accesses);
+    return scale(ns, added, plain + added);
 }
 
 static uint64_t added_by_recording(const struct overhead *overhead, const char *label, uint64_t ns)
@@ -87,13 +79,13 @@ static uint64_t added_by_recording(const struct overhead *overhead, const char *
         overhead->plain_accesses <= overhead->recorded_accesses / RECORDED_PER_PLAIN)
         return added_by_like_calls(overhead, label, ns);
     uint64_t work_ns =
-        scaled(ns - overhead->recording_ns, overhead->recorded_accesses, overhead->plain_accesses);
-    return overhead->recording_ns - at_most(work_ns, overhead->recording_ns);
+        scale(ns - overhead->recording_ns, overhead->recorded_accesses, overhead->plain_accesses);
+    return overhead->recording_ns - MIN(work_ns, overhead->recording_ns);
 }
 
 uint64_t overhead_of_call(const struct overhead *overhead, const char *label, uint64_t elapsed_ns)
 {
-    uint64_t draining_ns = at_most(overhead->draining_ns, elapsed_ns);
+    uint64_t draining_ns = MIN(overhead->draining_ns, elapsed_ns);
     uint64_t added_ns = added_by_recording(overhead, label, elapsed_ns - draining_ns);
-    return draining_ns + at_most(added_ns, overhead->records * MAX_NS_PER_RECORD);
+    return draining_ns + MIN(added_ns, overhead->records * MAX_NS_PER_RECORD);
 }

@@ -1,5 +1,6 @@
 #include "sites.h"
 
+#include "scale.h"
 #include "sparse_array.h"
 
 enum { BUCKET_BITS = 16 };
@@ -106,13 +107,11 @@ static bool is_rare(const struct traffic *site)
     return !site_is_simulated(site) && site->columns[TRAFFIC_RECORDED_ACCESSES] < ENOUGH_ACCESSES;
 }
 
-/* In integers, so as to leave the program's floating-point flags alone. */
 static struct traffic scaled(const struct traffic *part, uint64_t accesses, uint64_t weighted)
 {
-    __extension__ typedef unsigned __int128 product;
     struct traffic result = {0};
-    for (int i = TRAFFIC_FILLS; i < TRAFFIC_COLUMN_COUNT && weighted > 0; i++)
-        result.columns[i] = (uint64_t)((product)part->columns[i] * accesses / weighted);
+    for (int i = TRAFFIC_FILLS; i < TRAFFIC_COLUMN_COUNT; i++)
+        result.columns[i] = scale(part->columns[i], accesses, weighted);
     return result;
 }
 
