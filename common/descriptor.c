@@ -47,6 +47,11 @@ void descriptors_skip_checks(void)
     is_own_process = true;
 }
 
+bool descriptors_need_checks(void)
+{
+    return !is_own_process;
+}
+
 int descriptor_fd(const struct descriptor *descriptor)
 {
     if (descriptor->is_held && is_own_process)

@@ -28,6 +28,7 @@ bool descriptor_track(struct descriptor *descriptor, int fd);
 
 /* For a process that runs only our code. */
 void descriptors_skip_checks(void);
+bool descriptors_need_checks(void);
 
 /* The number to use, or -1 with errno set to EBADF if it is no longer ours. */
 int descriptor_fd(const struct descriptor *descriptor);

@@ -99,7 +99,7 @@ static double read_value(const struct file *file, char unit)
             scale *= 10;
         }
     }
-    text += strspn(text, " \t\r\n");
+    text = skip_blanks(text);
     if (*text != unit && *text != '\0')
         return NAN;
     return (negative ? -digits : digits) / scale;

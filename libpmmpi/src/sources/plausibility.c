@@ -3,6 +3,8 @@
 #include "clock.h"
 
 #include <math.h>
+/* MAX and MIN, as fmax and fmin would be calls into libm, which is cold at each sample. */
+#include <sys/param.h>
 
 /* Over three times the hungriest nodes, and below the 65,535 that some firmware gives in error. */
 #define MOST_WATTS 50e3
@@ -27,7 +29,7 @@ bool power_is_possible(double watts)
 
 static double most_watts_near(double watts)
 {
-    return isnan(watts) ? MOST_WATTS : fmin(fmax(SURGE * watts, ANY_WATTS), MOST_WATTS);
+    return isnan(watts) ? MOST_WATTS : MIN(MAX(SURGE * watts, ANY_WATTS), MOST_WATTS);
 }
 
 bool power_is_surge(double watts, double neighbour_watts)
@@ -48,12 +50,12 @@ static double seconds_between(uint64_t from_ns, uint64_t to_ns)
 
 static double lag_seconds(const struct counter *counter)
 {
-    return fmax(counter->refresh_ms / 1e3, LEAST_LAG_SECONDS);
+    return MAX(counter->refresh_ms / 1e3, LEAST_LAG_SECONDS);
 }
 
 static double most_wrapping_watts(const struct counter *counter)
 {
-    return fmax(SOCKET_WATTS, 2 * counter->mean_watts);
+    return MAX(SOCKET_WATTS, 2 * counter->mean_watts);
 }
 
 /* The most that a counter which wraps is taken to have gained since it was last read. */
@@ -97,7 +99,7 @@ static bool is_expected(const struct counter *counter, double gain,
         return false;
     if (is_wrap && counter->mean_watts > 0)
         return is_within(counter, gain, most_wrapping_watts(counter), seconds);
-    double near = has_power(from, to)       ? fmax(from->watts, to->watts)
+    double near = has_power(from, to)       ? MAX(from->watts, to->watts)
                   : counter->mean_watts > 0 ? counter->mean_watts
                                             : NAN;
     return is_within(counter, gain, seconds > SURGE_SECONDS ? MOST_WATTS : most_watts_near(near),
@@ -113,9 +115,9 @@ static void accept(struct counter *counter, struct counter_reading reading, doub
         sound->watts = reading.watts;
         return;
     }
-    counter->largest_gain = fmax(counter->largest_gain, gain);
-    counter->mean_watts = fmax(gain, 0) * counter->scale /
-                          fmax(seconds_between(sound->ns, reading.ns), lag_seconds(counter));
+    counter->largest_gain = MAX(counter->largest_gain, gain);
+    counter->mean_watts = MAX(gain, 0) * counter->scale /
+                          MAX(seconds_between(sound->ns, reading.ns), lag_seconds(counter));
     *sound = reading;
 }
 
@@ -135,9 +137,9 @@ static enum counter_verdict follow(struct counter *counter, struct counter_readi
 {
     struct counter_reading doubted = counter->doubted;
     double onward_watts =
-        gain * counter->scale / fmax(seconds_between(doubted.ns, reading.ns), LEAST_LAG_SECONDS);
+        gain * counter->scale / MAX(seconds_between(doubted.ns, reading.ns), LEAST_LAG_SECONDS);
     if (!has_power(&counter->sound, &doubted) &&
-        is_within(counter, jump, fmin(2 * onward_watts, MOST_WATTS),
+        is_within(counter, jump, MIN(2 * onward_watts, MOST_WATTS),
                   seconds_between(counter->sound.ns, doubted.ns))) {
         /* The node has woken up: it goes on at that power, and no reading says otherwise. */
         accept(counter, doubted, jump);
@@ -211,7 +213,7 @@ enum counter_verdict counter_take(struct counter *counter, struct counter_readin
         return COUNTER_SOUND;
     }
     bool may_have_wrapped =
-        counter->range >= fmax(reading.value, 1) && reach(counter, reading.ns) > counter->range;
+        counter->range >= MAX(reading.value, 1) && reach(counter, reading.ns) > counter->range;
     enum counter_verdict verdict = judge(counter, reading);
     counter->last_read_ns = reading.ns;
     return verdict == COUNTER_SOUND && may_have_wrapped ? COUNTER_MAY_HAVE_WRAPPED : verdict;

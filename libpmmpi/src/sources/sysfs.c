@@ -12,7 +12,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define BLANKS " \t\r\n"
 #define OPEN_FLAGS (O_RDONLY | O_CLOEXEC | O_NONBLOCK)
 
 struct sysfs_file {
@@ -71,19 +70,21 @@ static const char *read_trimmed(int fd, char *text, size_t size)
     if (length <= 0)
         return NULL;
     text[length] = '\0';
-    return text + strspn(text, BLANKS);
+    return skip_blanks(text);
 }
 
 const char *sysfs_reread(struct sysfs_file *file, char *text, size_t size)
 {
     if (!file)
         return NULL;
+    int fd = file->descriptor.fd;
+    const char *found = read_trimmed(fd, text, size);
+    if (!descriptors_need_checks())
+        return found;
     /*
      * The check costs as much as the read. It can wait for a new text, as pread() takes nothing
      * from a file that the program has opened under our number.
      */
-    int fd = file->descriptor.fd;
-    const char *found = read_trimmed(fd, text, size);
     if (found && strcmp(found, file->last) == 0)
         return found;
     if (descriptor_fd(&file->descriptor) < 0) {
@@ -123,6 +124,14 @@ int sysfs_package_of(const char *sysfs_root, const char *cpu)
     char folder[PATH_MAX], line[LINE_SIZE];
     sysfs_path(folder, "%s/devices/system/cpu/%s/topology", sysfs_root, cpu);
     return number_after(sysfs_line(folder, "physical_package_id", line), "");
+}
+
+/* Not strspn: a sample finds the caches cold, and each page of libc then costs a microsecond. */
+const char *skip_blanks(const char *text)
+{
+    while (*text == ' ' || *text == '\t' || *text == '\r' || *text == '\n')
+        text++;
+    return text;
 }
 
 static bool is_digit(char c)

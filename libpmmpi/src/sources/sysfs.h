@@ -36,6 +36,8 @@ void sysfs_each(const char *folder, const char *prefix,
 /* The package that a CPU such as "cpu3" is in, or -1. */
 int sysfs_package_of(const char *sysfs_root, const char *cpu);
 
+const char *skip_blanks(const char *text);
+
 /* Returns the text after the digits, or NULL if there are none or too many. */
 const char *parse_digits(const char *text, uint64_t *value);
 
