@@ -187,9 +187,8 @@ static void *run_thread(void *allocated)
 
 static bool is_in_mpi(void *(*routine)(void *))
 {
-    int host_errno = errno, cancel_state = cancellation_hold();
+    int host_errno = errno;
     const struct loaded_module *module = modules_locate((uintptr_t)routine);
-    cancellation_restore(cancel_state);
     errno = host_errno;
     return module && module->kind == MODULE_MPI;
 }
@@ -217,10 +216,9 @@ static int create_thread(pthread_t *thread, const pthread_attr_t *attributes,
 static int unload(void *handle, int (*libc_dlclose)(void *))
 {
     /* Code that was counted may never have been sampled, and this is the last sight of it. */
-    int host_errno = errno, cancel_state = cancellation_hold();
+    int host_errno = errno;
     if (profiler.counts)
         modules_refresh();
-    cancellation_restore(cancel_state);
     int result = libc_dlclose(handle);
     modules_notice_unloads();
     errno = host_errno;

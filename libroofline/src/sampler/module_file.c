@@ -1,10 +1,10 @@
 #include "module_file.h"
 
-#include "file_io.h"
-
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static const char *const mpi_names[] = {
     "libmpi.", "libmpi_", "libmpi-", "libmpich", "libmpifort", "libmpicxx", "libmpiwrapper",
@@ -43,6 +43,13 @@ enum module_kind module_kind_of(const char *path)
     return starts_with_any(name, system_names) ? MODULE_SYSTEM : MODULE_PROGRAM;
 }
 
+/* Not pread, which is a cancellation point. */
+static bool read_memory(int memory, void *out, size_t size, uintptr_t address)
+{
+    return lseek(memory, (off_t)address, SEEK_SET) != -1 &&
+           syscall(SYS_read, memory, out, size) == (long)size;
+}
+
 static uintptr_t rounded_up(uintptr_t size, uintptr_t alignment)
 {
     return (size + alignment - 1) / alignment * alignment;
@@ -56,12 +63,12 @@ static void read_build_id(struct loaded_module *module, int memory, const ElfW(P
     } note;
     uintptr_t at = module->bias + notes->p_vaddr, end = at + notes->p_filesz;
     uintptr_t alignment = notes->p_align == 8 ? 8 : 4;
-    while (at + sizeof note <= end && read_fully(memory, &note, sizeof note, (off_t)at)) {
+    while (at + sizeof note <= end && read_memory(memory, &note, sizeof note, at)) {
         size_t length = note.header.n_descsz;
         at = rounded_up(at + sizeof note.header + note.header.n_namesz, alignment);
         if (note.header.n_type == NT_GNU_BUILD_ID && length <= sizeof module->build_id &&
             memcmp(note.name, ELF_NOTE_GNU, sizeof note.name) == 0 &&
-            read_fully(memory, module->build_id, length, (off_t)at))
+            read_memory(memory, module->build_id, length, at))
             module->build_id_length = length;
         at = rounded_up(at + length, alignment);
     }
@@ -78,14 +85,14 @@ static void add_code(struct loaded_module *module, const ElfW(Phdr) * segment)
 bool module_read_headers(struct loaded_module *module, int memory)
 {
     ElfW(Ehdr) header;
-    if (!read_fully(memory, &header, sizeof header, (off_t)module->header) ||
+    if (!read_memory(memory, &header, sizeof header, module->header) ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return false;
     bool has_bias = false;
     for (size_t i = 0; i < header.e_phnum; i++) {
         ElfW(Phdr) segment;
         uintptr_t at = module->header + header.e_phoff + i * sizeof segment;
-        if (!read_fully(memory, &segment, sizeof segment, (off_t)at))
+        if (!read_memory(memory, &segment, sizeof segment, at))
             return false;
         if (segment.p_type == PT_LOAD && !has_bias)
             module->bias = module->header - (segment.p_vaddr & -getauxval(AT_PAGESZ));

@@ -149,7 +149,7 @@ static bool scan_lines(struct scan *scan, int maps)
     static char text[4 * PATH_MAX];
     size_t length = 0;
     ssize_t count;
-    while ((count = read(maps, text + length, sizeof text - length)) > 0) {
+    while ((count = syscall(SYS_read, maps, text + length, sizeof text - length)) > 0) {
         char *line = text, *end = text + length + count;
         for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line)));
              line = newline + 1) {
@@ -162,14 +162,19 @@ static bool scan_lines(struct scan *scan, int maps)
     return count == 0;
 }
 
+static int open_to_read(const char *path)
+{
+    return (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+}
+
+/* The C library's calls for files are cancellation points, so it goes around them. */
 static bool refresh(uintptr_t missed)
 {
     if (atomic_flag_test_and_set(&is_scanning))
         return false;
     /* /proc/self is empty once the first thread has ended. */
-    int maps = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
-    struct scan scan = {.memory = open("/proc/thread-self/mem", O_RDONLY | O_CLOEXEC),
-                        .missed = missed};
+    int maps = open_to_read("/proc/thread-self/maps");
+    struct scan scan = {.memory = open_to_read("/proc/thread-self/mem"), .missed = missed};
     for (size_t i = 1; i < module_count; i++)
         modules[i].is_in_maps = false;
     for (size_t i = 0; !missed && i < KNOWN_ANONYMOUS; i++)
@@ -177,8 +182,8 @@ static bool refresh(uintptr_t missed)
     bool is_whole = maps >= 0 && scan.memory >= 0 && scan_lines(&scan, maps);
     for (size_t i = 1; is_whole && i < module_count; i++)
         modules[i].is_loaded = modules[i].is_in_maps;
-    close(maps);
-    close(scan.memory);
+    syscall(SYS_close, maps);
+    syscall(SYS_close, scan.memory);
     scanned_ns = monotonic_ns();
     atomic_flag_clear(&is_scanning);
     return is_whole;

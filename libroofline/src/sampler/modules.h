@@ -1,6 +1,6 @@
 /*
  * The executables and shared libraries that the process has, or has had. Every function here may be
- * called from a signal handler.
+ * called from a signal handler, and none is a cancellation point.
  */
 #ifndef ROOFLINE_MODULES_H
 #define ROOFLINE_MODULES_H

@@ -1,6 +1,5 @@
 #include "tick_handler.h"
 
-#include "cancellation.h"
 #include "interrupted_wait.h"
 
 #include <errno.h>
@@ -105,6 +104,10 @@ static void pass_to_program(int signal_number, siginfo_t *signal, void *interrup
         action.sa_handler(signal_number);
 }
 
+/*
+ * It must reach no cancellation point. Holding cancellation off would not do: in a thread that was
+ * making a system call, allowing it again acts on a request at once.
+ */
 static void handle_signal(int signal_number, siginfo_t *signal, void *interrupted)
 {
     enum tick_source source = ticker_source_of(signal);
@@ -113,8 +116,6 @@ static void handle_signal(int signal_number, siginfo_t *signal, void *interrupte
         return;
     }
     int host_errno = errno;
-    /* Reading the mappings would act on a request to cancel the thread. */
-    int cancel_state = cancellation_hold();
     struct sampled_thread *thread = sampled_thread_current();
     ucontext_t *context = interrupted;
     /* A mask that holds the tick is one that a call such as ppoll has set aside. */
@@ -125,7 +126,6 @@ static void handle_signal(int signal_number, siginfo_t *signal, void *interrupte
     } else if (thread && !thread->is_silenced) {
         take_sample(thread, source, context);
     }
-    cancellation_restore(cancel_state);
     errno = host_errno;
 }
 

@@ -62,6 +62,11 @@ def test_a_cancelled_thread_runs_its_destructors_wherever_it_is(regions):
     assert build.run(program, regions, env=EXACT).stdout == "100\n"
 
 
+def test_so_does_one_that_is_cancelled_during_a_sample():
+    program = compile_program("g++", "cancelled_in_tick.cpp", "-O2", "-rdynamic")
+    assert build.run(program, env=EXACT).stdout == "20\n"
+
+
 def test_so_does_the_main_thread_at_the_first_cancellation():
     program = compile_program("g++", "cancelled_main.cpp", "-O2")
     env = {**EXACT, "HWLOC_PLUGINS_PATH": ""}
