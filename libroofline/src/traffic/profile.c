@@ -67,12 +67,9 @@ void traffic_for_each_site(traffic_visitor *visit, void *argument)
 {
     if (!traffic_is_on())
         return;
-    for (struct context *context = NULL; (context = translator_next_context(context));) {
-        /* A signal handler may have interrupted its own thread's collecting. */
-        const struct recorder *recorder = recorder_of(context);
-        if (context != translator_context() || !recorder || !recorder->is_busy)
-            translator_collect(context);
-    }
+    for (struct context *context = NULL; (context = translator_next_context(context));)
+        if (translator_collect_and_hold(context))
+            translator_allow_collecting(context);
     visit_sites(visit, argument);
     visit_operands(visit, argument);
 }

@@ -130,7 +130,8 @@ static enum activity next_activity(struct recorder *recorder)
 static void begin_window(struct context *context, struct recorder *recorder, enum activity next)
 {
     /* The counts so far belong to the activity and the weight that end. */
-    translator_collect(context);
+    if (!translator_collect_and_hold(context))
+        return;
     if (next != recorder->activity)
         model_probe_soon(recorder->model);
     recorder->activity = next;
@@ -139,6 +140,7 @@ static void begin_window(struct context *context, struct recorder *recorder, enu
         next == ACTIVITY_MEASURE
             ? window_weight(&recorder->window, recorder->schedule->accesses_to_measure)
             : WARMING_WEIGHT;
+    translator_allow_collecting(context);
 }
 
 static void drain_and_choose(struct context *context, struct recorder *recorder)

@@ -138,6 +138,13 @@ bool translator_attach(void *machine_state);
  */
 void translator_collect(struct context *context);
 
+/*
+ * The same, but other calls then wait until they are allowed again. False if its turn doesn't come,
+ * as when a signal handler has interrupted a call and is ending the process.
+ */
+bool translator_collect_and_hold(struct context *context);
+void translator_allow_collecting(struct context *context);
+
 /* Counters are numbered from 0, and never go away. Safe in a signal handler, as are the next two.
  */
 size_t translator_counter_count(void);

@@ -8,6 +8,8 @@
 
 enum { COUNTERS_COMPARED_AT_ONCE = 32, COUNTERS_PER_CARD = 512, COUNTERS_PER_CHUNK = 4096 };
 
+enum { LONGEST_COLLECTING_NS = 250 * 1000 * 1000 };
+
 /* A context is followed by as many of these as the counters need. */
 struct chunk {
     volatile uint64_t values[COUNTERS_PER_CHUNK];
@@ -144,21 +146,36 @@ static void collect_card(struct context *context, size_t card)
 static void collect(struct context *context, bool clears_cards)
 {
     uint8_t *card = context->cards, *end = card + CARD_COUNT;
-    lock_take(&context->collecting);
     for (; (card = memchr(card, CARD_MARKED, (size_t)(end - card))); card++) {
         collect_card(context, (size_t)(card - context->cards));
         if (clears_cards)
             *card = 0;
     }
-    lock_release(&context->collecting);
 }
 
 void translator_collect(struct context *context)
 {
+    lock_take(&context->collecting);
     collect(context, false);
+    lock_release(&context->collecting);
+}
+
+bool translator_collect_and_hold(struct context *context)
+{
+    if (!lock_take_within(&context->collecting, LONGEST_COLLECTING_NS))
+        return false;
+    collect(context, false);
+    return true;
+}
+
+void translator_allow_collecting(struct context *context)
+{
+    lock_release(&context->collecting);
 }
 
 void counters_collect_own(struct context *context)
 {
+    lock_take(&context->collecting);
     collect(context, true);
+    lock_release(&context->collecting);
 }

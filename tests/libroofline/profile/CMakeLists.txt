@@ -4,6 +4,8 @@ add_compile_options(-O2)
 add_executable(roofline_unchanged programs/unchanged.c)
 target_link_libraries(roofline_unchanged PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 add_executable(roofline_endless programs/endless.c)
+add_executable(roofline_regions_until_alarm programs/regions_until_alarm.c)
+target_link_libraries(roofline_regions_until_alarm PRIVATE roofline::roofline)
 add_library(roofline_plugin MODULE programs/plugin.c)
 set_target_properties(roofline_plugin PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

@@ -56,6 +56,13 @@ def test_a_loop_that_is_still_running_lacks_only_its_last_rounds(traffic):
     assert rounds - 8192 <= flops(profile) <= rounds + 2
 
 
+def test_a_handler_may_end_the_process_while_a_region_collects_its_counts():
+    program = build.program("roofline_regions_until_alarm")
+    for run in range(20):
+        build.run(*recorder(), program, 20000 + 137 * run, timeout=20)
+    assert [profile["ended"] for profile in profiles()] == ["_exit"] * 20
+
+
 @pytest.mark.parametrize("ending, expected", [
     ("return", [ONCE]), ("_exit", [ONCE]), ("handler", [ONCE]), ("exec", [2 * ONCE, ONCE]),
     ("children", [2 * ONCE, ONCE]), ("threads", [ONCE + 1100 * WORK])])

@@ -4,6 +4,7 @@
 
 #include "translator/linux/kernel.h"
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
 
@@ -19,6 +20,17 @@ static inline void lock_take(struct lock *lock)
         return;
     while (atomic_exchange(&lock->state, LOCK_AWAITED) != LOCK_FREE)
         KERNEL(futex, (uintptr_t)&lock->state, FUTEX_WAIT_PRIVATE, LOCK_AWAITED);
+}
+
+/* False if it is still taken after a wait of `ns`, which must be under a second. */
+static inline bool lock_take_within(struct lock *lock, long ns)
+{
+    const struct timespec wait = {.tv_nsec = ns};
+    while (atomic_exchange(&lock->state, LOCK_AWAITED) != LOCK_FREE)
+        if (KERNEL(futex, (uintptr_t)&lock->state, FUTEX_WAIT_PRIVATE, LOCK_AWAITED,
+                   (uintptr_t)&wait) == -ETIMEDOUT)
+            return false;
+    return true;
 }
 
 static inline void lock_release(struct lock *lock)
