@@ -4,6 +4,7 @@ import random
 import struct
 from collections import Counter
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from pytest import approx
@@ -126,6 +127,13 @@ def test_a_node_meter_that_reads_less_than_the_parts_is_not_the_total(share, sec
     assert ("no sound whole-node meter" in run["covers"]) == (total == 750)
     assert any("less than the parts on rank 0" in text for text in run["warnings"]) \
         == (total == 750)
+
+
+def test_a_chart_that_stands_alone_has_the_runs_warnings():
+    write(steady(0, loop(3))[:-1], described({}))
+    (run,) = runs("-o", "chart.svg")
+    drawn = " ".join(" ".join(ElementTree.parse("chart.svg").getroot().itertext()).split())
+    assert run["warnings"] and all(f"Warning: {text}." in drawn for text in run["warnings"])
 
 
 def test_a_node_meter_is_compared_only_while_it_was_read():

@@ -1,6 +1,7 @@
 """A run's charts: power through time, and the energy of each phase, step and node."""
 
 import importlib
+import textwrap
 from typing import Callable, Dict, List, Sequence, Tuple
 
 import numpy as np
@@ -9,15 +10,17 @@ from hpcprobes.pmmpi.analysis.intervals import ACCELERATORS, COLUMNS, CPU, MEMOR
 from hpcprobes.pmmpi.analysis.outliers import outliers
 from hpcprobes.pmmpi.analysis.totals import PHASES, STEPS, Totals
 from hpcprobes.pmmpi.records import BASELINE_STEP, Floats
-from hpcprobes.pmmpi.views import messages, tables
+from hpcprobes.pmmpi.views import messages, problems, tables
 from hpcprobes.reporting import charts
 from hpcprobes.reporting.charts import Axes, Chart, Figure
+from hpcprobes.reporting.text import shortened
 
 _COLOURS = {CPU: charts.COLOURS[0], MEMORY: charts.COLOURS[2], ACCELERATORS: charts.COLOURS[1]}
 _TOTAL_FILL = "#b4bec8"
 _MOST_BARS, _MOST_TICKS, _MOST_COLUMNS, _MOST_NAMED_OUTLIERS = 40, 12, 500, 5
 _MOST_PHASES = 12
-_PANEL_INCHES = 2.9
+_MOST_WARNINGS, _LONGEST_WARNING = 3, 320
+_PANEL_INCHES, _LINE_INCHES = 2.9, 0.18
 
 
 def _finish(axes: Axes, title: str, unit: str, totals: Totals) -> None:
@@ -152,7 +155,8 @@ def _chart(description: str, panels: List[Callable[[Axes], None]], title: str = 
         if title:
             figure.suptitle(title, x=0.01, ha="left", fontsize=10)
 
-    return Chart(description, draw, height=_PANEL_INCHES * len(panels) + 0.5 * bool(title))
+    title_inches = _LINE_INCHES * (len(title.splitlines()) + 1) if title else 0
+    return Chart(description, draw, height=_PANEL_INCHES * len(panels) + title_inches)
 
 
 def power_chart(totals: Totals) -> Chart:
@@ -171,6 +175,14 @@ def node_chart(totals: Totals) -> Chart:
     return _chart("Energy of each node", [lambda axes: _draw_nodes(axes, totals)])
 
 
+def _warning_lines(totals: Totals) -> List[str]:
+    found = problems.warnings(totals)
+    shown = [f"Warning: {shortened(text, _LONGEST_WARNING)}." for text in found[:_MOST_WARNINGS]]
+    if len(found) > len(shown):
+        shown.append(f"The report has {len(found)} warnings in all.")
+    return [line for text in shown for line in textwrap.wrap(text, 110)]
+
+
 def whole_chart(totals: Totals) -> Chart:
     """Those of the others that have something to show, under a heading that can stand alone."""
     panels: List[Callable[[Axes], None]] = [lambda axes: _draw_power(axes, totals)]
@@ -182,6 +194,6 @@ def whole_chart(totals: Totals) -> Chart:
         panels.append(lambda axes: _draw_nodes(axes, totals))
     facts = dict(messages.facts(totals))
     lines = [f"{messages.title(totals)}. Energy: {facts['Energy']}. Time: {facts['Time']}.",
-             f"The total covers {facts['Covers']}."]
+             f"The total covers {facts['Covers']}.", *_warning_lines(totals)]
     return _chart(messages.title(totals), panels,
                   "\n".join(charts.label(text, 120) for text in lines))
