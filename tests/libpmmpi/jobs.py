@@ -95,14 +95,6 @@ def no_real_gpus():
     return {"LD_LIBRARY_PATH": ":".join(filter(None, folders))}
 
 
-def decimal_comma():
-    """The environment of a German user."""
-    if not shutil.which("localedef") or not Path("/usr/share/i18n/locales/de_DE").exists():
-        pytest.skip("needs the package locales")
-    build.run("localedef", "-i", "de_DE", "-f", "ISO-8859-1", "./de_DE")
-    return {"LOCPATH": str(Path.cwd()), "LC_ALL": "de_DE"}
-
-
 def job(nodes, script, program="pmmpi_script", env=None, within=()):
     """`within` is a command that runs the launcher."""
     if not is_mpich():

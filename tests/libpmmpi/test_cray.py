@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+import build
 from jobs import (RECORD, VALUES, Node, Tree, accelerator_readings, metadata, complaints,
-                  decimal_comma, layout, noted, readings, records, run_job, two_nodes)
+                  layout, noted, readings, records, run_job, two_nodes)
 
 NODE_ENERGY = 7
 
@@ -75,7 +76,7 @@ def test_other_spellings_of_a_line():
 
 
 def test_a_decimal_comma_changes_nothing():
-    run_job([Node(power="724.25 W")], "locale init log", env=decimal_comma())
+    run_job([Node(power="724.25 W")], "locale init log", env=build.decimal_comma())
     assert readings()[0][0] == 724.25
     assert json.loads(Path("log.meta").read_text())["format"] == 1
 

@@ -11,7 +11,7 @@ from pytest import approx
 import build
 import in_process
 from hpcprobes.pmmpi import report as pmmpi_report
-from jobs import Node, Tree, await_true, decimal_comma, job, layout, run_job, two_nodes
+from jobs import Node, Tree, await_true, job, layout, run_job, two_nodes
 
 PACKAGE = "class/powercap/intel-rapl:0/energy_uj"
 
@@ -91,7 +91,7 @@ def test_the_model_is_an_estimate_near_its_two_powers():
 
 
 def test_a_decimal_comma_changes_no_setting_and_no_report():
-    german = decimal_comma()
+    german = build.decimal_comma()
     run_job([Node()], "locale init log sleep 100 finalise", env=dict(
         german, PMMPI_SOURCE="model", PMMPI_MODEL_IDLE_W="2.5", PMMPI_MODEL_FULL_W="2.5"))
 

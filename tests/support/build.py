@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -57,3 +58,11 @@ def finish(process, status=0, timeout=120):
 def run(*command, status=0, timeout=120, **options):
     with started(*command, **options) as process:
         return finish(process, status, timeout)
+
+
+def decimal_comma():
+    """The environment of a German user."""
+    if not shutil.which("localedef") or not Path("/usr/share/i18n/locales/de_DE").exists():
+        pytest.skip("needs the package locales")
+    run("localedef", "-i", "de_DE", "-f", "ISO-8859-1", "./de_DE")
+    return {"LOCPATH": str(Path.cwd()), "LC_ALL": "de_DE"}

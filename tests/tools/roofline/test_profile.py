@@ -11,7 +11,7 @@ from pytest import approx
 from hpcprobes.roofline.inputs import TableError
 from hpcprobes.roofline.profile import names
 from hpcprobes.roofline.profile.statements import find_statements
-from profiles import CALL, MS, answer, block, by_offset, edge, nest, profile, samples
+from profiles import CALL, COLUMNS, MS, answer, block, by_offset, edge, nest, profile, samples
 from tables import G, four_cores, report
 
 
@@ -124,6 +124,24 @@ def test_a_thread_of_mpis_own_is_not_the_programs_waiting():
     found = answer(nest(threads=[{"role": "program", "time": {"compute_ns": 400 * MS}},
                                  {"role": "mpi", "time": {"mpi_ns": 400 * MS}}]))
     assert (found["threads"], found["time"]["compute"]) == (1, 1)
+
+
+def test_the_time_that_recording_added_is_taken_off_and_loops_still_add_up():
+    """In the plain copies the first loop takes 1 ns an access. The second was only recorded."""
+    rounds, columns = 10**8, {**COLUMNS, "samples": [*COLUMNS["samples"], "recording_ns"],
+                              "traffic": ["offset", "accesses", "recorded_accesses"]}
+    found = answer(profile(
+        "p/0.profile", [block(0x100, 1), block(0x110, 2 * rounds, 1), block(0x120, rounds, 1),
+                        block(0x130, 1)],
+        [edge(0x100, 0x110, 1), edge(0x110, 0x110, 2 * rounds - 1), edge(0x110, 0x120, 1),
+         edge(0x120, 0x120, rounds - 1), edge(0x120, 0x130, 1)],
+        [[*samples(0x114, 400), 300 * MS], [*samples(0x124, 100), 100 * MS]],
+        [[0x110, 2 * rounds, rounds], [0x120, rounds, rounds]], times=[{"compute_ns": 500 * MS}],
+        columns=columns))
+    loops, (function,) = by_offset(found["loops"]), found["functions"]
+    # The second goes by the whole function, whose recorded accesses took twice as long.
+    assert [loops[0x110]["seconds"], loops[0x120]["seconds"], function["seconds"]] \
+        == approx([0.2, 0.05, 0.25])
 
 
 def test_traffic_gives_a_loop_its_limit_and_nothing_else_does():

@@ -275,12 +275,9 @@ def test_a_full_or_read_only_disk_is_named_and_costs_no_more_than_it_must(option
 
 def test_a_decimal_comma_changes_nothing():
     pytest.importorskip("matplotlib")
-    if not shutil.which("localedef") or not Path("/usr/share/i18n/locales/de_DE").exists():
-        pytest.skip("needs the package locales")
-    build.run("localedef", "-i", "de_DE", "-f", "ISO-8859-1", "./de_DE")
-    command = writing(row(flops=G, size=9 * G))
+    command, locales = writing(row(flops=G, size=9 * G)), build.decimal_comma()
     plain, german = (run("--csv", "-o", f"{name}.html", "--remeasure", *command,
-                         env={"LOCPATH": str(Path.cwd()), "LC_ALL": name}).stdout
+                         env={**locales, "LC_ALL": name}).stdout
                      for name in ("C", "de_DE"))
     assert german == plain and ",0.9," in plain
     assert Path("C.html").read_bytes() == Path("de_DE.html").read_bytes()
