@@ -3,9 +3,9 @@
 #include "connections.h"
 #include "message.h"
 #include "phases.h"
-#include "wakeups.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
@@ -164,10 +164,13 @@ static void serve_connection(struct daemon *daemon, struct connection *connectio
 /* False if nothing happened before `until_ns`. */
 static bool serve(struct daemon *daemon, uint64_t until_ns)
 {
-    struct epoll_event events[EVENTS_AT_ONCE];
-    int count = wakeups_wait(daemon->epoll_fd, events, EVENTS_AT_ONCE, until_ns);
-    if (count <= 0)
+    uint64_t now_ns = monotonic_ns(), wait_ns = until_ns > now_ns ? until_ns - now_ns : 0;
+    struct timespec wait = {(time_t)(wait_ns / NS_PER_SECOND), (long)(wait_ns % NS_PER_SECOND)};
+    /* epoll_wait counts only in milliseconds. */
+    if (ppoll(&(struct pollfd){daemon->epoll_fd, POLLIN, 0}, 1, &wait, NULL) <= 0)
         return false;
+    struct epoll_event events[EVENTS_AT_ONCE];
+    int count = epoll_wait(daemon->epoll_fd, events, EVENTS_AT_ONCE, 0);
     bool rank_has_ended = false;
     for (int i = 0; i < count; i++) {
         void *subject = events[i].data.ptr;
@@ -195,7 +198,6 @@ static void sample_while_ranks_run(struct daemon *daemon)
 {
     uint64_t interval_ns = daemon->run.monitor.node.sample_ns;
     uint64_t settle_ns = daemon->started_ns + SETTLE_NS;
-    wakeups_allow_slack(interval_ns);
     while (daemon->ranks.count > 0 && !daemon->program_logs_itself) {
         uint64_t now_ns = monotonic_ns(), until_ns = daemon->next_sample_ns;
         apply_marks(daemon, now_ns);
@@ -217,7 +219,6 @@ static void sample_while_ranks_run(struct daemon *daemon)
         if (daemon->ranks.need_checks)
             watched_ranks_check(&daemon->ranks);
     }
-    wakeups_allow_slack(0);
 }
 
 static bool is_worth_waiting(struct daemon *daemon, uint64_t ended_ns)
