@@ -6,11 +6,12 @@ from typing import Dict, List, NamedTuple, Optional, Set, Tuple, Union
 import numpy as np
 
 from hpcprobes.pmmpi.accelerators import AcceleratorLog
+from hpcprobes.pmmpi.analysis import refreshes
 from hpcprobes.pmmpi.analysis.counters import (LOOK_AHEAD, Energy, Fault, Readings,
                                                drop_implausible_watts, energies_between)
 from hpcprobes.pmmpi.metadata import Gap, NodeMetadata, RunMetadata
-from hpcprobes.pmmpi.records import (FIELDS, RECORD, Floats, Records, columns, is_estimate, joined,
-                                     sane)
+from hpcprobes.pmmpi.records import (FIELDS, RECORD, Flags, Floats, Records, columns, is_estimate,
+                                     joined, sane)
 
 NODE, CPU, MEMORY, ACCELERATORS = DOMAINS = ("node", "cpu", "memory", "accelerators")
 # The whole node where it has a sound meter, and otherwise the sum of the parts that do.
@@ -73,14 +74,14 @@ class Intervals(NamedTuple):
         return {**self.joules, TOTAL: added(present)} if present else self.joules
 
 
-def _settled_record(energies: List[Energy], count: int) -> int:
-    """A late record, with enough after it to look ahead, at which the most counters were sound."""
+def _settled_record(marks: List[Flags], count: int) -> int:
+    """A late record, with enough after it to look ahead, at which the most `marks` are set."""
     last = count - 1 - LOOK_AHEAD
     if last <= 0:
         return 0
     earliest = max(count - _MOST_HELD, 0)
-    fresh = [energy.fresh[earliest:last + 1] for energy in energies if energy.fresh is not None]
-    return last - int(np.argmax(np.sum(fresh, axis=0)[::-1])) if fresh else last
+    late = [flags[earliest:last + 1] for flags in marks]
+    return last - int(np.argmax(np.sum(late, axis=0)[::-1])) if late else last
 
 
 class IntervalReader:
@@ -89,6 +90,7 @@ class IntervalReader:
     def __init__(self, log: Path, first_record: int, run: RunMetadata, rank: int,
                  start_time: float) -> None:
         self._refresh = refresh_of(run.nodes.get(rank, NodeMetadata()))
+        self._is_sampled = bool(run.interval)
         self.note_gaps(run.gaps.get(rank, []))
         self._accelerators = AcceleratorLog(log, first_record, rank, start_time)
         self._held: Records = np.empty(0, RECORD)
@@ -121,7 +123,12 @@ class IntervalReader:
         readings = self._readings(values, elapsed)
         energies = {row: energy for row, energy
                     in enumerate(energies_between(readings, self._in_stall)) if energy}
-        end = len(seconds) if is_last else _settled_record([*energies.values()], len(records))
+        telling = {row: refreshes.telling_records(energy.joules, values[FIELDS.index("step")])
+                   for row, energy in energies.items()
+                   if self._is_sampled and not energy.joules.all()}
+        fresh = [energy.fresh for energy in energies.values() if energy.fresh is not None]
+        end = len(seconds) if is_last else _settled_record([*fresh, *telling.values()],
+                                                           len(records))
 
         faults = 0
         for energy in energies.values():
@@ -129,6 +136,9 @@ class IntervalReader:
         accelerator_count = len(readings.watts) - len(_FIELD_METERS)
         meters: List[Meter] = [*_FIELD_METERS, *range(accelerator_count)]
         by_meter = {meters[row]: energy.joules[:end] for row, energy in energies.items()}
+        for row, records_of_row in telling.items():
+            by_meter[meters[row]] = refreshes.spread(by_meter[meters[row]], seconds[:end],
+                                                     records_of_row, self._refresh)
         return Intervals(
             fields=dict(zip(FIELDS, values[:, :end + 1])), is_estimate=is_estimate(records),
             elapsed=elapsed[:end + 1], seconds=seconds[:end], by_meter=by_meter,

@@ -75,7 +75,11 @@ def _running(piece: Intervals, domain: str, refresh: float) -> Optional[_Running
     logged = piece.watts[domain][1:] * piece.seconds
     takes_logged = logged > 0
     if domain in piece.joules:
-        takes_logged &= piece.seconds < _FEWEST_REFRESHES * refresh
+        is_vague = piece.seconds < _FEWEST_REFRESHES * refresh
+        if refresh >= _SHORTEST_PEAK_SECONDS:
+            # A reading may be one refresh old, so the counter can't show a smaller difference.
+            is_vague |= np.abs(piece.joules[domain] - logged) <= piece.watts[domain][1:] * refresh
+        takes_logged &= is_vague
     joules = np.where(takes_logged, logged, piece.joules.get(domain, np.nan))
     known = ~np.isnan(joules)
     if known.all():
