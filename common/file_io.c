@@ -28,11 +28,18 @@ static void discard_pending(int signal_number)
 void write_signals_release(const sigset_t *saved, bool a_write_failed)
 {
     int error = errno;
-    /* One that the host had blocked may have been pending already, and is the host's to take. */
-    for (int i = 0; a_write_failed && i < WRITE_SIGNAL_COUNT; i++)
-        if (!sigismember(saved, write_signals[i]))
+    sigset_t ours;
+    sigemptyset(&ours);
+    for (int i = 0; i < WRITE_SIGNAL_COUNT; i++) {
+        /* One that the host had blocked may have been pending, and is the host's to take. */
+        if (sigismember(saved, write_signals[i]))
+            continue;
+        if (a_write_failed)
             discard_pending(write_signals[i]);
-    pthread_sigmask(SIG_SETMASK, saved, NULL);
+        sigaddset(&ours, write_signals[i]);
+    }
+    /* Not SIG_SETMASK, as roofline-record's preload library takes the tick out of a full mask. */
+    pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
     errno = error;
 }
 

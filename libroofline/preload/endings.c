@@ -4,6 +4,7 @@
 #include <alloca.h>
 #include <errno.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -16,19 +17,46 @@ static void finish(const char *cause)
 }
 
 /* For a call that has returned, so that the process lives on. */
-static int resumed(int result)
+static int resumed(const char *cause, int result)
 {
     if (active_profiler)
-        active_profiler->resume();
+        active_profiler->resume(cause);
     return result;
 }
 
 /* exit */
 
+/* So many threads may be between taking a handler off the list and putting it back. */
+enum { SPARE_HANDLERS = 8 };
+
+static atomic_bool has_finished;
+
 /* This runs after the program's own exit handlers and destructors. */
 __attribute__((destructor)) static void finish_at_exit(void)
 {
     finish("exit");
+    has_finished = true;
+}
+
+/*
+ * Before glibc 2.41, threads that exit at once share the handlers out, and the first to find none
+ * ends the process. So there is always one more, until the profile is written.
+ */
+static void finish_in_another_thread(int status, void *unused)
+{
+    (void)status;
+    if (has_finished)
+        return;
+    on_exit(finish_in_another_thread, unused);
+    finish_at_exit();
+}
+
+void watch_for_exit(void)
+{
+    at_quick_exit(finish_at_exit);
+    /* Not atexit, whose handlers would all be run with this library's destructors. */
+    for (int i = 0; i < SPARE_HANDLERS; i++)
+        on_exit(finish_in_another_thread, NULL);
 }
 
 DEFINE_NEXT(_exit)
@@ -54,19 +82,19 @@ DEFINE_NEXT(fexecve)
 int execve(const char *path, char *const argv[], char *const envp[])
 {
     finish("exec");
-    return resumed(next_execve()(path, argv, envp));
+    return resumed("exec", next_execve()(path, argv, envp));
 }
 
 int execvpe(const char *file, char *const argv[], char *const envp[])
 {
     finish("exec");
-    return resumed(next_execvpe()(file, argv, envp));
+    return resumed("exec", next_execvpe()(file, argv, envp));
 }
 
 int fexecve(int fd, char *const argv[], char *const envp[])
 {
     finish("exec");
-    return resumed(next_fexecve()(fd, argv, envp));
+    return resumed("exec", next_fexecve()(fd, argv, envp));
 }
 
 /* glibc has this only from 2.34 on. */
@@ -75,7 +103,7 @@ int execveat(int fd, const char *path, char *const argv[], char *const envp[], i
 int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
 {
     finish("exec");
-    return resumed((int)syscall(SYS_execveat, fd, path, argv, envp, flags));
+    return resumed("exec", (int)syscall(SYS_execveat, fd, path, argv, envp, flags));
 }
 
 int execv(const char *path, char *const argv[])
@@ -133,7 +161,7 @@ typedef int abort_function(uintptr_t communicator, uintptr_t code, uintptr_t for
     {                                                                                              \
         abort_function *next = (abort_function *)next_symbol(#name);                               \
         finish("MPI_Abort");                                                                       \
-        return resumed(next ? next(communicator, code, fortran_error) : ENOSYS);                   \
+        return resumed("MPI_Abort", next ? next(communicator, code, fortran_error) : ENOSYS);                   \
     }
 
 DEFINE_ABORT(MPI_Abort)

@@ -50,11 +50,6 @@ static const struct profiler *choose_profiler(void)
     return linked && strcmp(linked->version, own->version) == 0 ? linked : own;
 }
 
-static void finish_at_quick_exit(void)
-{
-    active_profiler->finish("exit");
-}
-
 /* Runs before the first thread is created, which another library's constructor may do. */
 __attribute__((constructor)) static void start_once(void)
 {
@@ -64,7 +59,7 @@ __attribute__((constructor)) static void start_once(void)
     int host_errno = errno;
     const struct profiler *profiler = choose_profiler();
     if (profiler) {
-        at_quick_exit(finish_at_quick_exit);
+        watch_for_exit();
         profiler->start(setting_text(PROFILE_FOLDER_VARIABLE),
                         !setting_text(PROFILE_TIMES_VARIABLE), next_pthread_create());
         active_profiler = profiler;

@@ -17,10 +17,24 @@ DEFINE_NEXT(__sysv_signal)
 DEFINE_NEXT(sigprocmask)
 DEFINE_NEXT(pthread_sigmask)
 
+/*
+ * An alternate stack may have no room for a tick on top of the program's handler, and the kernel
+ * would then end the process. A handler with SA_NODEFER may jump out and never restore the mask.
+ */
+static const struct sigaction *blocking_tick(const struct sigaction *action, struct sigaction *copy)
+{
+    if (!active_profiler || !action || (action->sa_flags & (SA_ONSTACK | SA_NODEFER)) != SA_ONSTACK)
+        return action;
+    *copy = *action;
+    sigaddset(&copy->sa_mask, TICK_SIGNAL);
+    return copy;
+}
+
 int sigaction(int sig, const struct sigaction *act, struct sigaction *oact)
 {
+    struct sigaction copy;
     if (sig != TICK_SIGNAL || !active_profiler)
-        return next_sigaction()(sig, act, oact);
+        return next_sigaction()(sig, blocking_tick(act, &copy), oact);
     active_profiler->swap_tick_action(act, oact);
     return 0;
 }

@@ -53,6 +53,19 @@ TEST(a_closed_pipe_fails_without_a_signal)
     assert_false(sigismember(&signals, SIGPIPE));
 }
 
+TEST(a_write_changes_the_mask_only_for_its_own_signals)
+{
+    sigset_t saved, other, signals;
+    sigemptyset(&other);
+    sigaddset(&other, SIGURG);
+    write_signals_hold(&saved);
+    sigprocmask(SIG_BLOCK, &other, NULL);
+    write_signals_release(&saved, false);
+    sigprocmask(SIG_UNBLOCK, &other, &signals);
+    assert_true(sigismember(&signals, SIGURG));
+    assert_false(sigismember(&signals, SIGXFSZ));
+}
+
 TEST(json_strings_are_escaped)
 {
     struct text text = {0};
@@ -146,6 +159,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(settings_take_any_letter_case),
         cmocka_unit_test(an_unknown_setting_lists_the_accepted_values),
         cmocka_unit_test(a_closed_pipe_fails_without_a_signal),
+        cmocka_unit_test(a_write_changes_the_mask_only_for_its_own_signals),
         cmocka_unit_test(json_strings_are_escaped),
         cmocka_unit_test(utf8_stays_and_other_bytes_are_escaped),
         cmocka_unit_test(each_launcher_gives_its_rank_and_size),

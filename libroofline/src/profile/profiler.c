@@ -27,7 +27,7 @@ enum { FIRST_WAIT_SECONDS = 1, LONGEST_WAIT_SECONDS = 8, WRITER_STACK_BYTES = 1 
 
 #define LONGEST_WRITE_NS (30 * NS_PER_SECOND)
 
-enum file_state { FILE_IDLE, FILE_BEING_WRITTEN, FILE_FINAL };
+enum file_state { FILE_IDLE, FILE_BEING_WRITTEN, FILE_BEFORE_EXEC, FILE_FINAL };
 
 static struct {
     pid_t process;
@@ -45,16 +45,24 @@ static struct {
 
 /* Writing */
 
+/* An exec may fail, and meanwhile another thread may end the process. */
+static enum file_state state_after(const char *cause)
+{
+    return !cause ? FILE_IDLE : strcmp(cause, "exec") == 0 ? FILE_BEFORE_EXEC : FILE_FINAL;
+}
+
 /*
  * False once the last profile is written. It gives up in the end, as a signal handler may have
  * interrupted code whose lock the writer waits for.
  */
-static bool claim_file(void)
+static bool claim_file(bool is_ending)
 {
     enum file_state state = FILE_IDLE;
     uint64_t deadline_ns = monotonic_ns() + LONGEST_WRITE_NS;
     while (!atomic_compare_exchange_strong(&profiler.file, &state, FILE_BEING_WRITTEN)) {
-        if (state == FILE_FINAL || monotonic_ns() > deadline_ns)
+        if (state == FILE_BEFORE_EXEC && is_ending)
+            continue;
+        if (state == FILE_FINAL || state == FILE_BEFORE_EXEC || monotonic_ns() > deadline_ns)
             return false;
         nanosleep(&(struct timespec){.tv_nsec = NS_PER_MS}, NULL);
         state = FILE_IDLE;
@@ -75,9 +83,9 @@ static void write_profile(const char *cause)
     int host_errno = errno;
     int cancel_state = cancellation_hold();
     change_signal_mask(SIG_BLOCK, &held, &hosts);
-    if (claim_file()) {
+    if (claim_file(cause != NULL)) {
         profile_file_write(cause);
-        profiler.file = cause ? FILE_FINAL : FILE_IDLE;
+        profiler.file = state_after(cause);
     }
     change_signal_mask(SIG_SETMASK, &hosts, NULL);
     cancellation_restore(cancel_state);
@@ -97,10 +105,11 @@ static void finish(const char *cause)
         counts_resume();
 }
 
-static void resume(void)
+static void resume(const char *cause)
 {
+    enum file_state state = state_after(cause);
     if (getpid() == profiler.process)
-        atomic_compare_exchange_strong(&profiler.file, &(enum file_state){FILE_FINAL}, FILE_IDLE);
+        atomic_compare_exchange_strong(&profiler.file, &state, FILE_IDLE);
 }
 
 static void *write_periodically(void *unused)

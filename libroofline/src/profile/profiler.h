@@ -22,7 +22,7 @@ struct profiler {
     /* Writes the last profile. Safe in a signal handler, and does nothing in a child of vfork. */
     void (*finish)(const char *cause);
     /* Undoes finish, when the process turns out to live on. */
-    void (*resume)(void);
+    void (*resume)(const char *cause);
     /* Stands in for dlclose, so that the next library in that place is not taken for the last. */
     int (*unload)(void *handle, int (*libc_dlclose)(void *));
     void (*swap_tick_action)(const struct sigaction *action, struct sigaction *old);

@@ -21,12 +21,19 @@ def sampled_ms(profile, function):
     return sum(profile.total("samples", column, function) for column in ("ns", "kernel_ns")) / MS
 
 
+def stolen_ms():
+    """What a virtual machine's host has taken. perf's clock counts it, and a thread's doesn't."""
+    return int(Path("/proc/stat").read_text().split()[8]) * 1000 / os.sysconf("SC_CLK_TCK")
+
+
 @each_sampler
 def test_samples_add_up_to_the_processor_time_of_each_function(env):
+    before = stolen_ms()
     (profile,) = record_unchanged(TIMES, "shares", env=env)
+    stolen = stolen_ms() - before
     assert profile["sampler"] in (["cpu-timer"] if env else ["cpu-clock", "cpu-timer"])
-    assert sampled_ms(profile, "first") == pytest.approx(600, abs=60)
-    assert sampled_ms(profile, "second") == pytest.approx(100, abs=50)
+    assert sampled_ms(profile, "first") == pytest.approx(600, abs=60 + stolen)
+    assert sampled_ms(profile, "second") == pytest.approx(100, abs=50 + stolen)
     assert len(profile["threads"]) == 2
     assert len({row["thread"] for row in profile.rows("samples")}) == 2
     assert profile.time("off_cpu_ns") > 95 * MS and profile.time("mpi_ns") == 0
@@ -49,6 +56,11 @@ def test_a_small_stack_is_not_overrun():
     assert sampled_ms(profile, "spin") > 0
 
 
+def test_no_tick_comes_on_top_of_a_handler_with_its_own_stack():
+    (profile,) = record_unchanged(TIMES, "own_stack")
+    assert sampled_ms(profile, "second") > 0
+
+
 def test_a_program_may_close_all_descriptors_and_change_folder():
     (profile,) = record_unchanged(TIMES, "close")
     assert sampled_ms(profile, "second") > 50 and Path("own").read_text() == ""
@@ -56,7 +68,8 @@ def test_a_program_may_close_all_descriptors_and_change_folder():
 
 @pytest.mark.parametrize("ending, causes", [
     ("return", ["exit"]), ("_exit", ["_exit"]), ("quick_exit", ["exit"]), ("handler", ["_exit"]),
-    ("exec", ["exec", "exit"]), ("children", ["exit", "_exit"])])
+    ("exec", ["exec", "exit"]), ("children", ["exit", "_exit"]), ("many_exits", ["exit"]),
+    ("beside_exec", ["_exit"])])
 def test_each_ending_leaves_one_whole_file_for_each_process(ending, causes):
     assert [profile["ended"] for profile in record_unchanged(TIMES, ending)] == causes
     assert len(os.listdir("profile")) == len(causes)

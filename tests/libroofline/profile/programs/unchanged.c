@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,12 +65,73 @@ static void end_in_handler(void)
     }
 }
 
+static char handlers_stack[1 << 16];
+static bool is_stack_untouched;
+
+/* A signal on top of this handler would put its frame just below the handler's own. */
+static void watch_the_stack(int signal_number)
+{
+    enum { MARK = 0x5a, OWN_BYTES = 1024, WATCHED_BYTES = 4096 };
+    volatile char *below = (char *)__builtin_frame_address(0) - OWN_BYTES - WATCHED_BYTES;
+    for (int i = 0; i < WATCHED_BYTES; i++)
+        below[i] = MARK;
+    for (volatile long round = signal_number; round < 30000000; round++)
+        continue;
+    is_stack_untouched = true;
+    for (int i = 0; i < WATCHED_BYTES; i++)
+        is_stack_untouched &= below[i] == MARK;
+}
+
+static void handle_on_own_stack(void)
+{
+    sigaltstack(&(stack_t){.ss_sp = handlers_stack, .ss_size = sizeof handlers_stack}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = watch_the_stack, .sa_flags = SA_ONSTACK},
+              NULL);
+    raise(SIGUSR1);
+    require(is_stack_untouched, "a tick came on the handler's stack");
+    work_for(second, 50);
+}
+
 static void end_by_exec(void)
 {
     execlp("no such program", "it", (char *)NULL);
     require(errno == ENOENT, "errno after exec");
     second(ROUNDS);
     execle(arguments[0], arguments[0], "return", (char *)NULL, environ);
+}
+
+static pthread_barrier_t all_are_there;
+
+static void *exit_with_the_others(void *unused)
+{
+    (void)unused;
+    pthread_barrier_wait(&all_are_there);
+    exit(STATUS);
+}
+
+static void end_in_many_threads(void)
+{
+    enum { THREADS = 32 };
+    pthread_t thread;
+    pthread_barrier_init(&all_are_there, NULL, THREADS);
+    for (int i = 1; i < THREADS; i++)
+        require(pthread_create(&thread, NULL, exit_with_the_others, NULL) == 0, "pthread_create");
+    exit_with_the_others(NULL);
+}
+
+static void *fail_to_exec(void *unused)
+{
+    while (execl("/no such program", "it", (char *)NULL) != 0)
+        continue;
+    return unused;
+}
+
+static void end_beside_an_exec(void)
+{
+    pthread_t thread;
+    require(pthread_create(&thread, NULL, fail_to_exec, NULL) == 0, "pthread_create");
+    usleep(20000);
+    _exit(STATUS);
 }
 
 static void *outlive_main(void *unused)
@@ -238,6 +300,8 @@ int main(int argc, char **argv)
                  {"quick_exit", end_by_quick_exit},
                  {"handler", end_in_handler},
                  {"exec", end_by_exec},
+                 {"many_exits", end_in_many_threads},
+                 {"beside_exec", end_beside_an_exec},
                  {"last_thread", end_with_last_thread},
                  {"hang", sleep_for_ever},
                  {"children", start_children},
@@ -246,6 +310,7 @@ int main(int argc, char **argv)
                  {"shares", share_time},
                  {"sleeps", sleep_often},
                  {"signals", use_signals},
+                 {"own_stack", handle_on_own_stack},
                  {"coroutine", run_coroutine},
                  {"close", close_everything}};
     require(argc > 1 && errno == 0, "arguments, or errno");
