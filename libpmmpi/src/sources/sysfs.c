@@ -126,7 +126,7 @@ int sysfs_package_of(const char *sysfs_root, const char *cpu)
     return number_after(sysfs_line(folder, "physical_package_id", line), "");
 }
 
-/* Not strspn: a sample finds the caches cold, and each page of libc then costs a microsecond. */
+/* Not strspn: a sample finds the caches cold, and a call into libc then costs more than this. */
 const char *skip_blanks(const char *text)
 {
     while (*text == ' ' || *text == '\t' || *text == '\r' || *text == '\n')
