@@ -12,11 +12,11 @@ from test_pieces import use_small_pieces
 WATTS, REFRESH, ROUNDS = 300, 0.1, 8
 
 
-def write_run(interval, offset, step_times=()):
+def write_run(interval, offset, step_times=(), logged=WATTS):
     """A node at constant power, whose counter refreshes `offset` before each tenth of a second."""
     def reading(time, step, substep):
         refreshed = math.floor((time + offset) / REFRESH) * REFRESH
-        return record(0, 1000 + time, step, substep, 1e6 + WATTS * refreshed, watts=WATTS)
+        return record(0, 1000 + time, step, substep, 1e6 + WATTS * refreshed, watts=logged)
 
     end = ROUNDS + 2
     times = sorted([*(n * interval for n in range(int(end / interval))), *step_times])
@@ -56,3 +56,10 @@ def test_the_size_of_the_pieces_changes_no_step(interval, monkeypatch):
 def test_the_age_of_a_reading_makes_no_peak(interval):
     write_run(interval, 0.037)
     assert runs()[0]["peak_w"] == approx(WATTS)
+
+
+@pytest.mark.parametrize("offset", [0.005, 0.037, 0.095])
+@pytest.mark.parametrize("interval", [0.002, 0.01, 0.05])
+def test_nor_does_the_first_rise_of_a_counter_without_a_logged_power(interval, offset):
+    write_run(interval, offset, logged=math.nan)
+    assert runs()[0]["peak_w"] == approx(WATTS, rel=0.01)

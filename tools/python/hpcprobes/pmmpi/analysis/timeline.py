@@ -73,14 +73,17 @@ def _running_sum(values: Floats) -> Floats:
 
 def _running(piece: Intervals, domain: str, refresh: float) -> Optional[_Running]:
     logged = piece.watts[domain][1:] * piece.seconds
-    takes_logged = logged > 0
+    takes_logged, counted = logged > 0, piece.joules.get(domain, np.nan)
     if domain in piece.joules:
         is_vague = piece.seconds < _FEWEST_REFRESHES * refresh
         if refresh >= _SHORTEST_PEAK_SECONDS:
-            # A reading may be one refresh old, so the counter can't show a smaller difference.
-            is_vague |= np.abs(piece.joules[domain] - logged) <= piece.watts[domain][1:] * refresh
+            # A reading may be one refresh old, so the counter can't show a smaller difference,
+            # and its first rise may hold energy from before the run.
+            is_vague |= np.abs(counted - logged) <= piece.watts[domain][1:] * refresh
+            counted = np.where((piece.elapsed[:-1] < refresh) & (piece.seconds < refresh), np.nan,
+                               counted)
         takes_logged &= is_vague
-    joules = np.where(takes_logged, logged, piece.joules.get(domain, np.nan))
+    joules = np.where(takes_logged, logged, counted)
     known = ~np.isnan(joules)
     if known.all():
         return _Running(_running_sum(joules), None)
