@@ -51,6 +51,12 @@ void fault_settle_counters(struct context *context, const struct fault *fault)
     counter_change(context, point->instead, 1);
 }
 
+/* The thread is then in that handler, or has jumped out of it, whatever the handler interrupted. */
+static bool follows_other_handler(const struct context *context, const void *machine_state)
+{
+    return context->handler_stack && context->handler_stack != signal_stack(machine_state);
+}
+
 struct program_location translator_locate(const void *machine_state)
 {
     uintptr_t pc = signal_pc(machine_state);
@@ -60,7 +66,7 @@ struct program_location translator_locate(const void *machine_state)
         return location;
     const struct exit_record *exit = context_is_in_gate(context) ? context->last_exit : NULL;
     const struct translation *translation = cache_owner_of(pc);
-    if (!cache_holds(pc) && exit) {
+    if (!cache_holds(pc) && exit && !follows_other_handler(context, machine_state)) {
         location.is_in_translator = !context->is_in_syscall;
         location.is_translating = exit->kind == EXIT_UNLINKED || exit->kind == EXIT_JUMP_MISSED ||
                                   exit->kind == EXIT_RETURN_MISSED;
