@@ -26,38 +26,35 @@ static int resumed(const char *cause, int result)
 
 /* exit */
 
-/* So many threads may be between taking a handler off the list and putting it back. */
-enum { SPARE_HANDLERS = 8 };
-
-static atomic_bool has_finished;
+/* Not a flag, which a child would inherit. */
+static _Atomic pid_t exiting_process;
 
 /* This runs after the program's own exit handlers and destructors. */
-__attribute__((destructor)) static void finish_at_exit(void)
+__attribute__((destructor)) void finish_at_exit(void)
 {
+    exiting_process = getpid();
     finish("exit");
-    has_finished = true;
 }
 
-/*
- * Before glibc 2.41, threads that exit at once share the handlers out, and the first to find none
- * ends the process. So there is always one more, until the profile is written.
- */
-static void finish_in_another_thread(int status, void *unused)
+/* Before glibc 2.41, a second thread in exit may find no handler left, and end the process. */
+static void begin_exit(void)
 {
-    (void)status;
-    if (has_finished)
-        return;
-    on_exit(finish_in_another_thread, unused);
-    finish_at_exit();
+    pid_t process = getpid();
+    if (atomic_exchange(&exiting_process, process) == process)
+        finish("exit");
 }
 
-void watch_for_exit(void)
-{
-    at_quick_exit(finish_at_exit);
-    /* Not atexit, whose handlers would all be run with this library's destructors. */
-    for (int i = 0; i < SPARE_HANDLERS; i++)
-        on_exit(finish_in_another_thread, NULL);
-}
+#define DEFINE_EXIT(name)                                                                          \
+    DEFINE_NEXT(name)                                                                              \
+    void name(int status)                                                                          \
+    {                                                                                              \
+        begin_exit();                                                                              \
+        next_##name()(status);                                                                     \
+        __builtin_unreachable();                                                                   \
+    }
+
+DEFINE_EXIT(exit)
+DEFINE_EXIT(quick_exit)
 
 DEFINE_NEXT(_exit)
 
@@ -161,7 +158,7 @@ typedef int abort_function(uintptr_t communicator, uintptr_t code, uintptr_t for
     {                                                                                              \
         abort_function *next = (abort_function *)next_symbol(#name);                               \
         finish("MPI_Abort");                                                                       \
-        return resumed("MPI_Abort", next ? next(communicator, code, fortran_error) : ENOSYS);                   \
+        return resumed("MPI_Abort", next ? next(communicator, code, fortran_error) : ENOSYS);      \
     }
 
 DEFINE_ABORT(MPI_Abort)

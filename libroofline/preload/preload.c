@@ -59,7 +59,7 @@ __attribute__((constructor)) static void start_once(void)
     int host_errno = errno;
     const struct profiler *profiler = choose_profiler();
     if (profiler) {
-        watch_for_exit();
+        at_quick_exit(finish_at_exit);
         profiler->start(setting_text(PROFILE_FOLDER_VARIABLE),
                         !setting_text(PROFILE_TIMES_VARIABLE), next_pthread_create());
         active_profiler = profiler;

@@ -17,13 +17,24 @@ DEFINE_NEXT(__sysv_signal)
 DEFINE_NEXT(sigprocmask)
 DEFINE_NEXT(pthread_sigmask)
 
+/* With AMX, the kernel's frame for one signal takes 11 KB. */
+enum { STACK_BYTES_FOR_TWO_SIGNALS = 32 * 1024 };
+
+static bool has_small_signal_stack(void)
+{
+    stack_t stack;
+    return sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE) &&
+           stack.ss_size < STACK_BYTES_FOR_TWO_SIGNALS;
+}
+
 /*
- * An alternate stack may have no room for a tick on top of the program's handler, and the kernel
- * would then end the process. A handler with SA_NODEFER may jump out and never restore the mask.
+ * The kernel ends a process if a tick doesn't fit on top of its handler. The tick is blocked only
+ * where that may happen, since a handler may jump out and never restore the mask.
  */
 static const struct sigaction *blocking_tick(const struct sigaction *action, struct sigaction *copy)
 {
-    if (!active_profiler || !action || (action->sa_flags & (SA_ONSTACK | SA_NODEFER)) != SA_ONSTACK)
+    if (!active_profiler || !action ||
+        (action->sa_flags & (SA_ONSTACK | SA_NODEFER)) != SA_ONSTACK || !has_small_signal_stack())
         return action;
     *copy = *action;
     sigaddset(&copy->sa_mask, TICK_SIGNAL);

@@ -61,6 +61,12 @@ def test_no_tick_comes_on_top_of_a_handler_with_its_own_stack():
     assert sampled_ms(profile, "second") > 0
 
 
+@pytest.mark.parametrize("flags", [TIMES, []], ids=["times", "counts"])
+def test_samples_go_on_after_a_jump_out_of_a_handler(flags):
+    (profile,) = record_unchanged(flags, "jump")
+    assert sampled_ms(profile, "second") > 100
+
+
 def test_a_program_may_close_all_descriptors_and_change_folder():
     (profile,) = record_unchanged(TIMES, "close")
     assert sampled_ms(profile, "second") > 50 and Path("own").read_text() == ""
@@ -69,7 +75,7 @@ def test_a_program_may_close_all_descriptors_and_change_folder():
 @pytest.mark.parametrize("ending, causes", [
     ("return", ["exit"]), ("_exit", ["_exit"]), ("quick_exit", ["exit"]), ("handler", ["_exit"]),
     ("exec", ["exec", "exit"]), ("children", ["exit", "_exit"]), ("many_exits", ["exit"]),
-    ("beside_exec", ["_exit"])])
+    ("many_quick_exits", ["exit"]), ("beside_exec", ["_exit"])])
 def test_each_ending_leaves_one_whole_file_for_each_process(ending, causes):
     assert [profile["ended"] for profile in record_unchanged(TIMES, ending)] == causes
     assert len(os.listdir("profile")) == len(causes)

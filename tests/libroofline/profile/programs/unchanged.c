@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -48,6 +49,17 @@ static void end_by_quick_exit(void)
     quick_exit(STATUS);
 }
 
+static void do_last_work(void)
+{
+    second(ROUNDS);
+}
+
+static void end_by_exit(void)
+{
+    require(atexit(do_last_work) == 0, "atexit");
+    exit(STATUS);
+}
+
 static void exit_at_once(int signal_number)
 {
     (void)signal_number;
@@ -65,7 +77,7 @@ static void end_in_handler(void)
     }
 }
 
-static char handlers_stack[1 << 16];
+static char handlers_stack[30 << 10];
 static bool is_stack_untouched;
 
 /* A signal on top of this handler would put its frame just below the handler's own. */
@@ -92,6 +104,21 @@ static void handle_on_own_stack(void)
     work_for(second, 50);
 }
 
+static sigjmp_buf before_signal;
+
+static void jump_back(int signal_number)
+{
+    siglongjmp(before_signal, signal_number);
+}
+
+static void jump_out_of_handler(void)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = jump_back, .sa_flags = SA_ONSTACK}, NULL);
+    if (sigsetjmp(before_signal, 0) == 0)
+        raise(SIGUSR1);
+    work_for(second, 200);
+}
+
 static void end_by_exec(void)
 {
     execlp("no such program", "it", (char *)NULL);
@@ -106,12 +133,13 @@ static void *exit_with_the_others(void *unused)
 {
     (void)unused;
     pthread_barrier_wait(&all_are_there);
-    exit(STATUS);
+    (strcmp(arguments[1], "many_exits") == 0 ? exit : quick_exit)(STATUS);
+    return NULL;
 }
 
 static void end_in_many_threads(void)
 {
-    enum { THREADS = 32 };
+    enum { THREADS = 64 };
     pthread_t thread;
     pthread_barrier_init(&all_are_there, NULL, THREADS);
     for (int i = 1; i < THREADS; i++)
@@ -296,11 +324,13 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } cases[] = {{"return", end_by_return},
+                 {"exit", end_by_exit},
                  {"_exit", end_by_underscore_exit},
                  {"quick_exit", end_by_quick_exit},
                  {"handler", end_in_handler},
                  {"exec", end_by_exec},
                  {"many_exits", end_in_many_threads},
+                 {"many_quick_exits", end_in_many_threads},
                  {"beside_exec", end_beside_an_exec},
                  {"last_thread", end_with_last_thread},
                  {"hang", sleep_for_ever},
@@ -311,6 +341,7 @@ int main(int argc, char **argv)
                  {"sleeps", sleep_often},
                  {"signals", use_signals},
                  {"own_stack", handle_on_own_stack},
+                 {"jump", jump_out_of_handler},
                  {"coroutine", run_coroutine},
                  {"close", close_everything}};
     require(argc > 1 && errno == 0, "arguments, or errno");
