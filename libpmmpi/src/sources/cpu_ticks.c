@@ -15,7 +15,7 @@ bool cpu_ticks_parse(const char *line, struct cpu_ticks *ticks)
     const char *rest = line + 4;
     for (int column = 0; column < COLUMN_COUNT; column++) {
         uint64_t count;
-        rest = parse_digits(rest + strspn(rest, " "), &count);
+        rest = parse_digits(skip_blanks(rest), &count);
         if (!rest)
             return false;
         /* Stolen time is another virtual machine's work. */
