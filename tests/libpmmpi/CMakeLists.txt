@@ -11,6 +11,8 @@ add_executable(pmmpi_unchanged unchanged.c)
 hpcprobes_carry_mpi(pmmpi_unchanged PRIVATE C)
 target_link_libraries(pmmpi_unchanged PRIVATE ${CMAKE_DL_LIBS})
 
+add_executable(pmmpi_without_pidfds run/without_pidfds.c)
+
 add_library(fake_nvml SHARED fake_nvml.c)
 set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY "${HPCPROBES_ROOT_BINARY_DIR}/tests/nvml")
@@ -45,6 +47,7 @@ add_pytest(pmmpi.shared_gpus run/test_shared_gpus.py)
 add_pytest(pmmpi.standard_abi run/test_standard_abi.py)
 add_pytest(pmmpi.without_mpi run/test_without_mpi.py REBUILDS PROCESSORS 2)
 add_pytest(pmmpi.monitor_kills run/test_monitor_kills.py)
+add_pytest(pmmpi.rank_endings run/test_rank_endings.py)
 add_pytest(pmmpi.open_mpi test_open_mpi.py PROCESSORS 2)
 add_pytest(pmmpi.log test_log.py)
 add_pytest(pmmpi.links test_links.py)

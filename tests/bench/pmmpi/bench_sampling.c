@@ -1,7 +1,8 @@
 /*
  * The CPU time that a node's monitor takes at 10 Hz while the ranks compute, against a process that
  * only makes the same system calls. Every rank runs it under pmmpi-run. The arguments are the
- * source's name, for the result's line, and the number of files that a sample reads.
+ * source's name, for the result's line, the number of files that a sample reads, and the file if it
+ * is a real one.
  */
 #include "clock.h"
 #include "launcher.h"
@@ -44,13 +45,13 @@ static void compute(int seconds)
         continue;
 }
 
-/* Only the system calls of a monitor, whose counters and journal are files in this folder. */
-static _Noreturn void make_bare_calls(long reads)
+/* Only the system calls of a monitor, whose journal and simulated counters are in this folder. */
+static _Noreturn void make_bare_calls(long reads, const char *real_file)
 {
     char record[RECORD_SIZE] = "";
-    int counter = open(".", O_RDWR | O_TMPFILE, 0600),
-        journal = open(".", O_RDWR | O_TMPFILE, 0600);
-    bool works = write(counter, record, sizeof record) > 0;
+    int counter = real_file ? open(real_file, O_RDONLY) : open(".", O_RDWR | O_TMPFILE, 0600);
+    int journal = open(".", O_RDWR | O_TMPFILE, 0600);
+    bool works = real_file || write(counter, record, sizeof record) > 0;
     for (off_t end = 0; works; end += RECORD_SIZE) {
         usleep(1000000 / SAMPLES_A_SECOND);
         for (long i = 0; i < reads; i++)
@@ -63,14 +64,14 @@ static _Noreturn void make_bare_calls(long reads)
 int main(int argc, char **argv)
 {
     if (argc < 3)
-        errx(2, "usage: bench_sampling SOURCE READS");
+        errx(2, "usage: bench_sampling SOURCE READS [FILE]");
     if (launcher_rank() > 0) {
         compute(2 * SETTLE_SECONDS + SECONDS);
         return 0;
     }
     pid_t baseline = fork();
     if (baseline == 0)
-        make_bare_calls(strtol(argv[2], NULL, 10));
+        make_bare_calls(strtol(argv[2], NULL, 10), argv[3]);
     compute(SETTLE_SECONDS);
     clockid_t monitor = monitors_clock(), bare;
     if (baseline < 0 || clock_getcpuclockid(baseline, &bare) != 0)

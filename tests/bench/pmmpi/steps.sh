@@ -16,7 +16,9 @@ for ranks in 1 64; do
         "$BUILD/tests/bin/bench_sampling")
     "$BUILD/bin/pmmpi-simulate-cray" -- "${sampled[@]}" "a simulated Cray" 9
     "${on_rapl[@]}" "${sampled[@]}" "simulated RAPL" 1
-    PMMPI_SOURCE=model "${sampled[@]}" "the model" 1
+    PMMPI_SOURCE=model "${sampled[@]}" "the model" 1 /proc/stat
+    "${on_rapl[@]}" "$BUILD/tests/bin/pmmpi_without_pidfds" "${sampled[@]}" \
+        "simulated RAPL without pidfds" 1
 done
 "$BUILD/bin/pmmpi-simulate-cray" -- "${run[@]}" "$BUILD/tests/bin/bench_phase" "a simulated Cray"
 "${on_rapl[@]}" "${run[@]}" "$BUILD/tests/bin/bench_phase" "simulated RAPL"

@@ -18,7 +18,8 @@
 /* How long rank 0's node waits for the others, so that its closing line covers them. */
 #define CLOSING_WAIT_NS NS_PER_SECOND
 #define LOOK_AROUND_NS (5 * NS_PER_MS)
-#define CHECK_RANKS_NS (50 * NS_PER_MS)
+/* The default interval, so that polling the ranks then needs no wake-up of its own. */
+#define POLL_RANKS_NS (100 * NS_PER_MS)
 /* A run that is longer than this when a program starts its own log is worth keeping. */
 #define WORTH_KEEPING_NS (60 * NS_PER_SECOND)
 
@@ -194,6 +195,14 @@ static void serve_what_has_come(struct daemon *daemon)
         continue;
 }
 
+/* A run's end is noticed late by up to this wait, so it is a small part of a short run. */
+static uint64_t next_poll_ns(const struct daemon *daemon, uint64_t now_ns)
+{
+    if (!daemon->ranks.need_polling)
+        return UINT64_MAX;
+    return now_ns + earlier(LOOK_AROUND_NS + (now_ns - daemon->started_ns) / 20, POLL_RANKS_NS);
+}
+
 static void sample_while_ranks_run(struct daemon *daemon)
 {
     uint64_t interval_ns = daemon->run.monitor.node.sample_ns;
@@ -214,10 +223,8 @@ static void sample_while_ranks_run(struct daemon *daemon)
         until_ns = earlier(
             until_ns, earlier(marks_due_ns(&daemon->steps), marks_due_ns(&daemon->phases.marks)));
         phases_set_due(&daemon->phases, &daemon->run);
-        serve(daemon,
-              daemon->ranks.need_checks ? earlier(until_ns, now_ns + CHECK_RANKS_NS) : until_ns);
-        if (daemon->ranks.need_checks)
-            watched_ranks_check(&daemon->ranks);
+        serve(daemon, earlier(until_ns, next_poll_ns(daemon, now_ns)));
+        watched_ranks_poll(&daemon->ranks);
     }
 }
 

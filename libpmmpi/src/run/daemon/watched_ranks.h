@@ -3,27 +3,27 @@
 #define PMMPI_WATCHED_RANKS_H
 
 #include "launch/rank_set.h"
+#include "process.h"
 #include "run/protocol.h"
 
 struct watched_rank {
-    pid_t pid;
+    struct process process;
     int rank;
-    /* Readable once the process has ended. -1 before Linux 5.3. */
-    int pidfd;
     int64_t start_cpu_us;
 };
 
 /* Starts as {0}. */
 struct watched_ranks {
-    /* Those that are still running. */
+    /* Those that are not known to have ended. */
     struct watched_rank *items;
     size_t count;
     size_t capacity;
     /* All that have come, less those that cancelled. */
     struct rank_set seen;
     int lowest;
-    /* Some have no pidfd, so watched_ranks_check must be called now and then. */
-    bool need_checks;
+    /* Some have no pidfd, so watched_ranks_poll must be called now and then. */
+    bool need_polling;
+    size_t polls;
     /* The CPU time of those that have ended, or -1 if that of any is unknown. */
     int64_t cpu_us;
     /* The first signal that one is known to have died of. */
@@ -40,7 +40,10 @@ bool watched_ranks_remove(struct watched_ranks *ranks, pid_t pid, const struct m
 /* Removes those that have ended without a message. */
 void watched_ranks_check(struct watched_ranks *ranks);
 
-/* For any process. It is true by the time that its exit closes its sockets. */
-bool process_is_ending(pid_t pid);
+/*
+ * The same if they need polling. It takes the ranks in turn, and stops at one that still runs, so
+ * that many cost as little as one.
+ */
+void watched_ranks_poll(struct watched_ranks *ranks);
 
 #endif

@@ -1,0 +1,133 @@
+#include "process.h"
+
+#include "file_io.h"
+#include "node/cpu_time.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Headers from before Linux 5.3 lack it. The number is the same on x86-64, Arm and POWER. */
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+
+/* Columns of /proc/PID/stat, counted from 1. */
+enum {
+    STATE_COLUMN = 3,
+    FLAGS_COLUMN = 9,
+    FIRST_CPU_COLUMN = 14,
+    LAST_CPU_COLUMN = 17,
+    THREADS_COLUMN = 20,
+    STATUS_COLUMN = 52
+};
+
+enum { STAT_SIZE = 2048, STAT_PATH_SIZE = 64 };
+
+static const char *stat_path(char path[STAT_PATH_SIZE], pid_t pid)
+{
+    snprintf(path, STAT_PATH_SIZE, "/proc/%ld/stat", (long)pid);
+    return path;
+}
+
+static bool read_stat(pid_t pid, char stat[STAT_SIZE])
+{
+    char path[STAT_PATH_SIZE];
+    return read_short_file(stat_path(path, pid), stat, STAT_SIZE);
+}
+
+static bool is_gone(pid_t pid)
+{
+    return kill(pid, 0) != 0 && errno == ESRCH;
+}
+
+struct process process_open(pid_t pid)
+{
+    char path[STAT_PATH_SIZE];
+    int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+    return (struct process){pid, pidfd,
+                            pidfd < 0 ? open(stat_path(path, pid), O_RDONLY | O_CLOEXEC) : -1};
+}
+
+void process_close(const struct process *process)
+{
+    if (process->pidfd >= 0)
+        close(process->pidfd);
+    if (process->stat_fd >= 0)
+        close(process->stat_fd);
+}
+
+bool process_is_ending(pid_t pid)
+{
+    enum { PF_EXITING = 4 };
+    char stat[STAT_SIZE];
+    if (!read_stat(pid, stat))
+        return is_gone(pid);
+    const char *rest = strrchr(stat, ')');
+    for (int column = STATE_COLUMN; rest && column <= FLAGS_COLUMN; column++)
+        rest = strchr(rest + 1, ' ');
+    return rest && strtoul(rest, NULL, 10) & PF_EXITING;
+}
+
+/* False unless the process has ended and its parent has yet to wait for it. */
+static bool parse_zombie(char *stat, struct ending *ending)
+{
+    char *rest = strrchr(stat, ')');
+    if (!rest || strncmp(rest, ") Z ", 4) != 0)
+        return false;
+    uint64_t ticks = 0;
+    rest += strlen(") Z");
+    for (int column = STATE_COLUMN + 1; column <= STATUS_COLUMN; column++) {
+        uint64_t number = strtoull(rest, &rest, 10);
+        /* The state is the first thread's, which others may outlive. */
+        if (column == THREADS_COLUMN && number > 1)
+            return false;
+        ticks += column >= FIRST_CPU_COLUMN && column <= LAST_CPU_COLUMN ? number : 0;
+        ending->status = (int)number;
+    }
+    ending->cpu_us = cpu_ticks_to_us(ticks);
+    return true;
+}
+
+/* PIDFD_GET_INFO, which gives the status of a reaped process since Linux 6.15. 0 if it doesn't. */
+static int status_of_reaped(int pidfd)
+{
+    enum { INFO_EXIT = 1 << 3 };
+    struct {
+        uint64_t mask;
+        uint64_t cgroup;
+        uint32_t ids[11];
+        int32_t status;
+    } info = {.mask = INFO_EXIT};
+    return ioctl(pidfd, _IOWR(0xff, 11, info), &info) == 0 && info.mask & INFO_EXIT ? info.status
+                                                                                    : 0;
+}
+
+static bool has_ended_without_pidfd(const struct process *process, struct ending *ending)
+{
+    char stat[STAT_SIZE];
+    ssize_t length = pread(process->stat_fd, stat, sizeof stat - 1, 0);
+    if (length < 0)
+        return errno == ESRCH || is_gone(process->pid);
+    stat[length] = '\0';
+    return parse_zombie(stat, ending);
+}
+
+bool process_has_ended(const struct process *process, struct ending *ending)
+{
+    char stat[STAT_SIZE];
+    *ending = (struct ending){.cpu_us = -1};
+    if (process->pidfd < 0)
+        return has_ended_without_pidfd(process, ending);
+    if (poll(&(struct pollfd){process->pidfd, POLLIN, 0}, 1, 0) <= 0)
+        return false;
+    if (!read_stat(process->pid, stat) || !parse_zombie(stat, ending))
+        *ending = (struct ending){status_of_reaped(process->pidfd), -1};
+    return true;
+}

@@ -1,0 +1,118 @@
+"""How a monitor learns that ranks have ended without a word, with pidfds and without them."""
+
+import re
+import signal
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+import build
+from commands import (WATTS, as_rank, assert_closed, draw_constant_power, joules, monitors, report,
+                      runner)
+from jobs import await_true
+from unchanged import compile_c
+
+constant_power = pytest.fixture(autouse=True)(draw_constant_power)
+
+RANKS = 12
+# It says that it has started, and runs until the file that its argument names is there.
+AWAITER = """
+#include <pthread.h>
+#include <unistd.h>
+static void *await(void *file) {
+    while (access(file, F_OK) != 0) usleep(10000);
+    return NULL;
+}
+int main(int argc, char **argv) {
+    pthread_t thread;
+    write(1, "\\n", 1);
+    if (argc > 2 && pthread_create(&thread, NULL, await, argv[1]) == 0) pthread_exit(NULL);
+    await(argv[1]);
+}
+"""
+
+
+@pytest.fixture(params=["with pidfds", "without pidfds"])
+def start(request):
+    """Starts a rank of the awaiter. A static one can't tell the monitor of its end."""
+    kernel = [build.program("pmmpi_without_pidfds")] if "without" in request.param else []
+    if (probe := build.run(*kernel, "true", status=None)).returncode:
+        pytest.skip(probe.stderr)
+    for name, flags in ("static", ["-static"]), ("dynamic", []):
+        Path(f"{name}.c").write_text(AWAITER)
+        compile_c(build.CONFIG["cc"], f"{name}.c", "-pthread", *flags)
+
+    def start_rank(*command, rank=0, size=1, interval=0.01):
+        process = stack.enter_context(build.started(
+            *kernel, *runner("--interval", interval), *command, env=as_rank(rank, size, "a", 0)))
+        process.stdout.readline()
+        return process
+
+    with ExitStack() as stack:
+        yield start_rank
+
+
+@pytest.mark.parametrize("is_reaped", [True, False])
+def test_the_run_ends_with_its_last_rank_and_not_at_a_sample(start, is_reaped):
+    ranks = [start("./static", "go", rank=rank, size=RANKS, interval=1000) for rank in range(RANKS)]
+    Path("go").touch()
+    for rank in ranks if is_reaped else []:
+        rank.wait()
+    await_true(lambda: not monitors())
+    assert [run["status"] for run in report()] == ["finished"]
+    assert_closed()
+
+
+def test_a_rank_runs_on_after_its_first_thread(start):
+    rank = start("./static", "go", "in another thread")
+    time.sleep(0.5)
+    Path("go").touch()
+    build.finish(rank)
+    assert joules() >= 0.5 * WATTS
+
+
+@pytest.mark.parametrize("victim", [0, 2])
+def test_a_killed_rank_is_noticed_while_others_run(start, victim):
+    ranks = [start("./static", "go", rank=rank, size=3) for rank in range(3)]
+    (monitor,) = monitors()
+    ranks[victim].send_signal(signal.SIGKILL)
+    await_samples(monitor, 20)
+    ranks[victim].wait()
+    Path("go").touch()
+    await_true(lambda: not monitors())
+    assert report()[0]["status"] == "killed"
+
+
+def test_the_last_rank_waits_for_the_log_however_the_others_ended(start):
+    last = start("./dynamic", "last", size=RANKS, interval=1000)
+    others = [start("./static", "go", rank=rank, size=RANKS) for rank in range(1, RANKS)]
+    Path("go").touch()
+    for rank in others:
+        rank.wait()
+    Path("last").touch()
+    last.wait()
+    assert not Path("log.d").exists()
+
+
+def calls(monitor, kind):
+    return int(re.search(rf"{kind}: (\d+)", Path(f"/proc/{monitor}/io").read_text())[1])
+
+
+def await_samples(monitor, count):
+    """Each is one write."""
+    if not Path(f"/proc/{monitor}/io").exists():
+        pytest.skip("needs a kernel that counts each process's reads and writes")
+    before = calls(monitor, "syscw")
+    await_true(lambda: calls(monitor, "syscw") >= before + count)
+
+
+def test_a_sample_reads_no_more_for_many_ranks(start):
+    for rank in range(RANKS):
+        start("./static", "never", rank=rank, size=RANKS)
+    (monitor,) = monitors()
+    await_samples(monitor, 1)
+    reads, samples = calls(monitor, "syscr"), calls(monitor, "syscw")
+    await_samples(monitor, 50)
+    assert calls(monitor, "syscr") - reads < 4 * (calls(monitor, "syscw") - samples)
