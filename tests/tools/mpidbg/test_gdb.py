@@ -185,15 +185,22 @@ def test_a_variable_that_is_optimized_out_is_said_to_be(tmp_path):
     assert "lost is optimized out" in printed[4] and 'no datatype named "lost"' in printed[4]
 
 
+def test_values_are_left_to_gdb_until_mpi_init(calls):
+    printed = with_extension("start", "next", "output/r none", "output none", "mpi types", "next",
+                             "output none", on=[calls])
+    raw, before, types, _, after = printed[2:]
+    assert before == raw and "MPI_Init" in types
+    assert "<MPI_DATATYPE_NULL>" in after
+
+
 def test_values_and_backtraces_show_names_live_and_in_a_core(calls):
     questions = ["backtrace", "frame function send_one", "print type", "mpi type type",
                  "frame function send_each_kind", "print other", "print pair", "up", "print none",
                  "print (MPI_Comm) 12345", "mpi types", "mpi comms"]
-    live = with_extension("break main", "run", "print none", "mpi types", "mpi break MPI_Send pair",
-                          "continue", "mpi break MPI_Send if $mpi_tag == 6", "delete 2", "continue",
-                          "gcore core", *questions, on=[calls])
-    assert "<" not in live[2] and "MPI_Init" in live[3]
-    shown = dict(zip(questions, live[10:]))
+    live = with_extension("start", "mpi break MPI_Send pair", "continue",
+                          "mpi break MPI_Send if $mpi_tag == 6", "delete 2", "continue",
+                          "gcore core", *questions, on=[calls])[-len(questions):]
+    shown = dict(zip(questions, live))
     assert re.search(r"send_one \(type=0x\w+ <contiguous of MPI_DOUBLE>, tag=6", shown["backtrace"])
     assert shown["mpi type type"].endswith("size 16  extent 16  committed\n└─ MPI_DOUBLE\n")
     assert "<other>" in shown["print other"] and "<MPI_DATATYPE_NULL>" in shown["print none"]
@@ -201,7 +208,7 @@ def test_values_and_backtraces_show_names_live_and_in_a_core(calls):
 
     def unnumbered(texts):
         return [re.sub(r"^\$\d+", "", text) for text in texts]
-    assert unnumbered(with_extension(*questions, on=[calls, "core"])) == unnumbered(live[10:])
+    assert unnumbered(with_extension(*questions, on=[calls, "core"])) == unnumbered(live)
 
 
 def test_functions_in_the_conditions_of_plain_breakpoints(calls):
