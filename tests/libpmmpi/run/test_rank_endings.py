@@ -1,5 +1,6 @@
 """How a monitor learns that ranks have ended without a word, with pidfds and without them."""
 
+import os
 import re
 import signal
 import time
@@ -44,9 +45,10 @@ def start(request):
         Path(f"{name}.c").write_text(AWAITER)
         compile_c(build.CONFIG["cc"], f"{name}.c", "-pthread", *flags)
 
-    def start_rank(*command, rank=0, size=1, interval=0.01):
+    def start_rank(*command, rank=0, size=1, interval=0.01, wrapper=()):
         process = stack.enter_context(build.started(
-            *kernel, *runner("--interval", interval), *command, env=as_rank(rank, size, "a", 0)))
+            *wrapper, *kernel, *runner("--interval", interval), *command,
+            env=as_rank(rank, size, "a", 0)))
         process.stdout.readline()
         return process
 
@@ -94,6 +96,19 @@ def test_the_last_rank_waits_for_the_log_however_the_others_ended(start):
     Path("last").touch()
     last.wait()
     assert not Path("log.d").exists()
+
+
+def test_more_ranks_than_descriptors(start):
+    size, limited = 30, ["prlimit", "--nofile=24"]
+    ranks = [start("./static", "go", rank=rank, size=size, wrapper=limited) for rank in range(size)]
+    (monitor,) = monitors()
+    # Connections and the log's files need some too.
+    await_true(lambda: len(os.listdir(f"/proc/{monitor}/fd")) <= 20)
+    Path("go").touch()
+    # A parent may read stderr to its end, which the monitor holds, before it reaps a rank.
+    await_true(lambda: not monitors())
+    assert [rank.wait() for rank in ranks] == [0] * size
+    assert [(run["status"], run["ranks"]) for run in report()] == [("finished", size)]
 
 
 def calls(monitor, kind):

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -47,12 +48,23 @@ static bool is_gone(pid_t pid)
     return kill(pid, 0) != 0 && errno == ESRCH;
 }
 
+/* Half of the descriptors are left for connections, counters and the log. */
+static int if_affordable(int fd)
+{
+    struct rlimit limit;
+    if (fd < 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0 || (rlim_t)fd < limit.rlim_cur / 2)
+        return fd;
+    close(fd);
+    return -1;
+}
+
 struct process process_open(pid_t pid)
 {
     char path[STAT_PATH_SIZE];
-    int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
-    return (struct process){pid, pidfd,
-                            pidfd < 0 ? open(stat_path(path, pid), O_RDONLY | O_CLOEXEC) : -1};
+    struct process process = {pid, if_affordable((int)syscall(SYS_pidfd_open, pid, 0)), -1};
+    if (process.pidfd < 0)
+        process.stat_fd = if_affordable(open(stat_path(path, pid), O_RDONLY | O_CLOEXEC));
+    return process;
 }
 
 void process_close(const struct process *process)
@@ -112,9 +124,11 @@ static int status_of_reaped(int pidfd)
 static bool has_ended_without_pidfd(const struct process *process, struct ending *ending)
 {
     char stat[STAT_SIZE];
+    if (process->stat_fd < 0)
+        return read_stat(process->pid, stat) ? parse_zombie(stat, ending) : is_gone(process->pid);
     ssize_t length = pread(process->stat_fd, stat, sizeof stat - 1, 0);
     if (length < 0)
-        return errno == ESRCH || is_gone(process->pid);
+        return errno == ESRCH;
     stat[length] = '\0';
     return parse_zombie(stat, ending);
 }

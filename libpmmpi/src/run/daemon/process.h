@@ -8,7 +8,7 @@
 
 struct process {
     pid_t pid;
-    /* Readable once the process has ended. -1 before Linux 5.3. */
+    /* Readable once the process has ended. -1 before Linux 5.3, or if descriptors are scarce. */
     int pidfd;
     /* /proc/PID/stat, if there is no pidfd. It too stays with the process if its id is reused. */
     int stat_fd;
