@@ -58,7 +58,9 @@ static void send_locked(struct client *client, const struct message *message)
 
 static void wake_monitor(struct client *client, const struct message *change)
 {
-    send_locked(client, &(struct message){MESSAGE_WAKE, change->rank, 0, change->time_ns, ""});
+    send_locked(
+        client,
+        &(struct message){.kind = MESSAGE_WAKE, .rank = change->rank, .time_ns = change->time_ns});
 }
 
 static void accept_queue(struct client *client)
@@ -132,7 +134,8 @@ void client_send(struct client *client, enum message_kind kind, int64_t value, c
     if (!preload_settings.monitor[0] || client->is_ignored)
         return;
     int error = errno, cancel_state;
-    struct message message = {kind, preload_settings.rank, value, monotonic_ns(), ""};
+    struct message message = {
+        .kind = kind, .rank = preload_settings.rank, .value = value, .time_ns = monotonic_ns()};
     phase_name_copy(message.name, name);
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     if (lock(client)) {

@@ -12,17 +12,20 @@
 static void (*next_exit)(int status);
 
 /* It may run in a signal handler, or in a child of vfork. */
-static void await_monitor(void)
+static void await_monitor(int status)
 {
-    if (getpid() == preload_settings.command)
-        protocol_request(preload_settings.monitor, MESSAGE_EXIT, own_cpu_us());
+    if (getpid() != preload_settings.command)
+        return;
+    struct message message = {
+        .kind = MESSAGE_EXIT, .exit_status = (uint8_t)status, .value = own_cpu_us()};
+    protocol_request(preload_settings.monitor, &message);
 }
 
 static void at_exit(int status, void *unused)
 {
-    (void)status, (void)unused;
+    (void)unused;
     end_own_phase();
-    await_monitor();
+    await_monitor(status);
 }
 
 /* A handler that is set this early runs after all the program's own, and after all destructors. */
@@ -39,7 +42,7 @@ __attribute__((constructor)) static void start(void)
 /* Shells end this way. */
 void _exit(int status)
 {
-    await_monitor();
+    await_monitor(status);
     if (next_exit)
         next_exit(status);
     for (;;)

@@ -49,7 +49,7 @@ static void cancel_outer_run(void)
 {
     const char *monitor = setting_text(MONITOR_VARIABLE), *pid = setting_text(PID_VARIABLE);
     if (monitor && pid && strtol(pid, NULL, 10) == getpid())
-        protocol_request(monitor, MESSAGE_CANCEL, 0);
+        protocol_request(monitor, &(struct message){.kind = MESSAGE_CANCEL});
 }
 
 int main(int argc, char **argv)
@@ -72,6 +72,6 @@ int main(int argc, char **argv)
         execvp(options.run.command[0], options.run.command);
         warn("can't run %s", options.run.command[0]);
     }
-    protocol_request(monitor, MESSAGE_CANCEL, 0);
+    protocol_request(monitor, &(struct message){.kind = MESSAGE_CANCEL});
     return EXIT_FAILURE;
 }

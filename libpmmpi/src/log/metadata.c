@@ -63,6 +63,10 @@ static void describe_end(struct text *line, const struct node_description *node)
         text_printf(line, ", \"ended\": %s", node->stage == NODE_HAS_ENDED ? "true" : "false");
     if (node->signal)
         text_printf(line, ", \"signal\": %d", node->signal);
+    if (node->exit_status)
+        text_printf(line, ", \"exit_status\": %d", node->exit_status);
+    else if (node->has_unknown_ending)
+        text_printf(line, ", \"exit_status\": null");
     if (node->cpu.all_us <= 0)
         return;
     text_printf(line, ", \"busy_cpu_us\": %" PRId64 ", \"all_cpu_us\": %" PRId64, node->cpu.busy_us,

@@ -40,6 +40,9 @@ struct node_description {
     enum node_stage stage;
     /* The signal that a rank is known to have died of, or 0. */
     int signal;
+    /* That of a rank that is known to have failed, or 0. */
+    int exit_status;
+    bool has_unknown_ending;
     struct cpu_times cpu;
 };
 

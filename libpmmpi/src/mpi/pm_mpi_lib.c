@@ -70,7 +70,8 @@ static void start_run(const char *out_fn, MPI_Comm comm, uint64_t sample_ns)
 {
     /* The monitor lets go of its log first, since that may be this one. */
     if (setting_text(MONITOR_VARIABLE))
-        protocol_request(setting_text(MONITOR_VARIABLE), MESSAGE_WITHDRAW, 0);
+        protocol_request(setting_text(MONITOR_VARIABLE),
+                         &(struct message){.kind = MESSAGE_WITHDRAW});
     running =
         logger_open(&logger, out_fn && *out_fn ? out_fn : "pm_log.out", comm, command, sample_ns);
     if (running)

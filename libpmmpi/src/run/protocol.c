@@ -68,13 +68,13 @@ bool protocol_send(int socket, const struct message *message, int flags)
     return send(socket, message, size, flags | MSG_NOSIGNAL) >= 0;
 }
 
-void protocol_request(const char *name, enum message_kind kind, int64_t value)
+void protocol_request(const char *name, const struct message *message)
 {
     uint64_t deadline_ns = monotonic_ns() + REQUEST_PATIENCE_MS * NS_PER_MS;
     int fd = protocol_connect(name, REQUEST_PATIENCE_MS);
     if (fd < 0)
         return;
-    bool is_waiting = protocol_send(fd, &(struct message){.kind = kind, .value = value}, 0);
+    bool is_waiting = protocol_send(fd, message, 0);
     /* By a deadline, since a profiler's timer may interrupt every wait. */
     for (uint64_t now_ns; is_waiting && (now_ns = monotonic_ns()) < deadline_ns;) {
         int left_ms = (int)((deadline_ns - now_ns) / NS_PER_MS);

@@ -19,7 +19,7 @@ enum { PROTOCOL_VERSION = 1, SOCKET_NAME_SIZE = 64 };
 enum message_kind {
     /* The sender is a rank to watch, and gets an answer. `value` is its CPU microseconds. */
     MESSAGE_REGISTER,
-    /* That rank is about to end. `value` is the same. */
+    /* That rank is about to end with `exit_status`. `value` is the same. */
     MESSAGE_EXIT,
     /* That rank runs no command after all. */
     MESSAGE_CANCEL,
@@ -39,7 +39,10 @@ enum message_kind {
 /* It is sent only as far as the end of `name`. */
 struct message {
     int32_t kind;
-    int32_t rank;
+    union {
+        int32_t rank;
+        int32_t exit_status;
+    };
     int64_t value;
     /* On the monotonic clock. */
     uint64_t time_ns;
@@ -78,6 +81,6 @@ pid_t protocol_peer(int socket);
 bool protocol_send(int socket, const struct message *message, int flags);
 
 /* Sends one message, and waits for the monitor to hang up, though not for ever. */
-void protocol_request(const char *name, enum message_kind kind, int64_t value);
+void protocol_request(const char *name, const struct message *message);
 
 #endif

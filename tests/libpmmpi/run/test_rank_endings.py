@@ -18,9 +18,11 @@ from unchanged import compile_c
 constant_power = pytest.fixture(autouse=True)(draw_constant_power)
 
 RANKS = 12
-# It says that it has started, and runs until the file that its argument names is there.
+# It says that it has started, and runs until the file that its argument names is there. A number
+# as that name is also its exit status.
 AWAITER = """
 #include <pthread.h>
+#include <stdlib.h>
 #include <unistd.h>
 static void *await(void *file) {
     while (access(file, F_OK) != 0) usleep(10000);
@@ -31,6 +33,7 @@ int main(int argc, char **argv) {
     write(1, "\\n", 1);
     if (argc > 2 && pthread_create(&thread, NULL, await, argv[1]) == 0) pthread_exit(NULL);
     await(argv[1]);
+    return atoi(argv[1]);
 }
 """
 
@@ -85,6 +88,35 @@ def test_a_killed_rank_is_noticed_while_others_run(start, victim):
     Path("go").touch()
     await_true(lambda: not monitors())
     assert report()[0]["status"] == "killed"
+
+
+def ending_warnings():
+    await_true(lambda: not monitors())
+    return [text for text in report()[0]["warnings"] if re.search("killed|exited", text)]
+
+
+@pytest.mark.parametrize("status", [0, 3, 259])
+@pytest.mark.parametrize("program", [["./static"], ["./dynamic"],
+                                     ["sh", "-c", './static "$0"; exit $?']],
+                         ids=["static", "exit", "_exit"])
+def test_a_rank_that_failed_is_reported(start, program, status):
+    ranks = [start(*program, name, rank=rank, size=2) for rank, name in enumerate([status, "go"])]
+    Path(str(status)).touch()
+    os.waitid(os.P_PID, ranks[0].pid, os.WEXITED | os.WNOWAIT)
+    Path("go").touch()
+    said = re.findall(r"killed|status \d+", " ".join(ending_warnings()))
+    assert said == [f"status {ranks[0].wait()}"] * bool(status)
+
+
+def test_a_kill_is_not_taken_for_a_good_end_however_soon_the_rank_is_reaped(start):
+    rank = start("./dynamic", "never")
+    (monitor,) = monitors()
+    os.kill(monitor, signal.SIGSTOP)
+    rank.kill()
+    rank.wait()
+    os.kill(monitor, signal.SIGCONT)
+    (warning,) = ending_warnings()
+    assert re.search("was killed by SIGKILL|may have been killed", warning)
 
 
 def test_the_last_rank_waits_for_the_log_however_the_others_ended(start):

@@ -13,11 +13,11 @@ from pytest import approx
 from logs import NAN, described, in_turns, loop, report, steady, write
 
 
-def write_runs(log, label, *runs, nodes=1, **options):
+def write_runs(log, label, *runs, nodes=1, about={}, **options):
     """Each run is (watts, seconds)."""
     rows, entries = [], []
     for watts, seconds in runs:
-        entries.append(described(*[{}] * nodes, first=len(rows), label=label))
+        entries.append(described(*[about] * nodes, first=len(rows), label=label))
         rows += in_turns(*(steady(rank, loop(1, seconds), watts, **options)
                            for rank in range(nodes)))
     write(rows, *entries, log=log)
@@ -92,3 +92,20 @@ def test_a_killed_run_neither_wins_nor_lowers_a_mean():
     assert 'the mean of "x" leaves out 1 run' in found["warnings"][0]
     cut_last_record("b")
     assert '"y" did not finish' in compared("b")["least_energy"]
+
+
+def test_nor_does_a_run_that_failed():
+    write_runs("a", "x", (100, 100))
+    write_runs("b", "y", (100, 10), about={"exit_status": 1})
+    write_runs("c", "y", (200, 100))
+    assert compared("b")["least_energy"].startswith('not known, as "y"')
+    assert [item["total_j"] for item in compared("b", "c")["comparison"]] == [10000, 20000]
+
+
+@pytest.mark.parametrize("about", [{}, {"exit_status": None}])
+def test_a_winner_whose_ending_is_unknown_is_doubted(about):
+    write_runs("a", "x", (100, 100))
+    write_runs("b", "y", (100, 10), about=about)
+    conclusion = compared("b")["least_energy"]
+    assert conclusion.startswith('"y", with 90% less')
+    assert ('"y" may have been cut short' in conclusion) == bool(about)

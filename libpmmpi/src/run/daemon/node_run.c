@@ -258,6 +258,9 @@ static void sum_up(struct node_run *run)
     add_cpu_times(&monitor->node.cpu, run->last_cpu);
     if (run->ranks->signal)
         monitor->node.signal = run->ranks->signal;
+    if (run->ranks->exit_status)
+        monitor->node.exit_status = run->ranks->exit_status;
+    monitor->node.has_unknown_ending |= run->ranks->has_unknown_ending;
 }
 
 void node_run_close(struct node_run *run, bool discard)

@@ -104,7 +104,8 @@ void phases_hang_up(struct phases *phases, struct node_run *run, struct connecti
     if (!from->phase.name[0] || !process_is_ending(from->peer))
         return;
     phases_take_queued(phases, run);
-    struct message end = {MESSAGE_PHASE, from->phase.rank, 0, monotonic_ns(), ""};
+    struct message end = {
+        .kind = MESSAGE_PHASE, .rank = from->phase.rank, .time_ns = monotonic_ns()};
     if (take(phases, run, from, end))
         node_run_read_for_phase(run);
 }

@@ -107,7 +107,7 @@ static bool parse_zombie(char *stat, struct ending *ending)
     return true;
 }
 
-/* PIDFD_GET_INFO, which gives the status of a reaped process since Linux 6.15. 0 if it doesn't. */
+/* PIDFD_GET_INFO, which gives the status of a reaped process since Linux 6.15. */
 static int status_of_reaped(int pidfd)
 {
     enum { INFO_EXIT = 1 << 3 };
@@ -117,8 +117,8 @@ static int status_of_reaped(int pidfd)
         uint32_t ids[11];
         int32_t status;
     } info = {.mask = INFO_EXIT};
-    return ioctl(pidfd, _IOWR(0xff, 11, info), &info) == 0 && info.mask & INFO_EXIT ? info.status
-                                                                                    : 0;
+    bool is_known = ioctl(pidfd, _IOWR(0xff, 11, info), &info) == 0 && info.mask & INFO_EXIT;
+    return is_known ? info.status : UNKNOWN_STATUS;
 }
 
 static bool has_ended_without_pidfd(const struct process *process, struct ending *ending)
@@ -136,7 +136,7 @@ static bool has_ended_without_pidfd(const struct process *process, struct ending
 bool process_has_ended(const struct process *process, struct ending *ending)
 {
     char stat[STAT_SIZE];
-    *ending = (struct ending){.cpu_us = -1};
+    *ending = (struct ending){UNKNOWN_STATUS, -1};
     if (process->pidfd < 0)
         return has_ended_without_pidfd(process, ending);
     if (poll(&(struct pollfd){process->pidfd, POLLIN, 0}, 1, 0) <= 0)

@@ -14,8 +14,10 @@ struct process {
     int stat_fd;
 };
 
+enum { UNKNOWN_STATUS = -1 };
+
 struct ending {
-    /* As from wait(). */
+    /* As from wait(), or UNKNOWN_STATUS if its parent was too quick to reap it. */
     int status;
     /* -1 if it is unknown. */
     int64_t cpu_us;

@@ -5,11 +5,20 @@
 #include <sys/epoll.h>
 #include <sys/wait.h>
 
+static void note_status(struct watched_ranks *ranks, int status)
+{
+    if (status == UNKNOWN_STATUS)
+        ranks->has_unknown_ending = true;
+    else if (WIFSIGNALED(status) && !ranks->signal)
+        ranks->signal = WTERMSIG(status);
+    else if (WIFEXITED(status) && !ranks->exit_status)
+        ranks->exit_status = WEXITSTATUS(status);
+}
+
 static void remove_at(struct watched_ranks *ranks, size_t index, struct ending ending)
 {
     struct watched_rank *rank = &ranks->items[index];
-    if (WIFSIGNALED(ending.status) && !ranks->signal)
-        ranks->signal = WTERMSIG(ending.status);
+    note_status(ranks, ending.status);
     /* The children of a killed process may still be running, and their time is not in its own. */
     if (ending.cpu_us < 0 || WIFSIGNALED(ending.status))
         ranks->cpu_us = -1;
@@ -56,7 +65,7 @@ bool watched_ranks_remove(struct watched_ranks *ranks, pid_t pid, const struct m
             continue;
         if (message->kind == MESSAGE_CANCEL)
             rank_set_remove(&ranks->seen, ranks->items[i].rank);
-        remove_at(ranks, i, (struct ending){.cpu_us = message->value});
+        remove_at(ranks, i, (struct ending){W_EXITCODE(message->exit_status, 0), message->value});
         /* The sender has to wait for the log if it is the last. */
         watched_ranks_poll(ranks);
         return true;

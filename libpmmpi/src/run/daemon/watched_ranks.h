@@ -28,6 +28,9 @@ struct watched_ranks {
     int64_t cpu_us;
     /* The first signal that one is known to have died of. */
     int signal;
+    /* The first that is not 0, of those that are known. */
+    int exit_status;
+    bool has_unknown_ending;
 };
 
 /* The pidfd of an accepted rank is added to `epoll_fd`, with `event_data`. */

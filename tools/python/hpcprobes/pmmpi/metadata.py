@@ -70,6 +70,8 @@ class NodeMetadata(NamedTuple):
     cpu_times: Optional[CpuTimes] = None
     # Its monitor saw the job end, under pmmpi-run or not. The log may still lack the last records.
     saw_end: bool = False
+    # That of a rank that failed, if any did. None if it is not known how a rank ended.
+    exit_status: Optional[int] = 0
 
     def on_wall_clock(self, time: float) -> Optional[float]:
         if self.unix_time is None or self.wtime is None:
@@ -133,7 +135,8 @@ def _node_metadata(node: Dict[str, Any]) -> NodeMetadata:
         _scaled(node, "model_idle_mw", 1000), _scaled(node, "model_full_mw", 1000),
         _scaled(node, "wtime_us", 10**6), _scaled(node, "unix_time_us", 10**6),
         bool(node["ended"]) if "ended" in node else None, _integer(node, "signal"),
-        _cpu_times(node), bool(node.get("ended", "all_cpu_us" in node)))
+        _cpu_times(node), bool(node.get("ended", "all_cpu_us" in node)),
+        _integer(node, "exit_status") if "exit_status" in node else 0)
 
 
 def _run_metadata(entry: Dict[str, Any]) -> RunMetadata:

@@ -30,8 +30,8 @@ class Figure(NamedTuple):
 
 
 def is_whole(totals: Totals) -> bool:
-    """It ran to its end, and all of it was measured."""
-    return (totals.status is Status.FINISHED and not totals.lacks_energy
+    """It ran to its end without failing, and all of it was measured."""
+    return (totals.status is Status.FINISHED and not totals.failures and not totals.lacks_energy
             and len(totals.nodes) >= len(totals.run.metadata.nodes)
             and all(node.has_last_record and not math.isnan(node.usage.joules[TOTAL])
                     for node in totals.nodes))

@@ -61,6 +61,15 @@ class Totals:
         return any(node.lacks_energy for node in self.nodes)
 
     @property
+    def failures(self) -> List[int]:
+        """The ranks' exit statuses other than 0."""
+        return sorted({node.metadata.exit_status or 0 for node in self.nodes} - {0})
+
+    @property
+    def has_unknown_ending(self) -> bool:
+        return any(node.metadata.exit_status is None for node in self.nodes)
+
+    @property
     def unlogged_ranks(self) -> int:
         """Those that pmmpi-run didn't start on a node of this run. Known only at the run's end."""
         about = self.run.metadata

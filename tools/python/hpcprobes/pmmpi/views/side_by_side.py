@@ -80,7 +80,7 @@ class ComparisonReport:
         for one in self._ones:
             if one.left_out:
                 yield (f'the mean of "{one.label}" leaves out {counted(len(one.left_out), "run")} '
-                       "that did not finish, or was not measured throughout")
+                       "that did not finish, failed, or was not measured throughout")
         if not cover_the_same(self._used):
             kinds = dict.fromkeys(f'"{one.label}" covers {_covers(one)}' for one in self._ones)
             yield ("the totals cover different things, or come from different models, so their "
@@ -98,12 +98,15 @@ class ComparisonReport:
             return "not known, as the totals cover different things"
         partial = [f'"{one.label}"' for one in self._ones if not all(map(is_whole, one.runs))]
         if partial:
-            return (f"not known, as {messages.listed(partial)} did not finish, or went partly "
-                    "unmeasured")
+            return (f"not known, as {messages.listed(partial)} did not finish, failed, or went "
+                    "partly unmeasured")
         shares = filter(None, (sharing(run.nodes) for run in self._used))
         is_shared = any(its.shared for its in shares)
         may_lack_nodes = any(run.unlogged_ranks for run in self._used)
+        doubted = [f'"{one.label}"' for one in self._ones
+                   if any(run.has_unknown_ending for run in one.runs)]
         return (_least_energy(self._ones)
+                + (f". {messages.listed(doubted)} may have been cut short" if doubted else "")
                 + ". Other work on the nodes is in the figures" * is_shared
                 + ". Some ranks ran unlogged, so nodes may be missing" * may_lack_nodes)
 
