@@ -30,10 +30,27 @@ static int resumed(const char *cause, int result)
 static _Atomic pid_t exiting_process;
 
 /* This runs after the program's own exit handlers and destructors. */
-__attribute__((destructor)) void finish_at_exit(void)
+__attribute__((destructor)) static void finish_at_exit(void)
 {
     exiting_process = getpid();
     finish("exit");
+}
+
+static void finish_in_last_handler(int status, void *unused)
+{
+    (void)status, (void)unused;
+    finish_at_exit();
+}
+
+/*
+ * A return from main doesn't come through our exit, so two threads may both take themselves for the
+ * first. One gets the destructors, and the other this handler. With atexit, the first would get
+ * both.
+ */
+void watch_for_exit(void)
+{
+    on_exit(finish_in_last_handler, NULL);
+    at_quick_exit(finish_at_exit);
 }
 
 /* Before glibc 2.41, a second thread in exit may find no handler left, and end the process. */

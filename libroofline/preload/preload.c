@@ -59,10 +59,11 @@ __attribute__((constructor)) static void start_once(void)
     int host_errno = errno;
     const struct profiler *profiler = choose_profiler();
     if (profiler) {
-        at_quick_exit(finish_at_exit);
+        watch_for_exit();
         profiler->start(setting_text(PROFILE_FOLDER_VARIABLE),
                         !setting_text(PROFILE_TIMES_VARIABLE), next_pthread_create());
         active_profiler = profiler;
+        keep_ticks_off_small_stacks();
     }
     if (profiler == &roofline_private_profiler)
         roofline_private_preloaded_calls = &own_region_calls;

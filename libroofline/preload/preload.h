@@ -10,8 +10,11 @@
 /* NULL in a process that is left alone, and until the profiler has started. */
 extern const struct profiler *_Atomic active_profiler;
 
-/* Writes the final profile. */
-void finish_at_exit(void);
+/* Before the profiler starts, so that the handlers run after all of the program's. */
+void watch_for_exit(void);
+
+/* Once the profiler is active, for the stacks and handlers that are older. */
+void keep_ticks_off_small_stacks(void);
 
 /*
  * Defines next_NAME(), which gives the function that NAME stands in front of. It is looked up as

@@ -9,9 +9,12 @@
 
 #include "sampler/ticker.h"
 
+#include <errno.h>
 #include <limits.h>
+#include <stdatomic.h>
 
 DEFINE_NEXT(sigaction)
+DEFINE_NEXT(sigaltstack)
 DEFINE_NEXT(signal)
 DEFINE_NEXT(__sysv_signal)
 DEFINE_NEXT(sigprocmask)
@@ -20,12 +23,8 @@ DEFINE_NEXT(pthread_sigmask)
 /* With AMX, the kernel's frame for one signal takes 11 KB. */
 enum { STACK_BYTES_FOR_TWO_SIGNALS = 32 * 1024 };
 
-static bool has_small_signal_stack(void)
-{
-    stack_t stack;
-    return sigaltstack(NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE) &&
-           stack.ss_size < STACK_BYTES_FOR_TWO_SIGNALS;
-}
+/* Any thread has had one. Handlers belong to the whole process. */
+static atomic_bool has_small_signal_stack;
 
 /*
  * The kernel ends a process if a tick doesn't fit on top of its handler. The tick is blocked only
@@ -33,12 +32,40 @@ static bool has_small_signal_stack(void)
  */
 static const struct sigaction *blocking_tick(const struct sigaction *action, struct sigaction *copy)
 {
-    if (!active_profiler || !action ||
-        (action->sa_flags & (SA_ONSTACK | SA_NODEFER)) != SA_ONSTACK || !has_small_signal_stack())
+    if (!active_profiler || !has_small_signal_stack || !action ||
+        !(action->sa_flags & SA_ONSTACK) || sigismember(&action->sa_mask, TICK_SIGNAL))
         return action;
     *copy = *action;
     sigaddset(&copy->sa_mask, TICK_SIGNAL);
     return copy;
+}
+
+static void block_tick_in_handler(int sig)
+{
+    struct sigaction action, copy, replaced;
+    if (next_sigaction()(sig, NULL, &action) != 0 || blocking_tick(&action, &copy) == &action ||
+        next_sigaction()(sig, &copy, &replaced) != 0)
+        return;
+    /* Another thread has set a handler meanwhile. */
+    if (replaced.sa_handler != action.sa_handler || replaced.sa_flags != action.sa_flags)
+        sigaction(sig, &replaced, NULL);
+}
+
+void keep_ticks_off_small_stacks(void)
+{
+    int host_errno = errno;
+    for (int sig = 1; active_profiler && has_small_signal_stack && sig < NSIG; sig++)
+        if (sig != TICK_SIGNAL)
+            block_tick_in_handler(sig);
+    errno = host_errno;
+}
+
+int sigaltstack(const stack_t *ss, stack_t *oss)
+{
+    bool is_small = ss && !(ss->ss_flags & SS_DISABLE) && ss->ss_size < STACK_BYTES_FOR_TWO_SIGNALS;
+    if (is_small && !atomic_exchange(&has_small_signal_stack, true))
+        keep_ticks_off_small_stacks();
+    return next_sigaltstack()(ss, oss);
 }
 
 int sigaction(int sig, const struct sigaction *act, struct sigaction *oact)

@@ -94,12 +94,30 @@ static void watch_the_stack(int signal_number)
         is_stack_untouched &= below[i] == MARK;
 }
 
-static void handle_on_own_stack(void)
+static void set_own_stack(void)
 {
     sigaltstack(&(stack_t){.ss_sp = handlers_stack, .ss_size = sizeof handlers_stack}, NULL);
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = watch_the_stack, .sa_flags = SA_ONSTACK},
-              NULL);
+}
+
+static void *raise_on_own_stack(void *unused)
+{
+    set_own_stack();
     raise(SIGUSR1);
+    return unused;
+}
+
+static void handle_on_own_stack(void)
+{
+    pthread_t thread;
+    const char *how = arguments[2];
+    int flags = SA_ONSTACK | (strcmp(how, "nodefer") == 0 ? SA_NODEFER : 0);
+    if (strcmp(how, "stack_first") == 0)
+        set_own_stack();
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = watch_the_stack, .sa_flags = flags}, NULL);
+    if (strcmp(how, "in_thread") != 0)
+        raise_on_own_stack(NULL);
+    else if (pthread_create(&thread, NULL, raise_on_own_stack, NULL) == 0)
+        pthread_join(thread, NULL);
     require(is_stack_untouched, "a tick came on the handler's stack");
     work_for(second, 50);
 }
@@ -145,6 +163,32 @@ static void end_in_many_threads(void)
     for (int i = 1; i < THREADS; i++)
         require(pthread_create(&thread, NULL, exit_with_the_others, NULL) == 0, "pthread_create");
     exit_with_the_others(NULL);
+}
+
+static useconds_t destructor_us;
+
+__attribute__((destructor)) static void take_time_to_end(void)
+{
+    if (destructor_us)
+        usleep(destructor_us);
+}
+
+static void *exit_after(void *delay_us)
+{
+    usleep(*(useconds_t *)delay_us);
+    exit(STATUS);
+}
+
+/* Main returns while a thread that calls exit is in the destructors, or the other way round. */
+static void end_in_main_and_a_thread(void)
+{
+    static useconds_t delay_us;
+    enum { LATER_US = 50000 };
+    pthread_t thread;
+    destructor_us = 10 * LATER_US;
+    delay_us = strcmp(arguments[1], "return_then_exit") == 0 ? LATER_US : 0;
+    require(pthread_create(&thread, NULL, exit_after, &delay_us) == 0, "pthread_create");
+    usleep(LATER_US - delay_us);
 }
 
 static void *fail_to_exec(void *unused)
@@ -331,6 +375,8 @@ int main(int argc, char **argv)
                  {"exec", end_by_exec},
                  {"many_exits", end_in_many_threads},
                  {"many_quick_exits", end_in_many_threads},
+                 {"return_then_exit", end_in_main_and_a_thread},
+                 {"exit_then_return", end_in_main_and_a_thread},
                  {"beside_exec", end_beside_an_exec},
                  {"last_thread", end_with_last_thread},
                  {"hang", sleep_for_ever},
