@@ -11,7 +11,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#define PERIOD_NS NS_PER_MS
+#define TIMER_PERIOD_NS NS_PER_MS
+/*
+ * It must not divide the kernel's tick. That tick could then keep finding the thread in the
+ * delivery of our signal, and the kernel would count the whole of its time as system time.
+ */
+#define PERF_PERIOD_NS (NS_PER_MS * 103 / 100)
 
 /*
  * A short run needs perf's rate. But in a virtual machine each of its interrupts may cost 45
@@ -32,7 +37,7 @@ static bool start_perf(struct ticker *ticker, pid_t thread)
     struct perf_event_attr event = {.size = sizeof event,
                                     .type = PERF_TYPE_SOFTWARE,
                                     .config = PERF_COUNT_SW_CPU_CLOCK,
-                                    .sample_period = PERIOD_NS,
+                                    .sample_period = PERF_PERIOD_NS,
                                     .exclude_kernel = 1,
                                     .exclude_hv = 1};
     int fd = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
@@ -60,7 +65,7 @@ static bool create_timer(struct ticker *ticker, pid_t thread)
 
 static void start_timer(const struct ticker *ticker)
 {
-    struct timespec period = {.tv_nsec = PERIOD_NS};
+    struct timespec period = {.tv_nsec = TIMER_PERIOD_NS};
     timer_settime(ticker->timer, 0, &(struct itimerspec){period, period}, NULL);
 }
 
@@ -145,5 +150,5 @@ uint64_t tick_period_ns(enum tick_source source)
     struct timespec kernel_tick;
     if (source == TICKS_TIMER && clock_getres(CLOCK_MONOTONIC_COARSE, &kernel_tick) == 0)
         return (uint64_t)kernel_tick.tv_nsec;
-    return PERIOD_NS;
+    return PERF_PERIOD_NS;
 }

@@ -39,6 +39,17 @@ def test_samples_add_up_to_the_processor_time_of_each_function(env):
     assert profile.time("off_cpu_ns") > 95 * MS and profile.time("mpi_ns") == 0
 
 
+@pytest.mark.parametrize("hertz", [100, 250, 300, 1000])
+def test_the_kernels_ticks_seldom_find_the_thread_in_a_sample(hertz):
+    (profile,) = record_unchanged(TIMES, "return")
+    if profile["sampler"] != "cpu-clock":
+        pytest.skip("needs perf's cpu-clock")
+    period, handler_ns = profile["sample_period_ns"], 50_000
+    for start in range(0, period, 10_000):
+        hits = sum((start + tick * 1e9 / hertz) % period < handler_ns for tick in range(100))
+        assert hits <= 10
+
+
 @each_sampler
 def test_no_sleep_is_interrupted(env):
     (profile,) = record_unchanged(TIMES, "sleeps", env=env)
