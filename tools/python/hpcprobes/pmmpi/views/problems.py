@@ -118,10 +118,10 @@ def _ending_warnings(totals: Totals) -> Iterator[str]:
         yield "the job was killed, or only its monitor; the figures go up to its last records"
     elif totals.status is not Status.FINISHED:
         yield f"{_UNFINISHED[totals.status]}; the figures go up to its last records"
-    elif totals.failures:
+    if totals.failures:
         statuses = listed([str(status) for status in totals.failures])
         yield f"the command exited with status {statuses}, so it may not have done all its work"
-    elif totals.has_unknown_ending:
+    elif totals.has_unknown_ending and totals.status is Status.FINISHED:
         yield ("the command may have been killed or have failed: a rank ended without reporting "
                "its exit status, and the kernel did not keep it")
 
