@@ -7,6 +7,7 @@
  */
 #include "preload.h"
 
+#include "sampler/signal_stack.h"
 #include "sampler/ticker.h"
 
 #include <errno.h>
@@ -19,9 +20,6 @@ DEFINE_NEXT(signal)
 DEFINE_NEXT(__sysv_signal)
 DEFINE_NEXT(sigprocmask)
 DEFINE_NEXT(pthread_sigmask)
-
-/* With AMX, the kernel's frame for one signal takes 11 KB. */
-enum { STACK_BYTES_FOR_TWO_SIGNALS = 32 * 1024 };
 
 /* Any thread has had one. Handlers belong to the whole process. */
 static atomic_bool has_small_signal_stack;
@@ -62,7 +60,7 @@ void keep_ticks_off_small_stacks(void)
 
 int sigaltstack(const stack_t *ss, stack_t *oss)
 {
-    bool is_small = ss && !(ss->ss_flags & SS_DISABLE) && ss->ss_size < STACK_BYTES_FOR_TWO_SIGNALS;
+    bool is_small = ss && !(ss->ss_flags & SS_DISABLE) && ss->ss_size < ROOMY_SIGNAL_STACK_BYTES;
     if (is_small && !atomic_exchange(&has_small_signal_stack, true))
         keep_ticks_off_small_stacks();
     return next_sigaltstack()(ss, oss);
@@ -100,6 +98,13 @@ sighandler_t __sysv_signal(int sig, sighandler_t handler)
     return swap_tick_handler(handler, SA_RESETHAND | SA_NODEFER);
 }
 
+static bool may_run_on_small_stack(void)
+{
+    stack_t stack;
+    return has_small_signal_stack && next_sigaltstack()(NULL, &stack) == 0 &&
+           stack.ss_flags & SS_ONSTACK;
+}
+
 /*
  * A program that blocks every signal doesn't mean ours, unless it has a handler for it. A tick that
  * was held back would lose the thread's time, and would later interrupt a ppoll or a sigsuspend.
@@ -109,7 +114,7 @@ static const sigset_t *without_tick(int how, const sigset_t *set, sigset_t *copy
     if (!active_profiler || !set || how == SIG_UNBLOCK || !sigismember(set, TICK_SIGNAL) ||
         !sigismember(set, SIGWINCH))
         return set;
-    if (active_profiler->program_handles_tick())
+    if (active_profiler->program_handles_tick() || may_run_on_small_stack())
         return set;
     /* An assignment of the whole may become a call of memcpy. The kernel reads no more than this.
      */

@@ -9,6 +9,7 @@
 #include "pages.h"
 #include "profile_file.h"
 #include "sampler/sampler.h"
+#include "sampler/signal_stack.h"
 #include "sampler/tick_handler.h"
 #include "samples.h"
 
@@ -34,6 +35,8 @@ static struct {
     bool counts, is_forked;
     thread_creator *create_thread;
     _Atomic enum file_state file;
+    /* Of the write in progress. */
+    const char *cause;
 
     /* The process ends with its last thread, so the writer must not outlive the program's. */
     atomic_long live_threads;
@@ -76,6 +79,11 @@ static void change_signal_mask(int how, const sigset_t *mask, sigset_t *old)
     syscall(SYS_rt_sigprocmask, how, mask, old, NSIG / 8);
 }
 
+static void write_claimed_file(void)
+{
+    profile_file_write(profiler.cause);
+}
+
 static void write_profile(const char *cause)
 {
     /* A handler that ended the process in here would wait for its own thread. */
@@ -84,7 +92,8 @@ static void write_profile(const char *cause)
     int cancel_state = cancellation_hold();
     change_signal_mask(SIG_BLOCK, &held, &hosts);
     if (claim_file(cause != NULL)) {
-        profile_file_write(cause);
+        profiler.cause = cause;
+        signal_stack_call_with_room(write_claimed_file);
         profiler.file = state_after(cause);
     }
     change_signal_mask(SIG_SETMASK, &hosts, NULL);

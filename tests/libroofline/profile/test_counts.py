@@ -65,7 +65,8 @@ def test_a_handler_may_end_the_process_while_a_region_collects_its_counts():
 
 @pytest.mark.parametrize("ending, expected", [
     ("return", [ONCE]), ("_exit", [ONCE]), ("handler", [ONCE]), ("exec", [2 * ONCE, ONCE]),
-    ("children", [2 * ONCE, ONCE]), ("threads", [ONCE + 1100 * WORK]), ("exit", [2 * ONCE])])
+    ("children", [2 * ONCE, ONCE]), ("threads", [ONCE + 1100 * WORK]), ("exit", [2 * ONCE]),
+    ("small_stack", [ONCE])])
 def test_each_process_has_its_own_flops(ending, expected):
     found = record_unchanged(COUNTS, ending)
     assert [flops(profile) for profile in found] == expected

@@ -67,7 +67,8 @@ def test_a_small_stack_is_not_overrun():
     assert sampled_ms(profile, "spin") > 0
 
 
-@pytest.mark.parametrize("how", ["stack_first", "handler_first", "in_thread", "nodefer"])
+@pytest.mark.parametrize("how", ["stack_first", "handler_first", "in_thread", "nodefer",
+                                 "blocks_all"])
 @pytest.mark.parametrize("flags", [TIMES, []], ids=["times", "counts"])
 def test_no_tick_comes_on_top_of_a_handler_with_its_own_stack(flags, how):
     (profile,) = record_unchanged(flags, "own_stack", how)
@@ -89,7 +90,7 @@ def test_a_program_may_close_all_descriptors_and_change_folder():
     ("return", ["exit"]), ("_exit", ["_exit"]), ("quick_exit", ["exit"]), ("handler", ["_exit"]),
     ("exec", ["exec", "exit"]), ("children", ["exit", "_exit"]), ("many_exits", ["exit"]),
     ("many_quick_exits", ["exit"]), ("beside_exec", ["_exit"]), ("return_then_exit", ["exit"]),
-    ("exit_then_return", ["exit"])])
+    ("exit_then_return", ["exit"]), ("small_stack", ["_exit"])])
 def test_each_ending_leaves_one_whole_file_for_each_process(ending, causes):
     assert [profile["ended"] for profile in record_unchanged(TIMES, ending)] == causes
     assert len(os.listdir("profile")) == len(causes)

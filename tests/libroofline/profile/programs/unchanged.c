@@ -1,6 +1,7 @@
 /* A program that knows nothing of libroofline, and behaves as its argument says. */
 #include "work.h"
 
+#include <alloca.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <threads.h>
@@ -85,6 +87,10 @@ static void watch_the_stack(int signal_number)
 {
     enum { MARK = 0x5a, OWN_BYTES = 1024, WATCHED_BYTES = 4096 };
     volatile char *below = (char *)__builtin_frame_address(0) - OWN_BYTES - WATCHED_BYTES;
+    sigset_t all;
+    sigfillset(&all);
+    if (strcmp(arguments[2], "blocks_all") == 0)
+        sigprocmask(SIG_SETMASK, &all, NULL);
     for (int i = 0; i < WATCHED_BYTES; i++)
         below[i] = MARK;
     for (volatile long round = signal_number; round < 30000000; round++)
@@ -120,6 +126,33 @@ static void handle_on_own_stack(void)
         pthread_join(thread, NULL);
     require(is_stack_untouched, "a tick came on the handler's stack");
     work_for(second, 50);
+}
+
+static char *small_stack;
+/* Not through the PLT, whose first call needs kilobytes of stack. */
+static void (*volatile bound_exit)(int) = _exit;
+
+static void exit_with_little_room(int signal_number)
+{
+    enum { ROOM_BYTES = 1536 };
+    size_t left = (size_t)((char *)__builtin_frame_address(0) - small_stack);
+    volatile char *used = alloca(left - ROOM_BYTES);
+    used[0] = (char)signal_number;
+    bound_exit(STATUS);
+}
+
+static void end_on_small_stack(void)
+{
+    enum { GUARD_BYTES = 64 << 10, STACK_BYTES = 24 << 10 };
+    char *guard = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(guard != MAP_FAILED && mprotect(guard, GUARD_BYTES, PROT_NONE) == 0, "mmap");
+    small_stack = guard + GUARD_BYTES;
+    sigaltstack(&(stack_t){.ss_sp = small_stack, .ss_size = STACK_BYTES}, NULL);
+    sigaction(SIGUSR1,
+              &(struct sigaction){.sa_handler = exit_with_little_room, .sa_flags = SA_ONSTACK},
+              NULL);
+    raise(SIGUSR1);
 }
 
 static sigjmp_buf before_signal;
@@ -377,6 +410,7 @@ int main(int argc, char **argv)
                  {"many_quick_exits", end_in_many_threads},
                  {"return_then_exit", end_in_main_and_a_thread},
                  {"exit_then_return", end_in_main_and_a_thread},
+                 {"small_stack", end_on_small_stack},
                  {"beside_exec", end_beside_an_exec},
                  {"last_thread", end_with_last_thread},
                  {"hang", sleep_for_ever},
