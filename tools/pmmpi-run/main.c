@@ -72,6 +72,7 @@ int main(int argc, char **argv)
         execvp(options.run.command[0], options.run.command);
         warn("can't run %s", options.run.command[0]);
     }
-    protocol_request(monitor, &(struct message){.kind = MESSAGE_CANCEL});
+    protocol_request(monitor,
+                     &(struct message){.kind = MESSAGE_CANCEL, .exit_status = EXIT_FAILURE});
     return EXIT_FAILURE;
 }

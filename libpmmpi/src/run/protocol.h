@@ -21,7 +21,7 @@ enum message_kind {
     MESSAGE_REGISTER,
     /* That rank is about to end with `exit_status`. `value` is the same. */
     MESSAGE_EXIT,
-    /* That rank runs no command after all. */
+    /* That rank runs no command after all. `exit_status` is not 0 if it could not start one. */
     MESSAGE_CANCEL,
     /* The program has called pm_mpi_initialise, and writes its own log. */
     MESSAGE_WITHDRAW,

@@ -108,6 +108,14 @@ def test_a_rank_that_failed_is_reported(start, program, status):
     assert said == [f"status {ranks[0].wait()}"] * bool(status)
 
 
+def test_so_is_one_whose_program_is_missing(start):
+    start("./dynamic", "go", size=2)
+    assert start("./missing", rank=1, size=2).wait() == 1
+    Path("go").touch()
+    (warning,) = ending_warnings()
+    assert "status 1" in warning
+
+
 def test_a_kill_is_not_taken_for_a_good_end_however_soon_the_rank_is_reaped(start):
     rank = start("./dynamic", "never")
     (monitor,) = monitors()

@@ -120,18 +120,20 @@ def _ending_warnings(totals: Totals) -> Iterator[str]:
         yield f"{_UNFINISHED[totals.status]}; the figures go up to its last records"
     if totals.failures:
         statuses = listed([str(status) for status in totals.failures])
-        yield f"the command exited with status {statuses}, so it may not have done all its work"
+        who = "the command" if totals.run.metadata.ranks == 1 else \
+            "a rank" if len(totals.failures) == 1 else "ranks"
+        yield f"{who} exited with status {statuses}, so the job may not have done all its work"
     elif totals.has_unknown_ending and totals.status is Status.FINISHED:
-        yield ("the command may have been killed or have failed: a rank ended without reporting "
-               "its exit status, and the kernel did not keep it")
+        yield ("the command may have been killed or have failed, as a process was gone before "
+               "its exit status could be read")
 
 
 def _run_warnings(totals: Totals) -> Iterator[str]:
     yield from _ending_warnings(totals)
     if totals.unlogged_ranks:
-        yield (f"{totals.unlogged_ranks:,} of the job's {totals.run.metadata.ranks:,} ranks ran "
-               "without pmmpi-run, or on nodes that logged nothing; the totals lack any node that "
-               "had only such ranks")
+        yield (f"{totals.unlogged_ranks:,} of the job's {totals.run.metadata.ranks:,} ranks did "
+               "not start, or ran without pmmpi-run, or on nodes that logged nothing; the totals "
+               "lack any node that had only such ranks")
     metadata = f"{totals.run.log.path}.meta"
     if not totals.run.metadata.nodes and os.path.lexists(metadata):
         yield f"{metadata} has no usable line for this run, so its names and sources are unknown"
