@@ -21,19 +21,12 @@ def sampled_ms(profile, function):
     return sum(profile.total("samples", column, function) for column in ("ns", "kernel_ns")) / MS
 
 
-def stolen_ms():
-    """What a virtual machine's host has taken. perf's clock counts it, and a thread's doesn't."""
-    return int(Path("/proc/stat").read_text().split()[8]) * 1000 / os.sysconf("SC_CLK_TCK")
-
-
 @each_sampler
 def test_samples_add_up_to_the_processor_time_of_each_function(env):
-    before = stolen_ms()
     (profile,) = record_unchanged(TIMES, "shares", env=env)
-    stolen = stolen_ms() - before
     assert profile["sampler"] in (["cpu-timer"] if env else ["cpu-clock", "cpu-timer"])
-    assert sampled_ms(profile, "first") == pytest.approx(600, abs=60 + stolen)
-    assert sampled_ms(profile, "second") == pytest.approx(100, abs=50 + stolen)
+    assert sampled_ms(profile, "first") == pytest.approx(600, abs=60)
+    assert sampled_ms(profile, "second") == pytest.approx(100, abs=50)
     assert len(profile["threads"]) == 2
     assert len({row["thread"] for row in profile.rows("samples")}) == 2
     assert profile.time("off_cpu_ns") > 95 * MS and profile.time("mpi_ns") == 0
