@@ -79,97 +79,6 @@ static void end_in_handler(void)
     }
 }
 
-static char handlers_stack[30 << 10];
-static bool is_stack_untouched;
-
-/* A signal on top of this handler would put its frame just below the handler's own. */
-static void watch_the_stack(int signal_number)
-{
-    enum { MARK = 0x5a, OWN_BYTES = 1024, WATCHED_BYTES = 4096 };
-    volatile char *below = (char *)__builtin_frame_address(0) - OWN_BYTES - WATCHED_BYTES;
-    sigset_t all;
-    sigfillset(&all);
-    if (strcmp(arguments[2], "blocks_all") == 0)
-        sigprocmask(SIG_SETMASK, &all, NULL);
-    for (int i = 0; i < WATCHED_BYTES; i++)
-        below[i] = MARK;
-    for (volatile long round = signal_number; round < 30000000; round++)
-        continue;
-    is_stack_untouched = true;
-    for (int i = 0; i < WATCHED_BYTES; i++)
-        is_stack_untouched &= below[i] == MARK;
-}
-
-static void set_own_stack(void)
-{
-    sigaltstack(&(stack_t){.ss_sp = handlers_stack, .ss_size = sizeof handlers_stack}, NULL);
-}
-
-static void *raise_on_own_stack(void *unused)
-{
-    set_own_stack();
-    raise(SIGUSR1);
-    return unused;
-}
-
-static void handle_on_own_stack(void)
-{
-    pthread_t thread;
-    const char *how = arguments[2];
-    int flags = SA_ONSTACK | (strcmp(how, "nodefer") == 0 ? SA_NODEFER : 0);
-    if (strcmp(how, "stack_first") == 0)
-        set_own_stack();
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = watch_the_stack, .sa_flags = flags}, NULL);
-    if (strcmp(how, "in_thread") != 0)
-        raise_on_own_stack(NULL);
-    else if (pthread_create(&thread, NULL, raise_on_own_stack, NULL) == 0)
-        pthread_join(thread, NULL);
-    require(is_stack_untouched, "a tick came on the handler's stack");
-    work_for(second, 50);
-}
-
-static char *small_stack;
-/* Not through the PLT, whose first call needs kilobytes of stack. */
-static void (*volatile bound_exit)(int) = _exit;
-
-static void exit_with_little_room(int signal_number)
-{
-    enum { ROOM_BYTES = 1536 };
-    size_t left = (size_t)((char *)__builtin_frame_address(0) - small_stack);
-    volatile char *used = alloca(left - ROOM_BYTES);
-    used[0] = (char)signal_number;
-    bound_exit(STATUS);
-}
-
-static void end_on_small_stack(void)
-{
-    enum { GUARD_BYTES = 64 << 10, STACK_BYTES = 24 << 10 };
-    char *guard = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    require(guard != MAP_FAILED && mprotect(guard, GUARD_BYTES, PROT_NONE) == 0, "mmap");
-    small_stack = guard + GUARD_BYTES;
-    sigaltstack(&(stack_t){.ss_sp = small_stack, .ss_size = STACK_BYTES}, NULL);
-    sigaction(SIGUSR1,
-              &(struct sigaction){.sa_handler = exit_with_little_room, .sa_flags = SA_ONSTACK},
-              NULL);
-    raise(SIGUSR1);
-}
-
-static sigjmp_buf before_signal;
-
-static void jump_back(int signal_number)
-{
-    siglongjmp(before_signal, signal_number);
-}
-
-static void jump_out_of_handler(void)
-{
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = jump_back, .sa_flags = SA_ONSTACK}, NULL);
-    if (sigsetjmp(before_signal, 0) == 0)
-        raise(SIGUSR1);
-    work_for(second, 200);
-}
-
 static void end_by_exec(void)
 {
     execlp("no such program", "it", (char *)NULL);
@@ -366,6 +275,16 @@ static void use_signals(void)
     work_for(second, 100);
 }
 
+static void close_everything(void)
+{
+    for (int fd = 0; fd < 1024; fd++)
+        close(fd);
+    require(open("own", O_WRONLY | O_CREAT, 0644) == 0 && chdir("/") == 0, "open");
+    work_for(second, 100);
+}
+
+/* Small stacks */
+
 static void spin(void)
 {
     for (volatile long i = 0; i < 50000000; i++)
@@ -387,12 +306,95 @@ static void run_coroutine(void)
         require(memory[i] == 0, "the stack overflowed");
 }
 
-static void close_everything(void)
+static char handlers_stack[30 << 10];
+static bool is_stack_untouched;
+
+/* A signal on top of this handler would put its frame just below the handler's own. */
+static void watch_the_stack(int signal_number)
 {
-    for (int fd = 0; fd < 1024; fd++)
-        close(fd);
-    require(open("own", O_WRONLY | O_CREAT, 0644) == 0 && chdir("/") == 0, "open");
-    work_for(second, 100);
+    enum { MARK = 0x5a, OWN_BYTES = 1024, WATCHED_BYTES = 4096 };
+    volatile char *below = (char *)__builtin_frame_address(0) - OWN_BYTES - WATCHED_BYTES;
+    sigset_t all;
+    sigfillset(&all);
+    if (strcmp(arguments[2], "blocks_all") == 0)
+        sigprocmask(SIG_SETMASK, &all, NULL);
+    for (int i = 0; i < WATCHED_BYTES; i++)
+        below[i] = MARK;
+    for (volatile long round = signal_number; round < 30000000; round++)
+        continue;
+    is_stack_untouched = true;
+    for (int i = 0; i < WATCHED_BYTES; i++)
+        is_stack_untouched &= below[i] == MARK;
+}
+
+static void set_own_stack(void)
+{
+    sigaltstack(&(stack_t){.ss_sp = handlers_stack, .ss_size = sizeof handlers_stack}, NULL);
+}
+
+static void *raise_on_own_stack(void *unused)
+{
+    set_own_stack();
+    raise(SIGUSR1);
+    return unused;
+}
+
+static void handle_on_own_stack(void)
+{
+    pthread_t thread;
+    const char *how = arguments[2];
+    int flags = SA_ONSTACK | (strcmp(how, "nodefer") == 0 ? SA_NODEFER : 0);
+    if (strcmp(how, "stack_first") == 0)
+        set_own_stack();
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = watch_the_stack, .sa_flags = flags}, NULL);
+    if (strcmp(how, "in_thread") != 0)
+        raise_on_own_stack(NULL);
+    else if (pthread_create(&thread, NULL, raise_on_own_stack, NULL) == 0)
+        pthread_join(thread, NULL);
+    require(is_stack_untouched, "a tick came on the handler's stack");
+    work_for(second, 50);
+}
+
+static char *small_stack;
+/* Not through the PLT, whose first call needs kilobytes of stack. */
+static void (*volatile bound_exit)(int) = _exit;
+
+static void exit_with_little_room(int signal_number)
+{
+    enum { ROOM_BYTES = 1536 };
+    size_t left = (size_t)((char *)__builtin_frame_address(0) - small_stack);
+    volatile char *used = alloca(left - ROOM_BYTES);
+    used[0] = (char)signal_number;
+    bound_exit(STATUS);
+}
+
+static void end_on_small_stack(void)
+{
+    enum { GUARD_BYTES = 64 << 10, STACK_BYTES = 24 << 10 };
+    char *guard = mmap(NULL, GUARD_BYTES + STACK_BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require(guard != MAP_FAILED && mprotect(guard, GUARD_BYTES, PROT_NONE) == 0, "mmap");
+    small_stack = guard + GUARD_BYTES;
+    sigaltstack(&(stack_t){.ss_sp = small_stack, .ss_size = STACK_BYTES}, NULL);
+    sigaction(SIGUSR1,
+              &(struct sigaction){.sa_handler = exit_with_little_room, .sa_flags = SA_ONSTACK},
+              NULL);
+    raise(SIGUSR1);
+}
+
+static sigjmp_buf before_signal;
+
+static void jump_back(int signal_number)
+{
+    siglongjmp(before_signal, signal_number);
+}
+
+static void jump_out_of_handler(void)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = jump_back, .sa_flags = SA_ONSTACK}, NULL);
+    if (sigsetjmp(before_signal, 0) == 0)
+        raise(SIGUSR1);
+    work_for(second, 200);
 }
 
 int main(int argc, char **argv)
