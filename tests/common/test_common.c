@@ -4,6 +4,7 @@
 #include "file_io.h"
 #include "fortran_string.h"
 #include "launcher.h"
+#include "proc_stat.h"
 #include "setting.h"
 #include "text.h"
 
@@ -11,6 +12,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static const char *const colours[] = {"pink", "white"};
@@ -153,6 +155,14 @@ TEST(fortran_strings_end_at_blanks_or_a_nul)
     assert_null(fortran_string_to_c(NULL, buffer, 8));
 }
 
+TEST(a_programs_name_does_not_shift_the_fields_of_stat)
+{
+    assert_int_equal(prctl(PR_SET_NAME, "a) Z 1 (b c)"), 0);
+    assert_int_equal(proc_stat_read_number(getpid(), STAT_PARENT), getppid());
+    assert_int_equal(*proc_stat_field("7 (a) Z) R 5", STAT_STATE), 'R');
+    assert_null(proc_stat_field("7 (a) R 5", STAT_FLAGS));
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -166,6 +176,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_descriptor_never_stands_in_for_a_standard_stream),
         cmocka_unit_test(a_descriptor_whose_number_was_reused_is_left_to_the_program),
         cmocka_unit_test(fortran_strings_end_at_blanks_or_a_nul),
+        cmocka_unit_test(a_programs_name_does_not_shift_the_fields_of_stat),
     };
     return RUN_TESTS(tests, argc, argv);
 }

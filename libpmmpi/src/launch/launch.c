@@ -4,6 +4,7 @@
 #include "file_io.h"
 #include "hash.h"
 #include "launcher.h"
+#include "proc_stat.h"
 #include "rank_set.h"
 #include "setting.h"
 
@@ -40,21 +41,12 @@ uint64_t unique_id(void)
     return hash_number(process, clock_ns(CLOCK_REALTIME)) | 1;
 }
 
-/* 0 if /proc doesn't tell. */
-static long parent_of(long pid)
-{
-    char path[64], stat[256];
-    snprintf(path, sizeof path, "/proc/%ld/stat", pid);
-    const char *after_name = read_short_file(path, stat, sizeof stat) ? strrchr(stat, ')') : NULL;
-    return after_name && strlen(after_name) > 4 ? strtol(after_name + 4, NULL, 10) : 0;
-}
-
 /* Each of Hydra's proxies is started as `hydra_pmi_proxy --control-port HOST:PORT ...`. */
 static bool add_hydra_port(uint64_t *id)
 {
-    for (long pid = getppid(); pid > 0; pid = parent_of(pid)) {
+    for (pid_t pid = getppid(); pid > 0; pid = (pid_t)proc_stat_read_number(pid, STAT_PARENT)) {
         char path[64], words[4096] = "";
-        snprintf(path, sizeof path, "/proc/%ld/cmdline", pid);
+        snprintf(path, sizeof path, "/proc/%d/cmdline", (int)pid);
         read_short_file(path, words, sizeof words - 2);
         const char *option = words + strlen(words) + 1;
         if (strstr(words, "pmi_proxy") && strcmp(option, "--control-port") == 0) {

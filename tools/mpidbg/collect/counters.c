@@ -2,6 +2,7 @@
 
 #include "clock.h"
 #include "file_io.h"
+#include "proc_stat.h"
 
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
@@ -75,12 +76,10 @@ struct schedule schedule_of(pid_t pid, pid_t thread)
     schedule.sleeps = strtoull(after_key(text, "\nvoluntary_ctxt_switches:"), NULL, 10);
     schedule.preemptions = strtoull(after_key(text, "\nnonvoluntary_ctxt_switches:"), NULL, 10);
     snprintf(path, sizeof path, "/proc/%d/task/%d/stat", pid, thread);
-    char *field = read_short_file(path, text, sizeof text) ? strrchr(text, ')') : NULL;
-    /* User and system time are the 12th and 13th fields after the name. */
-    for (int i = 0; i < 12 && field; i++)
-        field = strchr(field + 1, ' ');
-    for (int i = 0; i < 2 && field; i++)
-        schedule.run_ns += strtoull(field, &field, 10) * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+    if (read_short_file(path, text, sizeof text))
+        schedule.run_ns +=
+            (proc_stat_number(text, STAT_USER_TIME) + proc_stat_number(text, STAT_SYSTEM_TIME)) *
+            (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
     return schedule;
 }
 

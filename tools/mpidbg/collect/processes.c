@@ -2,6 +2,7 @@
 
 #include "answers/order.h"
 #include "file_io.h"
+#include "proc_stat.h"
 
 #include <dirent.h>
 #include <unistd.h>
@@ -89,14 +90,12 @@ static bool read_parent(struct process *process)
 {
     char path[64], text[1024];
     snprintf(path, sizeof path, "/proc/%d/stat", process->pid);
-    char *field = read_short_file(path, text, sizeof text) ? strrchr(text, ')') : NULL;
-    if (!field || strlen(field) < 4 || field[2] == 'Z' || field[2] == 'X')
+    const char *state =
+        read_short_file(path, text, sizeof text) ? proc_stat_field(text, STAT_STATE) : NULL;
+    if (!state || *state == 'Z' || *state == 'X')
         return false;
-    process->parent = (pid_t)strtol(field + 3, &field, 10);
-    /* The flags follow the group, the session, the terminal and its group. */
-    for (int i = 0; i < 4; i++)
-        strtol(field, &field, 10);
-    process->is_forked = strtoul(field, NULL, 10) & FORKED_WITHOUT_EXEC;
+    process->parent = (pid_t)proc_stat_number(text, STAT_PARENT);
+    process->is_forked = proc_stat_number(text, STAT_FLAGS) & FORKED_WITHOUT_EXEC;
     return true;
 }
 

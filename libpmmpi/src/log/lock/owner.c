@@ -3,6 +3,7 @@
 #include "file_io.h"
 #include "file_locks.h"
 #include "log/log_files.h"
+#include "proc_stat.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,11 +33,12 @@ static bool read_process(const char *pid, char *state, char born[72])
 {
     char path[96], stat[1024];
     snprintf(path, sizeof path, "/proc/%s/stat", pid);
-    const char *after_name = read_short_file(path, stat, sizeof stat) ? strrchr(stat, ')') : NULL;
-    return after_name && sscanf(after_name,
-                                ") %c %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s "
-                                "%*s %*s %*s %71s",
-                                state, born) == 2;
+    const char *start_time =
+        read_short_file(path, stat, sizeof stat) ? proc_stat_field(stat, STAT_START_TIME) : NULL;
+    if (!start_time)
+        return false;
+    *state = *proc_stat_field(stat, STAT_STATE);
+    return sscanf(start_time, "%71s", born) == 1;
 }
 
 void owner_describe_self(struct owner *self, uint64_t run, pid_t command)

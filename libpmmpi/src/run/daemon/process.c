@@ -2,13 +2,12 @@
 
 #include "file_io.h"
 #include "node/cpu_time.h"
+#include "proc_stat.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -18,16 +17,6 @@
 #ifndef SYS_pidfd_open
 #define SYS_pidfd_open 434
 #endif
-
-/* Columns of /proc/PID/stat, counted from 1. */
-enum {
-    STATE_COLUMN = 3,
-    FLAGS_COLUMN = 9,
-    FIRST_CPU_COLUMN = 14,
-    LAST_CPU_COLUMN = 17,
-    THREADS_COLUMN = 20,
-    STATUS_COLUMN = 52
-};
 
 enum { STAT_SIZE = 2048, STAT_PATH_SIZE = 64 };
 
@@ -81,29 +70,20 @@ bool process_is_ending(pid_t pid)
     char stat[STAT_SIZE];
     if (!read_stat(pid, stat))
         return is_gone(pid);
-    const char *rest = strrchr(stat, ')');
-    for (int column = STATE_COLUMN; rest && column <= FLAGS_COLUMN; column++)
-        rest = strchr(rest + 1, ' ');
-    return rest && strtoul(rest, NULL, 10) & PF_EXITING;
+    return proc_stat_number(stat, STAT_FLAGS) & PF_EXITING;
 }
 
 /* False unless the process has ended and its parent has yet to wait for it. */
-static bool parse_zombie(char *stat, struct ending *ending)
+static bool parse_zombie(const char *stat, struct ending *ending)
 {
-    char *rest = strrchr(stat, ')');
-    if (!rest || strncmp(rest, ") Z ", 4) != 0)
+    const char *state = proc_stat_field(stat, STAT_STATE);
+    /* The state is the first thread's, which others may outlive. */
+    if (!state || *state != 'Z' || proc_stat_number(stat, STAT_THREADS) > 1)
         return false;
     uint64_t ticks = 0;
-    rest += strlen(") Z");
-    for (int column = STATE_COLUMN + 1; column <= STATUS_COLUMN; column++) {
-        uint64_t number = strtoull(rest, &rest, 10);
-        /* The state is the first thread's, which others may outlive. */
-        if (column == THREADS_COLUMN && number > 1)
-            return false;
-        ticks += column >= FIRST_CPU_COLUMN && column <= LAST_CPU_COLUMN ? number : 0;
-        ending->status = (int)number;
-    }
-    ending->cpu_us = cpu_ticks_to_us(ticks);
+    for (enum stat_field field = STAT_USER_TIME; field <= STAT_CHILDRENS_SYSTEM_TIME; field++)
+        ticks += proc_stat_number(stat, field);
+    *ending = (struct ending){(int)proc_stat_number(stat, STAT_EXIT_CODE), cpu_ticks_to_us(ticks)};
     return true;
 }
 

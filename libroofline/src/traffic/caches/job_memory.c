@@ -2,6 +2,7 @@
 
 #include "file_io.h"
 #include "launcher.h"
+#include "proc_stat.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -59,26 +60,12 @@ static bool is_same_rank(pid_t process)
     return is_same;
 }
 
-enum stat_field { STAT_PARENT = 4, STAT_START_TIME = 22 };
-
-/* 0 if it can't be read. */
-static unsigned long long read_stat(pid_t process, enum stat_field field)
-{
-    char path[64], text[1024];
-    snprintf(path, sizeof path, "/proc/%d/stat", (int)process);
-    /* The second field is the program's name in brackets, and may hold anything. */
-    const char *at = read_short_file(path, text, sizeof text) ? strrchr(text, ')') : NULL;
-    for (unsigned i = 2; at && i < field; i++)
-        at = strchr(at + 1, ' ');
-    return at ? strtoull(at, NULL, 10) : 0;
-}
-
 /* The process that started this node's ranks: the nearest ancestor that is no wrapper script. */
 static pid_t find_launcher(void)
 {
     pid_t process = getppid();
     while (process > 1 && is_same_rank(process))
-        process = (pid_t)read_stat(process, STAT_PARENT);
+        process = (pid_t)proc_stat_read_number(process, STAT_PARENT);
     return process;
 }
 
@@ -122,7 +109,7 @@ void *job_memory_open(size_t size, struct reason *why_not)
     remove_files_of_killed_jobs();
     pid_t launcher = find_launcher();
     snprintf(opened.path, sizeof opened.path, FOLDER "/" PREFIX "%d-%llu-%zu", (int)launcher,
-             read_stat(launcher, STAT_START_TIME), size);
+             proc_stat_read_number(launcher, STAT_START_TIME), size);
     int fd = open(opened.path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (fd >= 0) {
         opened.header = map_file(fd, sizeof *opened.header + size);
